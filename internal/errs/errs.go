@@ -1,0 +1,113 @@
+// Package errs builds lakeql's typed errors.
+package errs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// New returns an error of one of lakeql's kinds. A %w in format sets its cause.
+func New(kind error, format string, args ...any) *lakeql.Error {
+	err := fmt.Errorf(format, args...)
+	return &lakeql.Error{Kind: kind, Message: err.Error(), Cause: errors.Unwrap(err)}
+}
+
+// Validation returns an error for refused input.
+func Validation(format string, args ...any) error { return New(lakeql.ErrValidation, format, args...) }
+
+// Config returns an error for a wrong option or setting.
+func Config(format string, args ...any) error { return New(lakeql.ErrConfig, format, args...) }
+
+// Unsupported returns an error for a capability that the source lacks.
+func Unsupported(format string, args ...any) error {
+	return New(lakeql.ErrUnsupported, format, args...)
+}
+
+// Hint returns err with a sentence that says what to do.
+func Hint(err error, format string, args ...any) error {
+	typed := Typed(err)
+	typed.Hint = fmt.Sprintf(format, args...)
+	return typed
+}
+
+// Typed returns a non-nil err as a new *lakeql.Error. It keeps the kind, hint and row of one that
+// err wraps, and otherwise tells cancellation, time-outs and network failures from the rest.
+func Typed(err error) *lakeql.Error {
+	if inner, ok := errors.AsType[*lakeql.Error](err); ok {
+		typed := *inner
+		typed.Message = strings.Replace(err.Error(), inner.Error(), inner.Message, 1)
+		return &typed
+	}
+	return &lakeql.Error{Kind: kindOf(err), Message: err.Error(), Cause: err}
+}
+
+func kindOf(err error) error {
+	_, isOp := errors.AsType[*net.OpError](err)
+	_, isDNS := errors.AsType[*net.DNSError](err)
+	request, isRequest := errors.AsType[*url.Error](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return lakeql.ErrCancelled
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded), isRequest && request.Timeout():
+		return lakeql.ErrTimeout
+	case isOp, isDNS, isRequest, errors.Is(err, io.ErrUnexpectedEOF):
+		return lakeql.ErrNetwork
+	}
+	return nil
+}
+
+// Public prepares an error to leave the library: typed, and with every secret blanked out. Nil
+// stays nil. Each exported method of a source returns its error through it.
+func Public(err error, secrets ...string) error {
+	if err == nil {
+		return nil
+	}
+	typed := Typed(err)
+	message := Redact(typed.Message, secrets...)
+	if typed.Cause != nil && Redact(typed.Cause.Error(), secrets...) != typed.Cause.Error() {
+		typed.Cause = nil
+	}
+	typed.Message, typed.Hint = message, Redact(typed.Hint, secrets...)
+	return typed
+}
+
+// Redact blanks out each secret in text, also where it is escaped as in a URL.
+func Redact(text string, secrets ...string) string {
+	for _, secret := range secrets {
+		if secret == "" {
+			continue
+		}
+		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret)} {
+			text = strings.ReplaceAll(text, form, "***")
+		}
+	}
+	return text
+}
+
+// Quote returns a user's value as a message shows it: quoted, escaped and not too long.
+func Quote(value string) string {
+	const most = 80
+	count := 0
+	for i := range value {
+		if count++; count > most {
+			return strconv.Quote(value[:i]) + "..."
+		}
+	}
+	return strconv.Quote(value)
+}
+
+// NoTable returns the error for a table that is not there.
+func NoTable(name fmt.Stringer, where string) error {
+	return Hint(New(lakeql.ErrNotFound, "no table %s in %s", name, cmp.Or(where, "this source")),
+		"`lakeql list-tables` shows those that exist.")
+}

@@ -1,0 +1,98 @@
+package load
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// Name is a table's name. Catalog and Schema are empty until a destination resolves it.
+type Name struct{ Catalog, Schema, Table string }
+
+var namePart = regexp.MustCompile(`^(?:"((?:[^"]|"")+)"|([^."][^.]*))(\.|$)`)
+
+// ParseName reads [[CATALOG.]SCHEMA.]NAME, in which a part may be in double quotes.
+func ParseName(text string) (Name, error) {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return Name{}, errs.Config("table name %q holds a character that is not text", text)
+	}
+	parts := []string{"", ""}
+	for rest, more := text, true; more; {
+		match := namePart.FindStringSubmatch(rest)
+		if match == nil || len(parts) == 5 {
+			return Name{}, errs.Hint(errs.Config("%q is not a table name", text),
+				"Write NAME or SCHEMA.NAME, with double quotes around a part that holds a dot.")
+		}
+		parts = append(parts, strings.ReplaceAll(match[1], `""`, `"`)+match[2])
+		rest, more = rest[len(match[0]):], match[3] != ""
+	}
+	parts = parts[len(parts)-3:]
+	return Name{Catalog: parts[0], Schema: parts[1], Table: parts[2]}, nil
+}
+
+// String spells the name as ParseName reads it.
+func (n Name) String() string {
+	var parts []string
+	for _, part := range []string{n.Catalog, n.Schema, n.Table} {
+		if strings.ContainsAny(part, `."`) {
+			part = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+		}
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+// As returns the name of the table that has this role in the pair called n.
+func (n Name) As(role Role) Name {
+	if role != Single {
+		n.Table += "_" + string(role)
+	}
+	return n
+}
+
+// Resolve parses a name and has the destination complete it.
+func Resolve(dest Destination, table string) (Name, error) {
+	name, err := ParseName(table)
+	if err != nil {
+		return Name{}, err
+	}
+	return dest.Resolve(name)
+}
+
+// Lookup opens what a command's TABLE argument means: that table if it exists, or else T_all and
+// T_latest, in this order, as far as they exist. With none of them it returns lakeql.ErrNotFound.
+func Lookup(ctx context.Context, dest Destination, table string) ([]Table, error) {
+	name, err := Resolve(dest, table)
+	if err != nil {
+		return nil, err
+	}
+	var found []Table
+	var where string
+	for _, role := range []Role{Single, All, Latest} {
+		t, err := dest.Open(ctx, name.As(role), nil)
+		if err != nil {
+			return nil, err
+		}
+		if t.State().Exists {
+			found = append(found, t)
+		}
+		if role == Single {
+			if where = t.State().Location; len(found) > 0 {
+				break
+			}
+		}
+	}
+	if len(found) == 0 {
+		return nil, errs.NoTable(name, where)
+	}
+	return found, nil
+}
+
+func isInstant(t schema.Type) bool { return t.Kind == schema.Timestamptz || t.Kind == schema.Timestamp }

@@ -1,0 +1,128 @@
+// Package rows is the meeting point of inputs and destinations: an input hands out numbered chunks
+// of Arrow batches, on several goroutines, to a sink.
+package rows
+
+import (
+	"context"
+	"errors"
+
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// The limits of any input.
+const (
+	MaxRowBytes = 64 << 20
+	MaxColumns  = 10_000
+	MaxDepth    = 64
+)
+
+// Source is an input that has not been opened yet.
+type Source interface {
+	// Stat describes the input without consuming any of it.
+	Stat(ctx context.Context) (Stat, error)
+	// Open reads as much as it needs to name the columns and guess their types.
+	Open(ctx context.Context, options Options) (Reader, error)
+}
+
+// Stat describes an input.
+type Stat struct {
+	// Bytes is the input's size as stored, or an estimate for values in memory; -1 for a stream. It
+	// is the same each time for the same input.
+	Bytes int64
+	// Repeatable means that the input can be opened and read any number of times.
+	Repeatable bool
+	// Values means Go values or an Arrow reader, whose digest is only a row count.
+	Values bool
+}
+
+// Options is what a load tells its input.
+type Options struct {
+	// Known holds the columns whose types are settled, by the table or by the user. A value that
+	// does not fit one makes a bad row. The types of all other columns and struct fields are the
+	// input's own, or inferred.
+	Known schema.Schema
+	// Declared names the columns of Known whose types the user stated in this load. In those, a time
+	// without a zone is UTC in a timestamptz; elsewhere it is a bad row.
+	Declared []string
+	// Table names the table, for hints that name `lakeql alter`. It is empty if there is none yet.
+	Table string
+	// Conventions are those of the table's earlier loads. They settle text that reads both ways.
+	Conventions        Conventions
+	TruncateTimestamps bool
+	// Spool asks a byte stream to copy itself to a temporary file first, which makes the Reader
+	// repeatable.
+	Spool bool
+
+	// Workers is how many goroutines decode at once, and Memory how many bytes they hold together.
+	Workers int
+	Memory  int64
+	// Notice reports a decision, such as a skipped title row. Repeats are dropped. Progress reports
+	// that so many more of Stat.Bytes have been read. Both are safe for concurrent use, and never nil.
+	Notice   func(text string)
+	Progress func(bytes int64)
+}
+
+// Conventions is how an input spells what can be read in two ways. Empty means that it did not show.
+type Conventions struct {
+	// DateOrder is "dmy" or "mdy".
+	DateOrder string `json:"date_order,omitempty"`
+	// Decimal is "." or ",".
+	Decimal string `json:"decimal,omitempty"`
+}
+
+// ErrWidened ends a Read that met a value or a field which Columns did not foresee. The reader has
+// by then looked at the whole input and corrected Columns, and the load starts again with those.
+// A reader that cannot read again returns a validation error that names --type instead.
+var ErrWidened = errors.New("the input's columns changed")
+
+// Reader is an open input. Its methods are called by one goroutine at a time.
+type Reader interface {
+	// Columns returns the columns that the input is known to have, in its order and spelling, with
+	// unique names. A column of Options.Known has that type, with any further struct fields that
+	// the input has for it appended. An input with no header and no rows has none.
+	Columns() schema.Schema
+	// Read sends every row to sink, in batches of target.Arrow(). Target's columns and struct fields
+	// are matched by name: those that the input lacks are null, and those that target lacks are
+	// passed over. Required is not enforced here. A repeatable reader may be read again.
+	Read(ctx context.Context, target schema.Schema, sink Sink) error
+	// Absent returns the columns of target that some file of the input does not have at all. Before
+	// Read it returns those that are certain already.
+	Absent(target schema.Schema) []Absence
+	// Digest identifies the input's bytes, whatever the file names, chunks and cores; for Values, the
+	// number of rows. After Read it costs nothing. Before, it reads the input through without
+	// parsing, which uses up one that is not repeatable.
+	Digest(ctx context.Context) (string, error)
+	// Conventions returns those that Read relied on.
+	Conventions() Conventions
+	Close() error
+}
+
+// Absence is a column that a file lacks.
+type Absence struct{ File, Column string }
+
+// File is one file of an input, and an entry in a table's ledger of loaded files.
+type File struct {
+	// Location is an absolute path or a URL.
+	Location string `json:"location"`
+	Size     int64  `json:"size"`
+	// Version is storage.Info's: while it and Size stay the same, the file is not read again.
+	Version string `json:"version"`
+	Digest  string `json:"digest,omitempty"`
+}
+
+// FileSource is a Source made of files, from which a load can choose.
+type FileSource interface {
+	Source
+	// List returns the files in loading order, without digests. A folder or a pattern with no files
+	// gives none, and no error.
+	List(ctx context.Context) ([]File, error)
+	// Only returns the same input with just these files of List. Its Reader is a FileReader.
+	Only(files []File) Source
+}
+
+// FileReader is the Reader of a FileSource.
+type FileReader interface {
+	Reader
+	// Files returns the files with their digests, after Read or Digest.
+	Files() []File
+}

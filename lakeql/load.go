@@ -1,0 +1,187 @@
+// Package lakeql is the contract that every source keeps: what a load asks for, what it answers,
+// and how it fails. The sources are in the adapters packages, and the inputs in package input.
+package lakeql
+
+import (
+	"io"
+	"log/slog"
+
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// Input is the rows of a load. Package input makes one from files, streams, Arrow readers and Go
+// values. Its methods are for lakeql's own use.
+type Input interface{ rows.Source }
+
+// Strategy says how an input combines with the rows already in the table.
+type Strategy string
+
+// The load strategies.
+const (
+	// Append adds the rows. It is the default.
+	Append Strategy = "append"
+	// FullLoad replaces all rows.
+	FullLoad Strategy = "full_load"
+	// FullLoadAppend replaces the rows of TABLE_latest and appends to TABLE_all.
+	FullLoadAppend Strategy = "full_load_append"
+	// Upsert replaces the rows that have the same key, and adds the rest.
+	Upsert Strategy = "upsert"
+	// Delete removes the rows whose key is in the input.
+	Delete Strategy = "delete"
+	// ReplacePartitions replaces each partition that the input has a row for.
+	ReplacePartitions Strategy = "replace_partitions"
+)
+
+// WriteStrategy says how rows travel to the table.
+type WriteStrategy string
+
+// The write strategies. The default is the source's own.
+const (
+	// WriteStorage writes Parquet files.
+	WriteStorage WriteStrategy = "storage"
+	// WriteInsert sends SQL.
+	WriteInsert WriteStrategy = "insert"
+	// WriteAuto sends SQL for a small input and writes files for a large one.
+	WriteAuto WriteStrategy = "auto"
+)
+
+// Engine says who does the heavy part of a merge or a compaction. The default is lakeql itself.
+type Engine string
+
+// EngineTrino leaves the work to the source's Trino cluster.
+const EngineTrino Engine = "trino"
+
+// Policy says what a load does about something that it did not expect.
+type Policy string
+
+// The policies. Each field of [Load] names those that it takes.
+const (
+	Fail   Policy = "fail"
+	Skip   Policy = "skip"
+	Add    Policy = "add"
+	Ignore Policy = "ignore"
+	Null   Policy = "null"
+)
+
+// Load describes one input written to one table, all or nothing. Only Table must be set.
+type Load struct {
+	// Table is [[CATALOG.]SCHEMA.]NAME, with double quotes around a part that holds a dot. A source
+	// with no catalogs of its own ignores CATALOG.
+	Table         string
+	Strategy      Strategy
+	WriteStrategy WriteStrategy
+	Engine        Engine
+	// Key names the key columns of Upsert and Delete. The table remembers it for later loads.
+	Key []string
+	// AllowEmpty lets an empty input empty the table, in FullLoad and FullLoadAppend.
+	AllowEmpty bool
+
+	// ID makes the load happen once, however often it is repeated. One is generated if it is empty.
+	ID string
+	// Once derives the id from the input's bytes, with ID as a prefix. Go values have no bytes, and
+	// are refused.
+	Once bool
+	// NewFilesOnly leaves out the files that an earlier such load put into the table.
+	NewFilesOnly bool
+	// Writer and Position commit a place in a stream with the rows, in place of an id.
+	Writer, Position string
+
+	// LoadedAt adds a column with the time of the load.
+	LoadedAt bool
+	// LoadedAtColumn names that column, and implies LoadedAt. The default is "_loaded_at".
+	LoadedAtColumn string
+
+	// PartitionBy is the partitioning of a new table. An existing one must have the same.
+	PartitionBy partition.Spec
+	// Folders is partitioning as endpoint.json states it, in place of PartitionBy. Its columns may
+	// not be null, and FullLoad ignores it.
+	Folders partition.Folders
+	// BasePath is where the folders of a plain Parquet table go.
+	BasePath string
+
+	// Schema declares every column of a new table, in place of inference.
+	Schema schema.Schema
+	// Types gives the types of single columns of a new table, or of new columns.
+	Types map[string]schema.Type
+	// Validations are the rules that values must keep.
+	Validations []Validation
+	// ReadOnly names fields, as [Validation.Field] does, for which the input may hold no value.
+	ReadOnly []string
+	// AutoFill names columns that Append and FullLoadAppend fill with the time of the load, as they
+	// do NAME_year and NAME_month where the table has them.
+	AutoFill []string
+	// NewColumns is Fail (the default), Add or Ignore.
+	NewColumns Policy
+	// MissingColumns is Null (the default) or Fail.
+	MissingColumns Policy
+	// ResetSchema makes FullLoad take the input's schema.
+	ResetSchema bool
+	// TruncateTimestamps cuts digits below a microsecond, which otherwise make a bad row.
+	TruncateTimestamps bool
+
+	// OnBadRow is Fail (the default) or Skip.
+	OnBadRow Policy
+	// Rejects gets a JSON line for each skipped row, in the input's order, before the commit. If it
+	// has a method Flush() error, the commit also waits for that to succeed.
+	Rejects io.Writer
+	// MaxBadRows fails the load when more rows than this are skipped. Nil means no limit.
+	MaxBadRows *int64
+	// MinRows and MaxRows refuse an input with fewer or more good rows. Nil means no limit.
+	MinRows, MaxRows *int64
+	// MaxShrink refuses a load that would leave the table with more than this percentage fewer
+	// rows. Nil means no limit.
+	MaxShrink *float64
+
+	// Stage writes and checks the files, and leaves the commit to a later publish.
+	Stage bool
+	// DryRun reads and checks the input, fills [Result.Plan] and changes nothing.
+	DryRun bool
+
+	// MaxPartitions is how many partitions the load may touch. The default is 10,000.
+	MaxPartitions int
+	// Memory is how many bytes the load may hold. The default is 256 MiB a core, and 512 at least.
+	Memory int64
+	// TargetFileSize is the size in bytes at which a data file is closed. The default is the table's
+	// own setting, or else 256 MiB.
+	TargetFileSize int64
+
+	// Progress is called as the input is read, by one goroutine at a time.
+	Progress func(Progress)
+	// Logger gets the steps of the load, and its notices as warnings. Nil logs nothing.
+	Logger *slog.Logger
+}
+
+// Progress is how far a load has read. It starts again from zero if the input is read again.
+type Progress struct {
+	Rows  int64
+	Bytes int64
+	// TotalBytes is 0 when the input's size is not known.
+	TotalBytes int64
+}
+
+// Rule is a kind of [Validation].
+type Rule string
+
+// The rules. Min and Max bound a number's size, or the length of a string or a list.
+const (
+	RuleEmail Rule = "email"
+	RuleURL   Rule = "url"
+	RuleUUID  Rule = "uuid"
+	RuleMin   Rule = "min"
+	RuleMax   Rule = "max"
+	RuleRegex Rule = "regex"
+)
+
+// Validation is a rule for the values of one field. A row that breaks it is a bad row; null keeps
+// every rule.
+type Validation struct {
+	// Field is a column's name, or a path through structs and lists of structs: "owner.mail".
+	Field string
+	Rule  Rule
+	// Value is the bound of RuleMin and RuleMax, as a decimal number.
+	Value string
+	// Pattern is the regular expression of RuleRegex, in Go's syntax.
+	Pattern string
+}

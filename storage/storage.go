@@ -1,0 +1,91 @@
+// Package storage is the files under a table: put, get, list and delete. It knows nothing of tables
+// or strategies. Its back ends are the packages local, s3 and minio.
+package storage
+
+import (
+	"context"
+	"io"
+	"iter"
+	"time"
+)
+
+// Store holds objects. A location is "s3://bucket/key" (also s3a:// and s3n://), "file:///path" or
+// a plain path; what follows the scheme is taken as it is, and never percent-decoded.
+//
+// A Store is safe for concurrent use. It retries passing faults itself, and no call waits for ever.
+// The error for a missing object matches [io/fs.ErrNotExist].
+type Store interface {
+	// Put writes a whole object. Once it returns, the object survives a crash of the machine.
+	Put(ctx context.Context, location string, data []byte) error
+	// Create starts an object that is streamed out as it is written.
+	Create(ctx context.Context, location string) (Writer, error)
+	// Get reads an object from its start.
+	Get(ctx context.Context, location string) (io.ReadCloser, error)
+	// Open gives random access to an object. Its reads end with ctx.
+	Open(ctx context.Context, location string) (Object, error)
+	// List yields every object below a folder, at any depth, in the order of their locations, which
+	// start with folder as it was spelled. A missing folder is an empty one.
+	List(ctx context.Context, folder string) iter.Seq2[Info, error]
+	// Delete removes objects. A missing one is no error.
+	Delete(ctx context.Context, locations ...string) error
+	// Uploads yields the objects below a folder that were started and neither closed nor aborted.
+	Uploads(ctx context.Context, folder string) iter.Seq2[Upload, error]
+}
+
+// Writer is an object being written. Write does not keep its argument.
+type Writer interface {
+	io.Writer
+	// Close makes the object whole and durable, as [Store.Put] does.
+	Close() error
+	// Abort removes what was written, even when the context has ended. After a successful Close it
+	// does nothing.
+	Abort() error
+}
+
+// Object is an object opened for reading. ReadAt is safe for concurrent use.
+type Object interface {
+	io.ReaderAt
+	io.Closer
+	Info() Info
+}
+
+// Info describes an object.
+type Info struct {
+	Location string
+	Size     int64
+	Modified time.Time
+	// Version changes when the object is written again.
+	Version string
+}
+
+// Upload is an unfinished object.
+type Upload struct {
+	Location string
+	Started  time.Time
+	// Abort frees the space that it takes.
+	Abort func(context.Context) error
+}
+
+// Client names the library that talks to S3.
+type Client string
+
+// The clients.
+const (
+	S3    Client = "s3"    // aws-sdk-go-v2, the default
+	MinIO Client = "minio" // minio-go
+)
+
+// Config says how to reach S3-compatible storage. What it leaves empty comes from the standard AWS
+// settings: the environment, the shared files, and the machine's role.
+type Config struct {
+	Client Client
+	// Endpoint is the URL of a store other than AWS, which is then addressed by path.
+	Endpoint        string
+	Region          string
+	AccessKeyID     string
+	SecretAccessKey string
+	SessionToken    string
+	// Timeout is how long a request may make no progress before it is sent again. The default is
+	// 30 seconds.
+	Timeout time.Duration
+}
