@@ -1,0 +1,57 @@
+// Package input makes the rows of a load from files, byte streams, Arrow readers and Go values.
+//
+// No value changes on the way in: a value that does not fit its column is a bad row, and text that
+// reads two ways is refused until an option settles it.
+package input
+
+import (
+	"io"
+
+	"github.com/lakeqlgo/lakeql-go/internal/read"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// Options overrides what lakeql finds out from the files themselves. The zero value suits most.
+// A wrong option fails the load with [lakeql.ErrConfig].
+type Options struct {
+	// Format is csv, tsv, json, jsonl, parquet, arrow or xlsx. By default a file's first bytes and its
+	// name tell. gzip and zstd are always undone.
+	Format string
+	// Delimiter is the ASCII character between cells; "tab" and `\t` mean a tab. By default it is
+	// whichever of comma, semicolon, tab and pipe the file uses.
+	Delimiter string
+	// SkipRows is the number of lines, or of a sheet's rows, above the header: new(2), say. By default
+	// title rows are found, and skipped with a notice.
+	SkipRows *int
+	// NoHeader makes the first row data. The columns are then column_1, column_2, and so on.
+	NoHeader bool
+	// Decimal is the decimal mark, "." or ",". The other one may then separate thousands.
+	Decimal string
+	// DateFormat says how dates that are not ISO 8601 are written: "%d/%m/%Y", "MM/DD/YY" or "dmy".
+	DateFormat string
+	// Null lists texts that are null in every column.
+	Null []string
+	// Encoding names the text's encoding, such as "windows-1252". The default is UTF-8, or UTF-16 after
+	// a byte-order mark.
+	Encoding string
+	// Sheet names a workbook's sheet. The default is the first visible one that has cells.
+	Sheet string
+	// Storage says how to reach s3:// inputs.
+	Storage storage.Config
+}
+
+// Files returns the rows of files, folders, patterns such as "logs/**/*.csv.gz", and s3:// URLs, in
+// the order given. Within a folder or a pattern, files go by name, and those whose names start with
+// "." or "_" are left out.
+func Files(paths ...string) lakeql.Input { return Options{}.Files(paths...) }
+
+// Stream returns the rows in a stream of bytes. A stream is read once, so its types are inferred
+// from its start, and a later value that needs another type fails the load.
+func Stream(bytes io.Reader) lakeql.Input { return Options{}.Stream(bytes) }
+
+// Files is like the function [Files], with these options.
+func (o Options) Files(paths ...string) lakeql.Input { return read.Files(read.Settings(o), paths) }
+
+// Stream is like the function [Stream], with these options.
+func (o Options) Stream(bytes io.Reader) lakeql.Input { return read.Stream(read.Settings(o), bytes) }
