@@ -1,0 +1,99 @@
+package convert
+
+import (
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+const (
+	day          = 24 * time.Hour
+	microsPerDay = int64(day / time.Microsecond)
+)
+
+// ticks reads a date, a time or a timestamp as a count of some unit. It is nil for other arrays.
+func ticks(from arrow.Array) (count func(int) int64, unit time.Duration) {
+	if t, ok := from.DataType().(arrow.TemporalWithUnit); ok {
+		unit = t.TimeUnit().Multiplier()
+	}
+	switch a := from.(type) {
+	case *array.Date32:
+		return widened(a.Values()), day
+	case *array.Date64:
+		return widened(a.Values()), time.Millisecond
+	case *array.Time32:
+		return widened(a.Values()), unit
+	case *array.Time64:
+		return widened(a.Values()), unit
+	case *array.Timestamp:
+		return widened(a.Values()), unit
+	}
+	return nil, 0
+}
+
+func (c *conversion) toTime() arrow.ArrayData {
+	count, unit := ticks(c.from)
+	if count == nil || (c.own.Kind == schema.Time) != (c.to.Kind == schema.Time) {
+		return c.mismatch()
+	}
+	if why := c.zoneFault(); why != nil {
+		return c.rejectAll(why)
+	}
+	outside := &fault{reason: "is outside the range of type " + string(c.to.Kind)}
+	if c.to.Kind == schema.Date {
+		perDay, notWhole := int64(day/unit), c.misfit("is not a date: it has a time of day")
+		return fill(c, func(i int) (int32, *fault) {
+			if count(i)%perDay != 0 {
+				return 0, notWhole
+			}
+			days := count(i) / perDay
+			return unless(int64(int32(days)) == days, int32(days), outside)
+		})
+	}
+	tooFine := &fault{"has digits below a microsecond", "Use --truncate-timestamps to cut them off."}
+	factor := int64(unit / time.Microsecond)
+	return fill(c, func(i int) (micros int64, why *fault) {
+		if v := count(i); factor > 0 {
+			micros, why = unless(v*factor/factor == v, v*factor, outside)
+		} else {
+			micros, why = unless(v%1000 == 0 || c.TruncateTimestamps, floorDiv(v, 1000), tooFine)
+		}
+		if c.to.Kind == schema.Time && (micros < 0 || micros >= microsPerDay) {
+			why = outside
+		}
+		return micros, why
+	})
+}
+
+// zoneFault keeps instants and wall-clock times apart, unless the user's own type joins them.
+func (c *conversion) zoneFault() *fault {
+	zoned := c.own.Kind == schema.Timestamptz
+	switch {
+	case c.Declared || zoned == (c.to.Kind == schema.Timestamptz):
+		return nil
+	case zoned:
+		return &fault{"has a time zone, and type " + string(c.to.Kind) + " has none",
+			"Use --type '" + c.Name + "=" + string(c.to.Kind) + "' to store it as it reads in UTC."}
+	}
+	return &fault{"has no time zone, and type timestamptz needs one", "Use --type '" + c.Name + "=timestamptz' to read it as UTC."}
+}
+
+// floorDiv rounds down, so that cutting digits off a time before 1970 leaves the others as they read.
+func floorDiv(a, b int64) int64 {
+	if a%b < 0 {
+		return a/b - 1
+	}
+	return a / b
+}
+
+func allWithinDay(values []arrow.Time64) bool {
+	for _, v := range values {
+		if v < 0 || int64(v) >= microsPerDay {
+			return false
+		}
+	}
+	return true
+}
