@@ -97,14 +97,12 @@ type conversion struct {
 	own schema.Type
 	// bad gets a cell's number as the Row.
 	bad func(rows.Bad)
+	// quiet leaves out the wording of reports, for the conversions that the wording itself makes.
+	quiet bool
 }
 
 func (c *conversion) run() (arrow.ArrayData, error) {
-	var err error
-	if c.own, err = typeOf(c.from.DataType(), 0); err != nil {
-		return nil, err
-	}
-	if err := c.unwrap(); err != nil {
+	if err := c.prepare(); err != nil {
 		return nil, err
 	}
 	if c.from.DataType().ID() == arrow.NULL {
@@ -113,8 +111,8 @@ func (c *conversion) run() (arrow.ArrayData, error) {
 	if data := c.asItIs(); data != nil {
 		return data, nil
 	}
-	if text := c.text(); text != nil && c.to.Kind != schema.String && c.to.Kind != schema.Binary {
-		return c.parsed(text)
+	if text := contents(c.from); text != nil && c.own.Kind == schema.String && c.to.Kind != schema.String && c.to.Kind != schema.Binary {
+		return c.parsed(text), nil
 	}
 	switch c.to.Kind {
 	case schema.String:
@@ -137,8 +135,14 @@ func (c *conversion) run() (arrow.ArrayData, error) {
 	return nil, fmt.Errorf("there is no type %s", c.to)
 }
 
-// unwrap looks through extension types, dictionaries and runs to the plain values.
-func (c *conversion) unwrap() error {
+// prepare finds the cells' own type, and looks through extension types, dictionaries and runs to
+// the plain values.
+func (c *conversion) prepare() (err error) {
+	if c.own.Kind == "" {
+		if c.own, err = typeOf(c.from.DataType(), 0); err != nil {
+			return err
+		}
+	}
 	for {
 		switch from := c.from.(type) {
 		case array.ExtensionArray:
@@ -197,6 +201,10 @@ type fault struct{ reason, hint string }
 
 // reject reports cell i.
 func (c *conversion) reject(i int, why *fault) {
+	if c.quiet {
+		c.bad(rows.Bad{Row: i})
+		return
+	}
 	value := c.show(c.at(i))
 	c.bad(rows.Bad{Row: i, Column: c.Name, Value: value, Reason: errs.Quote(value) + " " + why.reason, Hint: why.hint})
 }

@@ -16,7 +16,7 @@ var errTooLarge = errors.New("one batch holds more than 2 GiB of it")
 
 // part converts the cells of a field or of a list's elements. The reports of bad go by their numbers.
 func (c *conversion) part(name string, inner cells, to schema.Type, bad func(rows.Bad)) (arrow.ArrayData, error) {
-	part := &conversion{Options: c.Options, cells: inner, to: to, bad: bad}
+	part := &conversion{Options: c.Options, cells: inner, to: to, bad: bad, quiet: c.quiet}
 	part.Name = name
 	return part.run()
 }
@@ -28,7 +28,7 @@ func (c *conversion) nested(children []arrow.ArrayData, buffers ...*memory.Buffe
 	return array.NewData(c.to.Arrow(), c.n, append([]*memory.Buffer{validity}, buffers...), children, nulls, 0)
 }
 
-func release(children []arrow.ArrayData) {
+func release[T interface{ Release() }](children []T) {
 	for _, child := range children {
 		child.Release()
 	}
