@@ -1,0 +1,141 @@
+// Package arrowfile reads Arrow IPC data, in its file layout (Feather 2) and its stream layout.
+package arrowfile
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/lakeqlgo/lakeql-go/internal/convert"
+	"github.com/lakeqlgo/lakeql-go/internal/read/format"
+	"github.com/lakeqlgo/lakeql-go/internal/read/records"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/schema"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+type arrowFile struct {
+	*records.Stored
+	options rows.Options
+	layout  *arrow.Schema
+	columns schema.Schema
+	// read returns the next record, which is valid until the call after, or nil at the end.
+	read func() (arrow.RecordBatch, error)
+}
+
+// Open implements [format.Open].
+func Open(_ context.Context, name string, object storage.Object, options rows.Options) (format.File, error) {
+	f := &arrowFile{Stored: records.NewStored(name, "Arrow", object), options: options}
+	if err := f.Guard(f.open); err != nil {
+		return nil, err
+	}
+	var err error
+	if f.columns, err = convert.Columns(f.layout, options.Notice); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return f, nil
+}
+
+func (f *arrowFile) open() error {
+	section := f.Section()
+	settings := []ipc.Option{ipc.WithAllocator(bounded{memory.DefaultAllocator}), ipc.WithBodySizeLimit(section.Size())}
+	start := make([]byte, len(ipc.Magic))
+	if _, err := section.ReadAt(start, 0); err != nil {
+		return errors.New("it is too short")
+	}
+	if !bytes.Equal(start, ipc.Magic) {
+		return f.openStream(section, settings)
+	}
+	reader, err := ipc.NewFileReader(section, settings...)
+	if err != nil {
+		return err
+	}
+	f.layout = reader.Schema()
+	next := 0
+	f.read = func() (arrow.RecordBatch, error) {
+		if next == reader.NumRecords() {
+			return nil, nil
+		}
+		next++
+		return reader.RecordBatch(next - 1)
+	}
+	return nil
+}
+
+func (f *arrowFile) openStream(section *io.SectionReader, settings []ipc.Option) error {
+	stream := &endWatcher{Reader: bufio.NewReader(section)}
+	reader, err := ipc.NewReader(stream, settings...)
+	if err != nil {
+		return err
+	}
+	f.layout = reader.Schema()
+	f.read = func() (arrow.RecordBatch, error) {
+		if reader.Next() {
+			return reader.RecordBatch(), nil
+		}
+		if stream.ranOut {
+			return nil, errors.New("it ends without the end-of-stream mark")
+		}
+		if _, err := stream.Peek(1); reader.Err() == nil && err == nil {
+			return nil, errors.New("it goes on after the end-of-stream mark")
+		}
+		return nil, reader.Err()
+	}
+	return nil
+}
+
+// endWatcher notices a read past the end. The library takes that for the end of the stream, which
+// would let a file that is cut off between two records pass for whole.
+type endWatcher struct {
+	*bufio.Reader
+	ranOut bool
+}
+
+func (w *endWatcher) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	w.ranOut = w.ranOut || errors.Is(err, io.EOF)
+	return n, err
+}
+
+// bounded refuses the sizes that only a damaged length asks for, which would end the process.
+type bounded struct{ memory.Allocator }
+
+func (b bounded) Allocate(size int) []byte {
+	if int64(size) > 4<<30 {
+		panic(fmt.Sprintf("a record claims %d bytes", size))
+	}
+	return b.Allocator.Allocate(size)
+}
+
+func (f *arrowFile) Columns() schema.Schema { return f.columns }
+
+func (f *arrowFile) Close() error { return nil }
+
+func (f *arrowFile) Decoders(target schema.Schema) (func() rows.Decoder, error) {
+	emitter := convert.NewEmitter(f.Name, f.layout.Fields(), target, f.options)
+	chunks := &records.Chunks{Next: f.next, Emitter: emitter, Limit: records.ChunkBytes(f.options)}
+	return chunks.Decoder, nil
+}
+
+func (f *arrowFile) next() (record arrow.RecordBatch, err error) {
+	err = f.Guard(func() error {
+		if record, err = f.read(); err != nil || record == nil {
+			return err
+		}
+		return array.ValidateRecordFull(record)
+	})
+	if err != nil || record == nil {
+		return nil, cmp.Or(err, io.EOF)
+	}
+	record.Retain()
+	return record, nil
+}

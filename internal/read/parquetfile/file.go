@@ -1,0 +1,76 @@
+// Package parquetfile reads Parquet files from any writer.
+//
+// arrow-go decodes the pages. This package puts the values together as arrays, because the
+// library's own way there wraps INT96 times, trusts pages whose checksums are wrong, and allocates
+// every batch anew.
+package parquetfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+
+	"github.com/lakeqlgo/lakeql-go/internal/convert"
+	"github.com/lakeqlgo/lakeql-go/internal/read/format"
+	"github.com/lakeqlgo/lakeql-go/internal/read/records"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/schema"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+type parquetFile struct {
+	*records.Stored
+	options rows.Options
+	reader  *file.Reader
+	tree    tree
+	fields  []arrow.Field
+	columns schema.Schema
+}
+
+// Open implements [format.Open].
+func Open(_ context.Context, name string, object storage.Object, options rows.Options) (format.File, error) {
+	f := &parquetFile{Stored: records.NewStored(name, "Parquet", object), options: options}
+	if err := f.Guard(f.readFooter); err != nil {
+		return nil, err
+	}
+	var err error
+	if f.columns, err = convert.Columns(arrow.NewSchema(f.fields, nil), options.Notice); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return f, nil
+}
+
+func (f *parquetFile) readFooter() (err error) {
+	settings := parquet.NewReaderProperties(recycler{})
+	settings.BufferedStreamEnabled = true
+	settings.MaxCompressedPageSize = settings.MaxUncompressedPageSize
+	if f.reader, err = file.NewParquetReader(f.Section(), file.WithReadProps(settings)); err != nil {
+		return err
+	}
+	if f.reader.MetaData().IsSetEncryptionAlgorithm() {
+		return errors.New("it is encrypted")
+	}
+	if f.tree, err = newTree(f.reader.MetaData().Schema); err != nil {
+		return err
+	}
+	for _, column := range f.tree.columns {
+		f.fields = append(f.fields, arrow.Field{Name: column.name, Type: column.dataType, Nullable: true})
+	}
+	return nil
+}
+
+func (f *parquetFile) Columns() schema.Schema { return f.columns }
+
+func (f *parquetFile) Close() error { return nil }
+
+func (f *parquetFile) Decoders(target schema.Schema) (func() rows.Decoder, error) {
+	shared := &pass{
+		file: f, limit: records.ChunkBytes(f.options),
+		emitter: convert.NewEmitter(f.Name, f.fields, target, f.options),
+	}
+	return func() rows.Decoder { return &decoder{pass: shared} }, nil
+}
