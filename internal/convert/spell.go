@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/lakeqlgo/lakeql-go/internal/render"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -25,7 +24,7 @@ func (c *conversion) spelled() (arrow.ArrayData, error) {
 		if plain == nil || unfit[cell] {
 			return c.spellUnfit(data, position)
 		}
-		return render.Text(data, plain, cell)
+		return renderText(data, plain, cell)
 	})
 }
 
@@ -110,7 +109,7 @@ func (c *conversion) show(position int) string {
 	one := *c
 	one.cells = cells{from: c.from, n: 1, picks: []int{position}}
 	if plain, unfit, _ := one.plain(); plain != nil && !unfit[0] {
-		return string(render.Text(nil, plain, 0))
+		return string(renderText(nil, plain, 0))
 	}
 	return string(c.spellUnfit(nil, position))
 }
@@ -122,7 +121,7 @@ func appendJSON(text []byte, column arrow.Array, position int) []byte {
 		return append(text, "null"...)
 	}
 	if plain, unfit, _ := c.plain(); plain != nil && !unfit[0] {
-		return render.JSON(text, plain, 0)
+		return renderJSON(text, plain, 0)
 	}
 	if c.own.Nested() {
 		return c.spellUnfit(text, c.at(0))
