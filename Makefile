@@ -1,0 +1,50 @@
+TOOLS     := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lakeql/tools/bin
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PYTHON_SOURCES = $(shell git ls-files '*.py' | grep -v -e /testdata/ -e _test.py -e /test_)
+
+export CGO_ENABLED := 0
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: build test soak lint bench dist up down clean
+
+build: ## Build bin/lakeql
+	go build -o bin/lakeql ./cmd/lakeql
+
+# One package at a time, as they share one Trino.
+test: ## Run every test, with the services if they can be had
+	testenv/testenv.sh with go test -p 1 -count 1 -timeout 30m ./...
+
+soak: ## Run the tests with their long random histories
+	LAKEQL_SOAK=1 testenv/testenv.sh with go test -p 1 -count 1 -timeout 4h ./...
+
+lint: ## Check the Go and Python code
+	testenv/testenv.sh install
+	go vet ./...
+	$(TOOLS)/golangci-lint run
+	$(TOOLS)/ruff check
+	$(TOOLS)/mypy $(PYTHON_SOURCES)
+
+bench: build ## Measure what docs/performance.md reports
+	testenv/testenv.sh with $(TOOLS)/python bench/run.py --lakeql bin/lakeql $(ARGS)
+
+dist: ## Build an archive for each platform in dist/
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=lakeql-$(VERSION)-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/ ./cmd/lakeql; \
+		cp -R README.md docs examples $(wildcard LICENSE) dist/$$name/; \
+		if [ $$os = windows ]; then (cd dist && python3 -m zipfile -c $$name.zip $$name); \
+		else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) lakeql-* > SHA256SUMS
+
+up: ## Start MinIO, PostgreSQL and Trino on loopback
+	@testenv/testenv.sh up
+
+down: ## Stop them, and remove their data
+	@testenv/testenv.sh down
+
+clean: ## Remove what was built
+	rm -rf bin dist

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# The services that the tests use: MinIO, PostgreSQL and Trino, from conda-forge, on loopback.
+#
+#   testenv.sh install          install what is missing
+#   testenv.sh up | down        start the services and write .run/env and .run/lakeql.yaml, or stop them
+#   testenv.sh with COMMAND...  run a command with the services up, and leave them as they were
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/lakeql
+conda=$(command -v micromamba || command -v conda || true)
+no_conda="MinIO, PostgreSQL, Trino and the Python readers come from conda-forge, and neither micromamba nor conda is on PATH.
+To get one: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+
+# ensure PREFIX PROGRAM PACKAGE... installs the packages unless the program is there.
+ensure() {
+	local prefix=$1 program=$2
+	shift 2
+	[[ -x $prefix/bin/$program ]] && return
+	[[ -n $conda ]] || { echo "$no_conda" >&2; exit 1; }
+	echo "Installing $* into $prefix"
+	"$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@"
+}
+
+# PostgreSQL refuses to run as root, and the user that it runs as instead cannot read root's home.
+postgres=$cache/services
+[[ $(id -u) != 0 ]] || postgres=/var/cache/lakeql/postgresql
+
+install() {
+	ensure "$cache/services" minio trino-server=434 minio-server postgresql seaweedfs
+	ensure "$cache/tools" python python=3.13 pyiceberg pyarrow python-duckdb polars sqlalchemy moto flask \
+		flask-cors sqlglot golangci-lint ruff mypy matplotlib-base openpyxl
+	(umask 022 && ensure "$postgres" postgres postgresql)
+}
+
+services() { "$cache/tools/bin/python" "$here/services.py" "$1" "$cache/services" "$postgres"; }
+
+case ${1:-} in
+install) install ;;
+up) install; services up ;;
+down) [[ ! -e $here/.run/state.json ]] || services down ;;
+with)
+	shift
+	if [[ -z $conda && ! -x $cache/services/bin/minio ]]; then
+		trap 'printf "\nSkipped every test that needs a service or a second reader.\n%s\n" "$no_conda"' EXIT
+	else
+		install
+		services running || trap 'services down' EXIT
+		services up
+	fi
+	"$@"
+	;;
+*) sed -n '2,6s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
+esac
