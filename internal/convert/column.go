@@ -108,6 +108,9 @@ func (c *conversion) run() (arrow.ArrayData, error) {
 	if c.from.DataType().ID() == arrow.NULL {
 		return nulls(c.to, c.n), nil
 	}
+	if union, ok := c.from.(array.Union); ok {
+		return c.mixed(union)
+	}
 	if data := c.asItIs(); data != nil {
 		return data, nil
 	}
@@ -135,8 +138,8 @@ func (c *conversion) run() (arrow.ArrayData, error) {
 	return nil, fmt.Errorf("there is no type %s", c.to)
 }
 
-// prepare finds the cells' own type, and looks through extension types, dictionaries and runs to
-// the plain values.
+// prepare finds the cells' own type, and looks through extension types, dictionaries, runs and
+// unions of which one type is in use, to the plain values.
 func (c *conversion) prepare() (err error) {
 	if c.own.Kind == "" {
 		if c.own, err = typeOf(c.from.DataType(), 0); err != nil {
@@ -161,6 +164,13 @@ func (c *conversion) prepare() (err error) {
 			c.cells = c.through(from.Values(), func(i int) int {
 				return encoded.FindPhysicalIndex(from.Data(), from.Data().Offset()+i)
 			})
+		case array.Union:
+			variants := c.variants(from)
+			if len(variants) > 1 {
+				return nil
+			}
+			c.cells, c.own = variants[0], schema.Type{}
+			return c.prepare()
 		default:
 			return nil
 		}

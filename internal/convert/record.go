@@ -66,7 +66,7 @@ type Emitter struct {
 // NewEmitter returns the emitter for an input with these fields, which messages call file.
 func NewEmitter(file string, from []arrow.Field, target schema.Schema, load rows.Options) *Emitter {
 	e := &Emitter{
-		file: file, names: uniqueNames(from, func(string) {}),
+		file: file, names: UniqueNames(from, func(string) {}),
 		target: target, layout: target.Arrow(), positions: Match(from, target),
 	}
 	for _, column := range target {

@@ -26,8 +26,8 @@ var kinds = map[arrow.Type]schema.Kind{
 	arrow.DATE32: schema.Date, arrow.DATE64: schema.Date, arrow.TIME32: schema.Time, arrow.TIME64: schema.Time,
 	arrow.STRING: schema.String, arrow.LARGE_STRING: schema.String, arrow.STRING_VIEW: schema.String, arrow.NULL: schema.String,
 	arrow.BINARY: schema.Binary, arrow.LARGE_BINARY: schema.Binary, arrow.BINARY_VIEW: schema.Binary,
-	arrow.FIXED_SIZE_BINARY: schema.Binary,
-	arrow.INTERVAL_MONTHS:   schema.String, arrow.INTERVAL_DAY_TIME: schema.String, arrow.INTERVAL_MONTH_DAY_NANO: schema.String,
+	arrow.FIXED_SIZE_BINARY: schema.Binary, arrow.DENSE_UNION: schema.String, arrow.SPARSE_UNION: schema.String,
+	arrow.INTERVAL_MONTHS: schema.String, arrow.INTERVAL_DAY_TIME: schema.String, arrow.INTERVAL_MONTH_DAY_NANO: schema.String,
 }
 
 // Schema returns the columns that hold every value of an Arrow schema. All are optional, and blank
@@ -43,7 +43,7 @@ func Columns(from *arrow.Schema, notice func(string)) (schema.Schema, error) {
 	}
 	fields := from.Fields()
 	columns := make(schema.Schema, len(fields))
-	for i, name := range uniqueNames(fields, notice) {
+	for i, name := range UniqueNames(fields, notice) {
 		t, err := typeOf(fields[i].Type, 0)
 		if err != nil {
 			return nil, errs.Validation("column %s: %w", errs.Quote(name), err)
@@ -114,7 +114,7 @@ func structType(from *arrow.StructType, depth int) (schema.Type, error) {
 		return schema.Type{Kind: schema.String}, nil
 	}
 	t := schema.Type{Kind: schema.Struct, Fields: make(schema.Schema, len(fields))}
-	for i, name := range uniqueNames(fields, func(string) {}) {
+	for i, name := range UniqueNames(fields, func(string) {}) {
 		field, err := typeOf(fields[i].Type, depth+1)
 		if err != nil {
 			return t, err
@@ -126,7 +126,7 @@ func structType(from *arrow.StructType, depth int) (schema.Type, error) {
 
 // Match returns, for each field of target, the position of the field of from that fills it, or -1.
 func Match(from []arrow.Field, target schema.Schema) []int {
-	names := uniqueNames(from, func(string) {})
+	names := UniqueNames(from, func(string) {})
 	own := make(schema.Schema, len(names))
 	for i, name := range names {
 		own[i].Name = name

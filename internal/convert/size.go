@@ -19,6 +19,11 @@ func Size(column arrow.Array, start, end int) int64 {
 		return n * averageSize(a.Dictionary())
 	case *array.RunEndEncoded:
 		return n * averageSize(a.Values())
+	case array.Union:
+		for i := range a.NumFields() {
+			size += Size(a.Field(i), 0, a.Field(i).Len())
+		}
+		return n * (size/int64(a.Len()) + 1)
 	case *array.Struct:
 		for i := range a.NumField() {
 			size += Size(a.Field(i), start, end)

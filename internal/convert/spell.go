@@ -29,9 +29,10 @@ func (c *conversion) spelled() (arrow.ArrayData, error) {
 }
 
 // plain converts the cells to their own type, and marks those that even this does not hold. It
-// returns nil for values that have no type but string.
+// returns nil for values that have no type but string, and for nested ones, whose parts are spelled
+// one by one.
 func (c *conversion) plain() (column arrow.Array, unfit []bool, err error) {
-	if c.own.Kind == schema.String {
+	if c.own.Kind == schema.String || c.own.Nested() {
 		return nil, nil, nil
 	}
 	unfit = make([]bool, c.n)
@@ -45,7 +46,7 @@ func (c *conversion) plain() (column arrow.Array, unfit []bool, err error) {
 	return array.MakeFromData(data), unfit, nil
 }
 
-// spellUnfit spells a value that no type of a table holds, with all its digits.
+// spellUnfit spells a nested value as JSON, and one that no type of a table holds with all its digits.
 func (c *conversion) spellUnfit(text []byte, position int) []byte {
 	if value := contents(c.from); value != nil {
 		if utf8.Valid(value(position)) {
@@ -62,8 +63,19 @@ func (c *conversion) spellUnfit(text []byte, position int) []byte {
 	switch from := c.from.(type) {
 	case *array.Struct:
 		text = append(text, '{')
-		for i, name := range uniqueNames(from.DataType().(*arrow.StructType).Fields(), func(string) {}) {
+		for i, name := range UniqueNames(from.DataType().(*arrow.StructType).Fields(), func(string) {}) {
 			text = append(appendJSON(append(appendQuoted(text, name), ':'), from.Field(i), position), ',')
+		}
+		return closed(text, '}')
+	case *array.Map:
+		text = append(text, '{')
+		pairs := from.ListValues().(*array.Struct)
+		for pair, end := from.ValueOffsets(position); pair < end; pair++ {
+			key := appendJSON(nil, pairs.Field(0), int(pair))
+			if key[0] != '"' {
+				key = appendQuoted(nil, string(key))
+			}
+			text = append(appendJSON(append(append(text, key...), ':'), pairs.Field(1), int(pair)), ',')
 		}
 		return closed(text, '}')
 	case array.ListLike:
@@ -123,7 +135,7 @@ func appendJSON(text []byte, column arrow.Array, position int) []byte {
 	if plain, unfit, _ := c.plain(); plain != nil && !unfit[0] {
 		return renderJSON(text, plain, 0)
 	}
-	if c.own.Nested() {
+	if arrow.IsNested(c.from.DataType().ID()) {
 		return c.spellUnfit(text, c.at(0))
 	}
 	return appendQuoted(text, string(c.spellUnfit(nil, c.at(0))))

@@ -16,7 +16,7 @@ func renderJSON(text []byte, column arrow.Array, row int) []byte {
 
 func (c *conversion) parsed(func(int) []byte) arrow.ArrayData { return c.mismatch() }
 
-func uniqueNames(fields []arrow.Field, _ func(string)) []string {
+func UniqueNames(fields []arrow.Field, _ func(string)) []string {
 	names := make([]string, len(fields))
 	for i, field := range fields {
 		if names[i] = field.Name; field.Name == "" {

@@ -121,8 +121,7 @@ func (f *arrowFile) Columns() schema.Schema { return f.columns }
 func (f *arrowFile) Close() error { return nil }
 
 func (f *arrowFile) Decoders(target schema.Schema) (func() rows.Decoder, error) {
-	emitter := convert.NewEmitter(f.Name, f.layout.Fields(), target, f.options)
-	chunks := &records.Chunks{Next: f.next, Emitter: emitter, Limit: records.ChunkBytes(f.options)}
+	chunks := &records.Chunks{Next: f.next, File: f.Name, Target: target, Options: f.options}
 	return chunks.Decoder, nil
 }
 

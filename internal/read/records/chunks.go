@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/convert"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // columnOverhead is about what an array costs beside its values. Counting it keeps a chunk of tiny
@@ -28,9 +29,12 @@ func ChunkBytes(options rows.Options) int64 {
 // Chunks deals a sequence of records, of whatever sizes, into chunks of one size.
 type Chunks struct {
 	// Next returns the next record, for Chunks to release, or io.EOF.
-	Next    func() (arrow.RecordBatch, error)
-	Emitter *convert.Emitter
-	Limit   int64
+	// Its columns may differ from those of the one before.
+	Next func() (arrow.RecordBatch, error)
+	// File is what messages call the input.
+	File    string
+	Target  schema.Schema
+	Options rows.Options
 	// Rows counts the rows that have been dealt.
 	Rows int64
 
@@ -76,11 +80,15 @@ type decoder struct {
 	chunks  *Chunks
 	records []arrow.RecordBatch
 	before  int64
+	// emitter is for records of this layout.
+	emitter *convert.Emitter
+	layout  *arrow.Schema
 }
 
 func (d *decoder) Take(ctx context.Context, _ int) error {
 	d.before = d.chunks.Rows
-	for left := d.chunks.Limit; left > d.chunks.Limit/4; {
+	limit := ChunkBytes(d.chunks.Options)
+	for left := limit; left > limit/4; {
 		record, size, err := d.chunks.take(left)
 		if record != nil {
 			d.records = append(d.records, record)
@@ -103,7 +111,11 @@ func (d *decoder) Take(ctx context.Context, _ int) error {
 func (d *decoder) Decode(_ context.Context, emit func(rows.Batch) error) error {
 	defer d.release()
 	for _, record := range d.records {
-		if err := d.chunks.Emitter.Emit(record.Columns(), int(record.NumRows()), d.before, emit); err != nil {
+		if record.Schema() != d.layout {
+			d.layout = record.Schema()
+			d.emitter = convert.NewEmitter(d.chunks.File, d.layout.Fields(), d.chunks.Target, d.chunks.Options)
+		}
+		if err := d.emitter.Emit(record.Columns(), int(record.NumRows()), d.before, emit); err != nil {
 			return err
 		}
 		d.before += record.NumRows()

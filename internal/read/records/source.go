@@ -91,7 +91,7 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 	if err := r.once.Use(); err != nil {
 		return err
 	}
-	chunks := Chunks{Next: r.next, Emitter: convert.NewEmitter(Name, r.fields, target, r.options), Limit: ChunkBytes(r.options)}
+	chunks := Chunks{Next: r.next, File: Name, Target: target, Options: r.options}
 	defer chunks.Close()
 	if err := rows.Pump(ctx, r.options.Workers, sink, chunks.Decoder); err != nil {
 		return err
