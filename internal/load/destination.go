@@ -126,6 +126,8 @@ type Plan struct {
 	// LoadedAt is the time of the load, in UTC.
 	LoadedAt time.Time
 	BasePath string
+	// Stage means that the Write ends as a Stager, not in a Commit.
+	Stage bool
 
 	MaxPartitions int
 	// TargetFileSize is 0 for the destination's default.
