@@ -1,0 +1,154 @@
+package load
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// declared returns the columns whose types the user stated.
+func (r request) declared() schema.Schema {
+	columns := withoutIDs(r.Schema.Clone())
+	for _, name := range slices.Sorted(maps.Keys(r.Types)) {
+		if i := columns.Index(name); i >= 0 {
+			columns[i].Type = r.Types[name]
+		} else {
+			columns = append(columns, schema.Field{Name: strings.TrimSpace(name), Type: r.Types[name]})
+		}
+	}
+	return columns
+}
+
+// kept returns the columns that the table keeps whatever the input has.
+func (r request) kept(table State) schema.Schema {
+	if r.ResetSchema {
+		return nil
+	}
+	return table.Schema.Clone()
+}
+
+// known returns the columns whose types are settled before the input is read.
+func (r request) known(table State) (schema.Schema, error) {
+	columns := r.kept(table)
+	for name, t := range r.Types {
+		if i := columns.Index(name); i >= 0 && !columns[i].Type.Equal(t) {
+			return nil, errs.Hint(errs.Config("column %q of %s is a %s, not a %s", columns[i].Name, table.Name, columns[i].Type, t),
+				"--type is for new columns. To change this one, run `lakeql alter %s --type '%s=%s'`.", r.Table, columns[i].Name, t)
+		}
+	}
+	columns, _ = extend(columns, r.declared(), "", true)
+	return columns, nil
+}
+
+// columns returns the table's schema once it has taken an input with these columns.
+func (r request) columns(table State, input schema.Schema, notice func(string)) (schema.Schema, error) {
+	columns, owner := r.kept(table), "table "+table.Name.String()
+	if len(columns) == 0 && len(r.Schema) == 0 {
+		// A column that has a --type but was not in the sample may still turn up.
+		columns, _ = extend(nil, input, "", true)
+		columns, _ = extend(columns, r.declared(), "", true)
+		return columns, nil
+	}
+	if len(columns) == 0 {
+		columns, owner = r.declared()[:len(r.Schema)], "the endpoint"
+	}
+	columns, unknown := extend(columns, input, "", r.NewColumns == lakeql.Add)
+	switch {
+	case len(unknown) == 0:
+	case r.NewColumns == lakeql.Add:
+		notice("added " + columnList(unknown))
+	case r.NewColumns == lakeql.Ignore:
+		notice("left out " + columnList(unknown) + ", which " + owner + " does not have")
+	default:
+		return nil, errs.Hint(errs.Validation("the input has %s, which %s does not have", columnList(unknown), owner),
+			"Use --new-columns add or --new-columns ignore.")
+	}
+	return columns, nil
+}
+
+// extend finds the fields of more, at any depth, that base lacks, and returns their paths. With add
+// it appends them to base, as optional fields.
+func extend(base, more schema.Schema, prefix string, add bool) (extended schema.Schema, paths []string) {
+	positions := positionsOf(base)
+	for _, f := range more {
+		i, ok := positions[fold(f.Name)]
+		if !ok {
+			if paths = append(paths, prefix+f.Name); add {
+				base = append(base, optional(f))
+			}
+			continue
+		}
+		if t := &base[i].Type; t.Nested() && t.Kind == f.Type.Kind {
+			var inner []string
+			t.Fields, inner = extend(t.Fields, f.Type.Fields, prefix+base[i].Name+".", add)
+			paths = append(paths, inner...)
+		}
+	}
+	return base, paths
+}
+
+// positionsOf spares a table of 10,000 columns a search for each.
+func positionsOf(columns schema.Schema) map[string]int {
+	positions := make(map[string]int, len(columns))
+	for i, f := range slices.Backward(columns) {
+		positions[fold(f.Name)] = i
+	}
+	return positions
+}
+
+func fold(name string) string { return strings.ToLower(strings.ToUpper(strings.TrimSpace(name))) }
+
+// optional returns a copy of f, without ids, in which only the keys of maps are required.
+func optional(f schema.Field) schema.Field {
+	f.ID, f.Required, f.Type.Fields = 0, false, slices.Clone(f.Type.Fields)
+	for i, part := range f.Type.Fields {
+		f.Type.Fields[i] = optional(part)
+	}
+	if f.Type.Kind == schema.Map {
+		f.Type.Fields[0].Required = true
+	}
+	return f
+}
+
+func withoutIDs(columns schema.Schema) schema.Schema {
+	for i := range columns {
+		columns[i].ID = 0
+		withoutIDs(columns[i].Type.Fields)
+	}
+	return columns
+}
+
+// follow returns the schema with which T_latest takes the columns of T_all: its own, extended, or
+// if that does not give the same columns, T_all's in their place.
+func follow(latest State, all schema.Schema) (columns schema.Schema, reset bool) {
+	columns, _ = extend(latest.Schema.Clone(), all, "", true)
+	if latest.Exists && sameColumns(columns, all) {
+		return columns, false
+	}
+	return withoutIDs(all.Clone()), latest.Exists
+}
+
+func sameColumns(a, b schema.Schema) bool {
+	return schema.Type{Fields: a}.Equal(schema.Type{Fields: b})
+}
+
+func columnList(names []string) string {
+	const most = 10
+	var quoted []string
+	for _, name := range names[:min(most, len(names))] {
+		quoted = append(quoted, errs.Quote(name))
+	}
+	switch text := strings.Join(quoted, ", "); {
+	case len(names) == 1:
+		return "column " + text
+	case len(names) > most:
+		return "columns " + text + " and " + strconv.Itoa(len(names)-most) + " more"
+	default:
+		return "columns " + text
+	}
+}

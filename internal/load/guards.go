@@ -1,0 +1,84 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// checkAbsent refuses an input with a file that lacks a column which the load needs, and tells of
+// the other columns that are left null.
+func (r request) checkAbsent(target schema.Schema, reader rows.Reader, l layout, notice func(string)) error {
+	if len(reader.Columns()) == 0 {
+		return nil
+	}
+	var files []string
+	lacks := map[string][]string{}
+	positions := positionsOf(target)
+	for _, absence := range reader.Absent(target) {
+		column := target[positions[fold(absence.Column)]]
+		if r.readOnly(column.Name) {
+			continue
+		}
+		if err := r.needs(column, l); err != nil {
+			return fmt.Errorf("%s has no column %q, %w", absence.File, column.Name, err)
+		}
+		if lacks[absence.File] == nil {
+			files = append(files, absence.File)
+		}
+		lacks[absence.File] = append(lacks[absence.File], column.Name)
+	}
+	for _, file := range files {
+		notice(fmt.Sprintf("%s lacks %s, left null", file, columnList(lacks[file])))
+	}
+	return nil
+}
+
+// needs returns why the input must have a column, as the end of a sentence, or nil.
+func (r request) needs(column schema.Field, l layout) error {
+	declared := r.Schema.Index(column.Name)
+	switch {
+	case slices.Contains(l.changes[0].Key, column.Name):
+		return errs.Validation("which is part of the key")
+	case column.Required || declared >= 0 && r.Schema[declared].Required:
+		return errs.Validation("which is required")
+	case r.keyed() && l.changes[0].Table.State().Schema.Index(column.Name) >= 0:
+		return errs.Hint(errs.Validation("and upsert replaces whole rows"), "Add the column to the input, even if it is empty.")
+	case r.MissingColumns == lakeql.Fail:
+		return errs.Hint(errs.Validation("which the table has"), "Without --missing-columns fail it would be null.")
+	}
+	return nil
+}
+
+// checkTypes refuses a --type for a column that neither the table nor the input has: a slip of the
+// pen, which would leave the intended column to inference.
+func (r request) checkTypes(target schema.Schema, reader rows.Reader, table State) error {
+	for name := range r.Types {
+		if reader.Columns().Index(name) >= 0 || r.kept(table).Index(name) >= 0 || r.Schema.Index(name) >= 0 {
+			continue
+		}
+		if target.Index(name) < 0 || slices.ContainsFunc(reader.Absent(target), func(a rows.Absence) bool { return schema.SameName(a.Column, name) }) {
+			return errs.Hint(errs.Config("--type names column %q, which is not there", name), "The input has %s.", columnList(reader.Columns().Names()))
+		}
+	}
+	return nil
+}
+
+// checkCounts refuses an input by the number of its rows.
+func (r request) checkCounts(good, rejected int64) error {
+	switch {
+	case good == 0 && rejected > 0:
+		return errs.Hint(errs.Validation("all %d rows of the input are bad", rejected), "Without --on-bad-row skip, the error shows the first.")
+	case r.MinRows != nil && good < *r.MinRows:
+		return errs.Validation("the input has %d rows, and --expect-rows asks for at least %d", good, *r.MinRows)
+	case r.MaxRows != nil && good > *r.MaxRows:
+		return errs.Validation("the input has %d rows, and --expect-rows allows at most %d", good, *r.MaxRows)
+	case good == 0 && r.replaces && !r.AllowEmpty:
+		return errs.Hint(errs.Validation("the input is empty, and %s would remove every row", r.Strategy), "If that is meant, add --allow-empty.")
+	}
+	return nil
+}
