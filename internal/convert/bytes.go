@@ -12,6 +12,8 @@ import (
 
 const uuidBytes = 16
 
+var notUTF8 = &fault{"is not UTF-8 text", "A binary column would keep its bytes."}
+
 // contents reads any kind of string or binary array, in place. It is nil for other arrays.
 func contents(from arrow.Array) func(int) []byte {
 	switch a := from.(type) {
@@ -66,12 +68,11 @@ func (c *conversion) toString() (arrow.ArrayData, error) {
 	if value == nil || c.own.Kind == schema.UUID {
 		return c.spelled()
 	}
-	why := &fault{"is not UTF-8 text", "A binary column would keep its bytes."}
 	return c.variable(func(data []byte, cell, position int) []byte {
 		if text := value(position); utf8.Valid(text) {
 			return append(data, text...)
 		}
-		c.reject(cell, why)
+		c.reject(cell, notUTF8)
 		return data
 	})
 }

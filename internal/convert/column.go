@@ -20,12 +20,10 @@ type Options struct {
 	Name string
 	// Table names the table for hints, and is empty if there is none yet.
 	Table string
-	// Declared means that the user stated the type, so a time without a zone and one in UTC may stand
-	// for each other.
+	// Declared means that the user stated the type, so a time without a zone is UTC in a timestamptz,
+	// and the text 007 is 7 in a number.
 	Declared           bool
 	TruncateTimestamps bool
-	// Conventions settle text that reads both ways.
-	Conventions rows.Conventions
 }
 
 // Column returns from's values as an array of to.Arrow(), which shares from's memory where it can.
@@ -225,7 +223,7 @@ func (c *conversion) misfit(format string, args ...any) *fault {
 	switch {
 	case c.own.Equal(c.to):
 	case c.Table != "" && !c.Declared:
-		why.hint = fmt.Sprintf("To change the column: lakeql alter %s --type '%s=%s'.", c.Table, c.Name, c.own)
+		why.hint = fmt.Sprintf("To keep such values, run `lakeql alter %s --type '%s=%s'`.", c.Table, c.Name, c.own)
 	default:
 		why.hint = fmt.Sprintf("The input's own type is %s.", c.own)
 	}

@@ -48,7 +48,7 @@ func extend(known, own schema.Type) schema.Type {
 // OptionsFor returns the options for one column of a load.
 func OptionsFor(name string, load rows.Options) Options {
 	return Options{
-		Name: name, Table: load.Table, TruncateTimestamps: load.TruncateTimestamps, Conventions: load.Conventions,
+		Name: name, Table: load.Table, TruncateTimestamps: load.TruncateTimestamps,
 		Declared: slices.ContainsFunc(load.Declared, func(declared string) bool { return schema.SameName(declared, name) }),
 	}
 }

@@ -53,7 +53,7 @@ func (c *conversion) toTime() arrow.ArrayData {
 			return unless(int64(int32(days)) == days, int32(days), outside)
 		})
 	}
-	tooFine := &fault{"has digits below a microsecond", "Use --truncate-timestamps to cut them off."}
+	tooFine := &fault{"has digits below a microsecond", "--truncate-timestamps drops them."}
 	factor := int64(unit / time.Microsecond)
 	return fill(c, func(i int) (micros int64, why *fault) {
 		if v := count(i); factor > 0 {
@@ -68,17 +68,16 @@ func (c *conversion) toTime() arrow.ArrayData {
 	})
 }
 
-// zoneFault keeps instants and wall-clock times apart, unless the user's own type joins them.
+// zoneFault keeps instants and wall-clock times apart, unless the user says that the clock is UTC.
 func (c *conversion) zoneFault() *fault {
 	zoned := c.own.Kind == schema.Timestamptz
 	switch {
-	case c.Declared || zoned == (c.to.Kind == schema.Timestamptz):
+	case zoned == (c.to.Kind == schema.Timestamptz), c.Declared && !zoned:
 		return nil
 	case zoned:
-		return &fault{"has a time zone, and type " + string(c.to.Kind) + " has none",
-			"Use --type '" + c.Name + "=" + string(c.to.Kind) + "' to store it as it reads in UTC."}
+		return c.misfit("has a time zone, which a %s would lose", c.to)
 	}
-	return &fault{"has no time zone, and type timestamptz needs one", "Use --type '" + c.Name + "=timestamptz' to read it as UTC."}
+	return &fault{"has no time zone, which a timestamptz needs", "If such times are UTC, say so with --type '" + c.Name + "=timestamptz'."}
 }
 
 // floorDiv rounds down, so that cutting digits off a time before 1970 leaves the others as they read.
