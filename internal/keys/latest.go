@@ -29,7 +29,7 @@ func Latest(ctx context.Context, in array.RecordReader, columns schema.Schema, k
 	if err := spool.fill(ctx, in); err != nil {
 		return nil, errors.Join(err, spool.Close())
 	}
-	return array.ReaderFromIter(in.Schema(), batch.Produce(func(emit func(arrow.RecordBatch) error) error {
+	return batch.Reader(in.Schema(), batch.Produce(func(emit func(arrow.RecordBatch) error) error {
 		defer spool.Close() //nolint:errcheck // the file was only scratch
 		for chunk := range spool.count {
 			if err := ctx.Err(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/lakeqlgo/lakeql-go/internal/batch"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -162,7 +163,7 @@ func Without(record arrow.RecordBatch, first uint64, gone *roaring64.Bitmap, emi
 	for numbers.HasNext() && numbers.PeekNext() < end {
 		dropped[numbers.Next()-first] = true
 	}
-	kept, err := filter(record, func(row int) bool { return !dropped[row] })
+	kept, err := batch.Filter(record, func(row int) bool { return !dropped[row] })
 	if err != nil {
 		return err
 	}
