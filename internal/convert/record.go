@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/render"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -157,7 +158,7 @@ func (o origin) Original(row int) []byte {
 		if i > 0 {
 			line = append(line, ',')
 		}
-		line = appendJSON(append(appendQuoted(line, o.names[i]), ':'), column, row)
+		line = appendJSON(append(render.Quote(line, o.names[i]), ':'), column, row)
 	}
 	return append(line, '}')
 }

@@ -2,7 +2,6 @@ package convert
 
 import (
 	"encoding/hex"
-	"encoding/json"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -10,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/lakeqlgo/lakeql-go/internal/render"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -24,7 +24,7 @@ func (c *conversion) spelled() (arrow.ArrayData, error) {
 		if plain == nil || unfit[cell] {
 			return c.spellUnfit(data, position)
 		}
-		return renderText(data, plain, cell)
+		return render.Text(data, plain, cell)
 	})
 }
 
@@ -64,7 +64,7 @@ func (c *conversion) spellUnfit(text []byte, position int) []byte {
 	case *array.Struct:
 		text = append(text, '{')
 		for i, name := range UniqueNames(from.DataType().(*arrow.StructType).Fields(), func(string) {}) {
-			text = append(appendJSON(append(appendQuoted(text, name), ':'), from.Field(i), position), ',')
+			text = append(appendJSON(append(render.Quote(text, name), ':'), from.Field(i), position), ',')
 		}
 		return closed(text, '}')
 	case *array.Map:
@@ -73,7 +73,7 @@ func (c *conversion) spellUnfit(text []byte, position int) []byte {
 		for pair, end := from.ValueOffsets(position); pair < end; pair++ {
 			key := appendJSON(nil, pairs.Field(0), int(pair))
 			if key[0] != '"' {
-				key = appendQuoted(nil, string(key))
+				key = render.Quote(nil, string(key))
 			}
 			text = append(appendJSON(append(append(text, key...), ':'), pairs.Field(1), int(pair)), ',')
 		}
@@ -121,7 +121,7 @@ func (c *conversion) show(position int) string {
 	one := *c
 	one.cells = cells{from: c.from, n: 1, picks: []int{position}}
 	if plain, unfit, _ := one.plain(); plain != nil && !unfit[0] {
-		return string(renderText(nil, plain, 0))
+		return string(render.Text(nil, plain, 0))
 	}
 	return string(c.spellUnfit(nil, position))
 }
@@ -133,15 +133,10 @@ func appendJSON(text []byte, column arrow.Array, position int) []byte {
 		return append(text, "null"...)
 	}
 	if plain, unfit, _ := c.plain(); plain != nil && !unfit[0] {
-		return renderJSON(text, plain, 0)
+		return render.JSON(text, plain, 0)
 	}
 	if arrow.IsNested(c.from.DataType().ID()) {
 		return c.spellUnfit(text, c.at(0))
 	}
-	return appendQuoted(text, string(c.spellUnfit(nil, c.at(0))))
-}
-
-func appendQuoted(text []byte, value string) []byte {
-	quoted, _ := json.Marshal(value) // a string always marshals
-	return append(text, quoted...)
+	return render.Quote(text, string(c.spellUnfit(nil, c.at(0))))
 }

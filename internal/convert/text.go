@@ -2,6 +2,7 @@ package convert
 
 import (
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -9,14 +10,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/cell"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
-
-func renderText(text []byte, column arrow.Array, row int) []byte {
-	return append(text, column.ValueStr(row)...)
-}
-
-func renderJSON(text []byte, column arrow.Array, row int) []byte {
-	return appendQuoted(text, column.ValueStr(row))
-}
 
 // parsed reads text as a file's cells are read, but only in the spellings that read one way.
 func (c *conversion) parsed(text func(int) []byte) arrow.ArrayData {
@@ -37,11 +30,20 @@ func (c *conversion) parsed(text func(int) []byte) arrow.ArrayData {
 	return column.Array(c.n).Data()
 }
 
-func UniqueNames(fields []arrow.Field, _ func(string)) []string {
-	names := make([]string, len(fields))
+// UniqueNames returns the fields' names by the rule for a header's cells.
+func UniqueNames(fields []arrow.Field, notice func(string)) []string {
+	names, taken := make([]string, len(fields)), map[string]bool{}
 	for i, field := range fields {
-		if names[i] = field.Name; field.Name == "" {
-			names[i] = "column_" + strconv.Itoa(i+1)
+		base := strings.TrimSpace(field.Name)
+		if base == "" {
+			base = "column_" + strconv.Itoa(i+1)
+		}
+		name := base
+		for n := 2; taken[cell.Fold(name)]; n++ {
+			name = base + "_" + strconv.Itoa(n)
+		}
+		if names[i], taken[cell.Fold(name)] = name, true; name != strings.TrimSpace(field.Name) {
+			notice("column " + strconv.Itoa(i+1) + " is named " + strconv.Quote(name))
 		}
 	}
 	return names
