@@ -1,0 +1,95 @@
+package conformance
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+var (
+	first  = []Row{{1, "a", "one"}, {2, "a", "two"}, {3, "b", "three"}, {4, Null, Null}}
+	second = []Row{{2, "b", "moved"}, {5, Null, "five"}, {6, "c", ""}}
+	// awkward is text that has broken SQL, object keys or partition folders elsewhere.
+	awkward = []Row{
+		{1, "a/", `'); DROP TABLE t; --`}, {2, "a?", `back\slash "quoted" ''`}, {3, "é", "line\nbreak\ttab"},
+		{4, "x%3Ay", "😀 \u2028"}, {5, "", ""}, {6, Null, Null}, {7, "null", "NULL"}, {8, "../k=v #", `\N ? $1 @p1`},
+	}
+)
+
+// histories are the loads that every path is taken through, each on a table of its own.
+var histories = []struct {
+	table string
+	steps []step
+}{
+	{"appends", []step{
+		{strategy: lakeql.Append},
+		{strategy: lakeql.Append, rows: first, refused: true},
+		{strategy: lakeql.Append, rows: first, id: "day 1"},
+		{strategy: lakeql.Append, rows: first, id: "day 1"},
+		{strategy: lakeql.Append, rows: second, id: "day 1"},
+		{strategy: lakeql.Append, rows: second, bad: true, id: "day 2"},
+		{strategy: lakeql.Append, rows: second, bad: true, skip: true, id: "day 2"},
+		{strategy: lakeql.Append, rows: first},
+	}},
+	{"replaces", []step{
+		{strategy: lakeql.FullLoad, rows: first, id: "1"},
+		{strategy: lakeql.FullLoad, rows: second, refused: true, id: "2"},
+		{strategy: lakeql.FullLoad},
+		{strategy: lakeql.FullLoad, bad: true, skip: true, allowEmpty: true},
+		{strategy: lakeql.FullLoad, rows: second, id: "2"},
+		{strategy: lakeql.FullLoad, rows: first, id: "1"},
+		{strategy: lakeql.Append, rows: first},
+		{strategy: lakeql.FullLoad, allowEmpty: true},
+	}},
+	{"pair", []step{
+		{strategy: lakeql.FullLoadAppend, rows: first, id: "1"},
+		{strategy: lakeql.FullLoadAppend, rows: second, bad: true},
+		{strategy: lakeql.FullLoadAppend, rows: second, id: "2"},
+		{strategy: lakeql.FullLoadAppend, rows: first, id: "1"},
+		{strategy: lakeql.FullLoadAppend},
+		{strategy: lakeql.FullLoadAppend, allowEmpty: true, id: "3"},
+		{strategy: lakeql.FullLoadAppend, rows: second, id: "2"},
+	}},
+	{"keyed", []step{
+		{strategy: lakeql.Delete, rows: first},
+		{strategy: lakeql.Upsert, rows: slices.Concat(second[:1], first), id: "1"},
+		{strategy: lakeql.Upsert},
+		{strategy: lakeql.Append, rows: first[1:2]},
+		{strategy: lakeql.Upsert, rows: second, bad: true, skip: true, id: "2"},
+		{strategy: lakeql.Delete, rows: []Row{{ID: 1}, {ID: 5}, {ID: 5}, {ID: 99}}, id: "3"},
+		{strategy: lakeql.Upsert, rows: second, bad: true, skip: true, id: "2"},
+	}},
+	{"partitions", []step{
+		{strategy: lakeql.ReplacePartitions, rows: first},
+		{strategy: lakeql.ReplacePartitions},
+		{strategy: lakeql.ReplacePartitions, rows: second, id: "1"},
+		{strategy: lakeql.ReplacePartitions, rows: second, id: "1"},
+	}},
+	{`it's a "t" -- é`, []step{
+		{strategy: lakeql.Append, rows: awkward, id: `'; -- "é" /../%2F`},
+		{strategy: lakeql.Append, rows: awkward, id: `'; -- "é" /../%2F`},
+		{strategy: lakeql.FullLoad, rows: awkward[2:]},
+	}},
+}
+
+// Run takes a path through the fixed histories, and through the tests of types and schema changes.
+func Run(t *testing.T, target Target) {
+	path := target.path(t)
+	for _, history := range histories {
+		t.Run(history.table, func(t *testing.T) {
+			lacking := slices.IndexFunc(history.steps, func(s step) bool { return !slices.Contains(path.Strategies, s.strategy) })
+			if lacking < 0 {
+				target.follow(t, history.table, model{}, history.steps...)
+				return
+			}
+			_, err := target.run(t, history.table, history.steps[lacking])
+			require.ErrorIs(t, err, lakeql.ErrUnsupported)
+		})
+	}
+	t.Run("types", target.everyType)
+	t.Run("schema changes", target.schemaChanges)
+	t.Run("load times", target.loadTimes)
+}

@@ -1,0 +1,124 @@
+// Package conformance holds every path to one in-memory model of the contract: with fixed
+// histories, with random ones from racing writers, and with a fault in each call.
+package conformance
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// Row is a row of the tables under test. ID is their key, and Part their partition.
+type Row struct {
+	ID         int64
+	Part, Note string
+}
+
+// Null stands for null in a Row.
+const Null = "<null>"
+
+// step is one load.
+type step struct {
+	strategy lakeql.Strategy
+	id       string
+	rows     []Row
+	// bad adds a row whose id is no number, and skip asks to skip it.
+	bad, skip  bool
+	allowEmpty bool
+	// refused makes the load fail at the last moment before its commit.
+	refused bool
+}
+
+func (s step) String() string {
+	return fmt.Sprintf("%s id=%q rows=%v bad=%t", s.strategy, s.id, s.rows, s.bad)
+}
+
+// outcome is what a load answers: a status with its counts, or the kind of its error.
+type outcome struct {
+	status            lakeql.Status
+	written, rejected int64
+	err               error
+}
+
+// model is what a table, or the pair of a full_load_append, must hold.
+type model struct {
+	// tables has an entry for each table that exists, by the suffix of its name.
+	tables map[string][]Row
+	// ids has the input of each load id.
+	ids map[string]string
+}
+
+// after returns the model after a load, and leaves m as it is.
+func (m model) after(s step) (model, outcome) {
+	if input, ok := m.ids[s.id]; ok {
+		if input != s.String() {
+			return m, outcome{err: lakeql.ErrValidation}
+		}
+		return m, outcome{status: lakeql.AlreadyLoaded}
+	}
+	replaces := s.strategy == lakeql.FullLoad || s.strategy == lakeql.FullLoadAppend
+	old, exists := m.tables[""]
+	result := outcome{status: lakeql.Committed, written: int64(len(s.rows))}
+	if s.bad {
+		result.rejected = 1
+	}
+	switch {
+	case s.refused, s.bad && (!s.skip || len(s.rows) == 0), len(s.rows) == 0 && replaces && !s.allowEmpty:
+		return m, outcome{err: lakeql.ErrValidation}
+	case len(s.rows) == 0 && !replaces, s.strategy == lakeql.Delete && !exists:
+		return m, outcome{status: lakeql.NothingToDo, rejected: result.rejected}
+	}
+
+	next := model{tables: map[string][]Row{}, ids: map[string]string{}}
+	maps.Copy(next.tables, m.tables)
+	maps.Copy(next.ids, m.ids)
+	if s.id != "" {
+		next.ids[s.id] = s.String()
+	}
+	sameKey := func(a, b Row) bool { return a.ID == b.ID }
+	switch s.strategy {
+	case lakeql.Append:
+		next.tables[""] = sorted(old, s.rows)
+	case lakeql.FullLoad:
+		next.tables[""] = sorted(s.rows)
+	case lakeql.FullLoadAppend:
+		next.tables["_all"], next.tables["_latest"] = sorted(m.tables["_all"], s.rows), sorted(s.rows)
+	case lakeql.Upsert:
+		var last []Row
+		for _, row := range s.rows {
+			last = append(without(last, []Row{row}, sameKey), row)
+		}
+		next.tables[""], result.written = sorted(without(old, last, sameKey), last), int64(len(last))
+	case lakeql.Delete:
+		next.tables[""], result.written = sorted(without(old, s.rows, sameKey)), 0
+	case lakeql.ReplacePartitions:
+		next.tables[""] = sorted(without(old, s.rows, func(a, b Row) bool { return a.Part == b.Part }), s.rows)
+	}
+	return next, result
+}
+
+func without(rows, others []Row, same func(a, b Row) bool) []Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
+		return slices.ContainsFunc(others, func(other Row) bool { return same(row, other) })
+	})
+}
+
+// sorted joins rows in one fixed order. It never returns nil, which stands for a missing table.
+func sorted(rows ...[]Row) []Row {
+	all := append([]Row{}, slices.Concat(rows...)...)
+	slices.SortFunc(all, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Part, b.Part), cmp.Compare(a.Note, b.Note))
+	})
+	return all
+}
+
+// suffixes returns those of the tables that a strategy writes.
+func suffixes(strategy lakeql.Strategy) []string {
+	if strategy == lakeql.FullLoadAppend {
+		return []string{"_all", "_latest"}
+	}
+	return []string{""}
+}
