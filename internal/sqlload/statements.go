@@ -1,0 +1,199 @@
+package sqlload
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// SQL builds statements. In those that read a pending table, its alias is p.
+type SQL struct{ Dialect }
+
+func itoa(n int64) string { return strconv.FormatInt(n, 10) }
+
+// List joins an expression for each item with commas.
+func List[T any](items []T, expression func(T) string) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = expression(item)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Name spells the parts of a name that are not empty: a table's, or with no Table a schema's.
+func (s SQL) Name(name load.Name) string {
+	var parts []string
+	for _, part := range []string{name.Catalog, name.Schema, name.Table} {
+		if part != "" {
+			parts = append(parts, s.Quote(part))
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+// Names lists the columns' names.
+func (s SQL) Names(columns Columns) string {
+	return List(columns, func(c Column) string { return s.Quote(c.Name) })
+}
+
+// Definition is a column as CREATE TABLE and ALTER TABLE take it.
+func (s SQL) Definition(f schema.Field) string {
+	if f.Required {
+		return s.Quote(f.Name) + " " + s.Type(f.Type) + " NOT NULL"
+	}
+	return s.Quote(f.Name) + " " + s.Type(f.Type)
+}
+
+// CreateTable creates a table. A WITH clause can be appended.
+func (s SQL) CreateTable(name load.Name, fields schema.Schema) string {
+	return "CREATE TABLE " + s.Name(name) + " (" + List(fields, s.Definition) + ")"
+}
+
+// DropTable drops a table if it is there.
+func (s SQL) DropTable(name load.Name) string { return "DROP TABLE IF EXISTS " + s.Name(name) }
+
+// Pending is a column of the pending table, as the table's own column takes it.
+func (s SQL) Pending(c Column) string { return c.Write.Of("p." + s.Quote(c.Name)) }
+
+// SelectPending reads the pending table's rows as these columns of a table take them.
+func (s SQL) SelectPending(pending load.Name, columns Columns) string {
+	return "SELECT " + List(columns, s.Pending) + " FROM " + s.Name(pending) + " AS p"
+}
+
+// InsertSelect adds the pending table's rows to a table.
+func (s SQL) InsertSelect(table, pending load.Name, columns Columns) string {
+	return "INSERT INTO " + s.Name(table) + " (" + s.Names(columns) + ") " + s.SelectPending(pending, columns)
+}
+
+// SameKey is the condition that a row of the table called alias has the key of a row of p.
+func (s SQL) SameKey(alias string, key Columns) string {
+	var conditions []string
+	for _, c := range key {
+		theirs := s.Exact(s.Pending(c), c.Type)
+		for i, ours := range s.Exact(alias+"."+s.Quote(c.Name), c.Type) {
+			conditions = append(conditions, ours+" = "+theirs[i])
+		}
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// DeleteKeys removes the rows whose key is in the pending table.
+func (s SQL) DeleteKeys(table, pending load.Name, key Columns) string {
+	start, alias := s.DeleteFrom(s.Name(table))
+	return start + " WHERE EXISTS (SELECT 1 FROM " + s.Name(pending) + " AS p WHERE " + s.SameKey(alias, key) + ")"
+}
+
+// partitionValues returns the expressions that tell the partitions apart. value spells a column.
+func (s SQL) partitionValues(columns Columns, spec partition.Spec, value func(Column) string) ([]string, error) {
+	var values []string
+	for _, field := range spec {
+		picked := columns.Pick(field.Column)
+		if len(picked) == 0 {
+			return nil, errs.Config("the table has no column %s to partition by", errs.Quote(field.Column))
+		}
+		c := picked[0]
+		expression, ok := value(c), true
+		if field.Transform != partition.Identity {
+			expression, ok = s.Transform(field, expression, c.Type)
+		}
+		if !ok {
+			return nil, errs.Hint(errs.Unsupported("this source's SQL cannot compute the partition %s", field),
+				"Partition by a column, or by year, month, day or hour.")
+		}
+		values = append(values, s.Exact(expression, c.Type)...)
+	}
+	return values, nil
+}
+
+// Partitions is a query for the partitions that the pending table has a row for, in columns v0, v1...
+func (s SQL) Partitions(pending load.Name, columns Columns, spec partition.Spec) (string, error) {
+	values, err := s.partitionValues(columns, spec, s.Pending)
+	for i := range values {
+		values[i] += " AS v" + strconv.Itoa(i)
+	}
+	return "SELECT DISTINCT " + strings.Join(values, ", ") + " FROM " + s.Name(pending) + " AS p", err
+}
+
+// SamePartition is the condition that a row of the table called alias is in a row of Partitions,
+// called other.
+func (s SQL) SamePartition(alias, other string, columns Columns, spec partition.Spec) (string, error) {
+	values, err := s.partitionValues(columns, spec, func(c Column) string { return alias + "." + s.Quote(c.Name) })
+	for i := range values {
+		values[i] = s.Same(values[i], other+".v"+strconv.Itoa(i))
+	}
+	return strings.Join(values, " AND "), err
+}
+
+// DeletePartitions removes the partitions that the pending table has a row for.
+func (s SQL) DeletePartitions(table, pending load.Name, columns Columns, spec partition.Spec) (string, error) {
+	partitions, err := s.Partitions(pending, columns, spec)
+	if err != nil {
+		return "", err
+	}
+	start, alias := s.DeleteFrom(s.Name(table))
+	same, err := s.SamePartition(alias, "d", columns, spec)
+	return start + " WHERE EXISTS (SELECT 1 FROM (" + partitions + ") AS d WHERE " + same + ")", err
+}
+
+// Merge carries out a change that removes keys or partitions, and adds rows, in one statement.
+//
+// Its source has two kinds of row: those that only delete what they match, and those that match
+// nothing and are inserted. UPDATE would leave two rows where the table has a key twice.
+func (s SQL) Merge(table, pending load.Name, columns Columns, change load.Change) (string, error) {
+	var removing string
+	var conditions []string
+	if change.Remove == load.RemovePartitions {
+		var err error
+		if removing, err = s.Partitions(pending, columns, change.Partitioning); err != nil {
+			return "", err
+		}
+		same, _ := s.SamePartition("t", "m", columns, change.Partitioning) // Partitions has checked
+		conditions = []string{same}
+	} else {
+		var values []string
+		for i, c := range columns.Pick(change.Key...) {
+			values = append(values, s.Pending(c)+" AS v"+strconv.Itoa(i))
+			conditions = append(conditions, "t."+s.Quote(c.Name)+" = m.v"+strconv.Itoa(i))
+		}
+		removing = "SELECT " + strings.Join(values, ", ") + " FROM " + s.Name(pending) + " AS p"
+	}
+	var added, values []string
+	for i, c := range columns {
+		added = append(added, s.Pending(c)+" AS c"+strconv.Itoa(i))
+		values = append(values, "m.c"+strconv.Itoa(i))
+	}
+	return "MERGE INTO " + s.Name(table) + " AS t USING (SELECT * FROM (" + removing + ") AS d FULL JOIN (SELECT 1 AS adds, " +
+		strings.Join(added, ", ") + " FROM " + s.Name(pending) + " AS p) AS a ON 1 = 0) AS m ON m.adds IS NULL AND " +
+		strings.Join(conditions, " AND ") + " WHEN MATCHED THEN DELETE WHEN NOT MATCHED AND m.adds = 1 THEN INSERT (" +
+		s.Names(columns) + ") VALUES (" + strings.Join(values, ", ") + ")", nil
+}
+
+// Newest is the FROM clause of the row that was loaded last for each key.
+func (s SQL) Newest(table Relation, key []string) (string, error) {
+	loadedAt := table.LoadedAtColumn()
+	if loadedAt == "" {
+		return "", errs.Hint(errs.Config("table %s has no column with the time of the load", table.Name),
+			"Load it with --loaded-at, so that the newest row of a key can be told.")
+	}
+	if len(key) == 0 {
+		return "", errs.Hint(errs.Config("table %s remembers no key", table.Name), "Name the columns with --key.")
+	}
+	var groups []string
+	for _, name := range key {
+		picked := table.Columns.Pick(name)
+		if len(picked) == 0 {
+			return "", errs.Config("table %s has no column %s", table.Name, errs.Quote(name))
+		}
+		groups = append(groups, s.Exact(s.Quote(picked[0].Name), picked[0].Type)...)
+	}
+	order := "CASE WHEN " + s.Quote(loadedAt) + " IS NULL THEN 1 ELSE 0 END, " + s.Quote(loadedAt) + " DESC"
+	if table.Position != "" {
+		order += ", " + table.Position + " DESC"
+	}
+	return "(SELECT " + s.Names(table.Columns) + ", ROW_NUMBER() OVER (PARTITION BY " + strings.Join(groups, ", ") +
+		" ORDER BY " + order + ") AS _lakeql_rank FROM " + s.Name(table.Name) + ") AS ranked WHERE _lakeql_rank = 1", nil
+}
