@@ -16,10 +16,16 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// New returns an error of one of lakeql's kinds. A %w in format sets its cause.
+// New returns an error of one of lakeql's kinds. A %w in format sets its cause. If that is typed
+// itself, the new error takes over its hint and its cause, and so has just one kind.
 func New(kind error, format string, args ...any) *lakeql.Error {
 	err := fmt.Errorf(format, args...)
-	return &lakeql.Error{Kind: kind, Message: err.Error(), Cause: errors.Unwrap(err)}
+	typed := &lakeql.Error{Message: err.Error(), Cause: errors.Unwrap(err)}
+	if _, wrapsTyped := errors.AsType[*lakeql.Error](err); wrapsTyped {
+		typed = Typed(err)
+	}
+	typed.Kind = kind
+	return typed
 }
 
 // Validation returns an error for refused input.

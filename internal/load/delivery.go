@@ -129,7 +129,7 @@ func (d *delivery) finish(ctx context.Context) error {
 	}
 	if d.idle() || d.count == 0 && !d.replaces {
 		d.result.Status = lakeql.NothingToDo
-		return nil
+		return d.deliverRejects()
 	}
 	receipt, err := d.receipt(ctx)
 	if err != nil {

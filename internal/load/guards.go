@@ -71,7 +71,8 @@ func (r request) checkTypes(target schema.Schema, reader rows.Reader, table Stat
 // checkCounts refuses an input by the number of its rows.
 func (r request) checkCounts(good, rejected int64) error {
 	switch {
-	case good == 0 && rejected > 0:
+	// A stream's batch is not its whole input, and one bad line on a quiet pipe must not end it.
+	case good == 0 && rejected > 0 && (r.Writer == "" || r.replaces):
 		return errs.Hint(errs.Validation("all %d rows of the input are bad", rejected), "Without --on-bad-row skip, the error shows the first.")
 	case r.MinRows != nil && good < *r.MinRows:
 		return errs.Validation("the input has %d rows, and --expect-rows asks for at least %d", good, *r.MinRows)
