@@ -22,7 +22,7 @@ func ExampleParseType() {
 func TestTypesReadBackAsTheyPrint(t *testing.T) {
 	for given, printed := range map[string]string{
 		"LONG": "long", "bigint": "long", " decimal( 38 , 18 ) ": "decimal(38,18)", "numeric(4)": "decimal(4,0)",
-		"map<string,array<uuid>>":           "map<string, list<uuid>>",
+		"map<string,array<uuid>>":            "map<string, list<uuid>>",
 		`struct<Größe:int,"a, ""b"">":date>`: `struct<Größe: int, "a, ""b"">": date>`,
 	} {
 		parsed, err := schema.ParseType(given)
