@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// Config says where a catalog is. Package iceberg documents the fields.
+type Config struct {
+	URL, Name string
+	// Lake is the location below which the tables are.
+	Lake    string
+	Storage storage.Config
+
+	Token, Credential, TokenURL, Scope, Warehouse string
+}
+
+func (c Config) timeout() time.Duration { return cmp.Or(c.Storage.Timeout, 30*time.Second) }
+
+// Open checks the settings, and connects to nothing. Metadata files go through store.
+func Open(config Config, store storage.Store) (Catalog, error) {
+	scheme, rest, _ := strings.Cut(config.URL, ":")
+	switch strings.ToLower(scheme) {
+	case "sqlite":
+		return openSQLite(config, strings.TrimPrefix(rest, "//"), store)
+	case "postgres", "postgresql":
+		return openPostgres(config, store)
+	case "http", "https":
+		return openREST(config, store)
+	case "thrift":
+		return openHive(config, store), nil
+	case "glue":
+		return openGlue(config, strings.TrimPrefix(rest, "//"), store), nil
+	}
+	return nil, errs.Hint(errs.Config("the catalog is of no known kind"),
+		"Give sqlite:PATH, postgres://…, https://… (REST), thrift://… (Hive Metastore) or glue:.")
+}
+
+// Secrets returns what must never be shown of the settings.
+func (c Config) Secrets() []string {
+	secrets := []string{c.Token, c.Credential[strings.Index(c.Credential, ":")+1:], c.Storage.SecretAccessKey, c.Storage.SessionToken}
+	for _, address := range []string{c.URL, c.TokenURL} {
+		if u, err := url.Parse(address); err == nil {
+			password, _ := u.User.Password()
+			secrets = append(secrets, password, u.Query().Get("password"), u.Query().Get("sslpassword"))
+		}
+	}
+	return secrets
+}
+
+// Address returns the catalog's URL without its credentials and options.
+func (c Config) Address() string {
+	u, err := url.Parse(c.URL)
+	if err != nil || u.Host == "" {
+		address, _, _ := strings.Cut(c.URL, "?")
+		return address
+	}
+	return u.Scheme + "://" + u.Host + u.Path
+}
+
+// failure gives an error of the catalog its place, and its kind if that is known.
+func (c Config) failure(kind, err error) error {
+	typed := errs.Typed(err)
+	typed.Message = "catalog " + c.Address() + ": " + typed.Message
+	typed.Kind = cmp.Or(kind, typed.Kind)
+	return typed
+}

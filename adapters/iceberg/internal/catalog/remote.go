@@ -1,0 +1,231 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	icecatalog "github.com/apache/iceberg-go/catalog"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// through runs a call on one of iceberg-go's catalogs.
+type through func(context.Context, func(context.Context, icecatalog.Catalog) error) error
+
+func identifier(name load.Name) table.Identifier { return table.Identifier{name.Schema, name.Table} }
+
+// except returns err unless it is one of the expected ones.
+func except(err error, expected ...error) error {
+	if slices.ContainsFunc(expected, func(target error) bool { return errors.Is(err, target) }) {
+		return nil
+	}
+	return err
+}
+
+func (run through) drop(ctx context.Context, name load.Name) error {
+	return run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+		return except(c.DropTable(ctx, identifier(name)), icecatalog.ErrNoSuchTable)
+	})
+}
+
+func (run through) namespaces(ctx context.Context) ([]string, error) {
+	var names []string
+	err := run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+		found, err := c.ListNamespaces(ctx, nil)
+		for _, namespace := range found {
+			names = append(names, strings.Join(namespace, "."))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return names, nil
+}
+
+func (run through) tables(ctx context.Context, namespace string) ([]string, error) {
+	var names []string
+	err := run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+		if exists, err := c.CheckNamespaceExists(ctx, table.Identifier{namespace}); !exists {
+			return err
+		}
+		for found, err := range c.ListTables(ctx, table.Identifier{namespace}) {
+			if err != nil {
+				return err
+			}
+			names = append(names, icecatalog.TableNameFromIdent(found))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return names, nil
+}
+
+// remote is a catalog that iceberg-go talks to: REST, Glue or a Hive Metastore.
+type remote struct {
+	config Config
+	store  storage.Store
+	exact  bool
+	// connect returns the client for one call, and what to do after it.
+	connect func(context.Context) (client icecatalog.Catalog, done func(), err error)
+	commit  func(context.Context, icecatalog.Catalog, *Swap) (Version, error)
+	// classify returns an error's kind, if it knows, and whether the request certainly failed.
+	classify func(error) (kind error, certain bool)
+	close    func() error
+}
+
+func (r *remote) Exact() bool { return r.exact }
+
+func (r *remote) Close() error {
+	if r.close == nil {
+		return nil
+	}
+	return r.close()
+}
+
+func (r *remote) run(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
+	return r.runFor(ctx, nil, call)
+}
+
+func (r *remote) runFor(ctx context.Context, swap *Swap, call func(context.Context, icecatalog.Catalog) error) error {
+	// A call is a few requests, and may read and write a metadata file between them.
+	ctx, cancel := context.WithTimeout(withStore(ctx, r.store, swap), 2*r.config.timeout())
+	defer cancel()
+	_, err := await(ctx, func() (any, error) {
+		client, done, err := r.connect(ctx)
+		if err != nil {
+			return nil, refused(err)
+		}
+		defer done()
+		return nil, call(ctx, client)
+	})
+	if err == nil {
+		return nil
+	}
+	kind, certain := r.classify(err)
+	switch {
+	case swap != nil && except(err, ErrLost, table.ErrCommitFailed, icecatalog.ErrTableAlreadyExists, icecatalog.ErrNoSuchTable) == nil:
+		return ErrLost
+	case certain || errors.Is(err, ErrRefused):
+		return refused(r.config.failure(kind, err))
+	}
+	return r.config.failure(kind, err)
+}
+
+func (r *remote) Load(ctx context.Context, name load.Name) (Version, error) {
+	var version Version
+	err := r.run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+		t, err := c.LoadTable(ctx, identifier(name))
+		if err == nil {
+			version = Version{t.Metadata(), t.MetadataLocation()}
+		}
+		return except(err, icecatalog.ErrNoSuchTable, icecatalog.ErrNoSuchNamespace)
+	})
+	if err != nil {
+		return Version{}, err
+	}
+	return version, nil
+}
+
+func (r *remote) Commit(ctx context.Context, swap *Swap) (Version, error) {
+	var version Version
+	err := r.runFor(ctx, swap, func(ctx context.Context, c icecatalog.Catalog) (err error) {
+		if swap.creates() {
+			if err := ensureNamespace(ctx, c, table.Identifier{swap.Name.Schema}); err != nil {
+				return refused(err)
+			}
+		}
+		version, err = r.commit(ctx, c, swap)
+		return err
+	})
+	if err != nil {
+		return Version{}, err
+	}
+	return version, nil
+}
+
+func ensureNamespace(ctx context.Context, c icecatalog.Catalog, namespace table.Identifier) error {
+	if exists, err := c.CheckNamespaceExists(ctx, namespace); exists || err != nil {
+		return err
+	}
+	err := c.CreateNamespace(ctx, namespace, nil)
+	if err != nil {
+		if exists, _ := c.CheckNamespaceExists(ctx, namespace); exists {
+			return nil
+		}
+	}
+	return err
+}
+
+func (r *remote) Drop(ctx context.Context, name load.Name) error {
+	return through(r.run).drop(ctx, name)
+}
+
+func (r *remote) Namespaces(ctx context.Context) ([]string, error) {
+	return through(r.run).namespaces(ctx)
+}
+
+func (r *remote) Tables(ctx context.Context, namespace string) ([]string, error) {
+	return through(r.run).tables(ctx, namespace)
+}
+
+// commitExact commits to a catalog for which iceberg-go builds the metadata file in this process.
+// That allows a stricter requirement than Iceberg's own, none of which covers table properties.
+func commitExact(ctx context.Context, c icecatalog.Catalog, swap *Swap) (Version, error) {
+	folder := MetadataFolder(swap.Base.Metadata)
+	if parsed, err := url.Parse(folder); err != nil || parsed.JoinPath().String() != folder {
+		return Version{}, refused(errs.Hint(errs.Config("%s has a character that would be escaped in a URL", folder),
+			"With Glue or a Hive Metastore, choose a location without spaces, percent signs and the like."))
+	}
+	next, err := swap.next()
+	if err != nil {
+		return Version{}, err
+	}
+	metadata, location, err := c.CommitTable(ctx, identifier(swap.Name), []table.Requirement{atBase{swap}}, []table.Update{become{next}})
+	return Version{metadata, location}, err
+}
+
+// atBase requires the table to be just as the swap found it.
+type atBase struct{ swap *Swap }
+
+func (atBase) GetType() string { return "assert-metadata" }
+
+func (a atBase) Validate(current table.Metadata) error {
+	base := a.swap.Base.Metadata
+	if (current == nil) != a.swap.creates() || current != nil &&
+		(current.TableUUID() != base.TableUUID() || predecessor(current) != predecessor(base)) {
+		return ErrLost
+	}
+	return nil
+}
+
+// predecessor tells the versions of a table apart, as each has another.
+func predecessor(metadata table.Metadata) (location string) {
+	for entry := range metadata.PreviousFiles() {
+		location = entry.MetadataFile
+	}
+	return location
+}
+
+// become replaces the metadata as a whole. iceberg-go would start a new table from a blank one, and
+// so give its schema and partitioning other ids than the manifests have.
+type become struct{ next table.Metadata }
+
+func (become) Action() string                                               { return "replace-metadata" }
+func (become) PostCommit(context.Context, *table.Table, *table.Table) error { return nil }
+
+func (b become) Apply(builder *table.MetadataBuilder) error {
+	next, err := table.MetadataBuilderFromBase(b.next, "")
+	if err == nil {
+		*builder = *next
+	}
+	return err
+}

@@ -1,0 +1,273 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	ice "github.com/apache/iceberg-go"
+	icecatalog "github.com/apache/iceberg-go/catalog"
+	icesql "github.com/apache/iceberg-go/catalog/sql"
+	iceio "github.com/apache/iceberg-go/io"
+	"github.com/apache/iceberg-go/table"
+	"github.com/cenkalti/backoff/v5"
+	"github.com/google/uuid"
+
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// database is a catalog in Iceberg's JDBC layout. iceberg-go creates its SQL tables, lists and
+// drops. The pointer is read and swapped here, because iceberg-go treats a location as a URL: it
+// would put the metadata of a lake in "my lake" into "my%20lake".
+type database struct {
+	config  Config
+	store   storage.Store
+	db      *sql.DB
+	dialect dialect
+	created atomic.Bool
+	// newest holds each table's last Version. A metadata file never changes, so it is parsed once.
+	newest sync.Map
+}
+
+// dialect is what differs between SQLite and PostgreSQL.
+type dialect interface {
+	name() icesql.SupportedDialect
+	// present reports, without creating it, whether the database is there to be asked.
+	present() bool
+	// empty is called when the catalog's SQL tables are not there, and may object to that.
+	empty(ctx context.Context) error
+	// prepare makes the database ready for its SQL tables.
+	prepare(ctx context.Context) error
+	// classify returns an error's kind, if it knows, and whether the statement certainly failed.
+	classify(err error) (kind error, certain bool)
+	noTables(err error) bool
+}
+
+const whereTable = ` WHERE catalog_name = $1 AND table_namespace = $2 AND table_name = $3`
+
+func (d *database) Exact() bool  { return true }
+func (d *database) Close() error { return d.db.Close() }
+
+// run bounds a call to the database, and types its error.
+func (d *database) run(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, d.config.timeout())
+	defer cancel()
+	err := call(ctx)
+	if err == nil || errors.Is(err, ErrLost) {
+		return err
+	}
+	kind, certain := d.dialect.classify(err)
+	if err = d.config.failure(kind, err); certain {
+		return refused(err)
+	}
+	return err
+}
+
+// read is run for a call that has nothing to find in a catalog that was never written.
+func (d *database) read(ctx context.Context, call func(context.Context) error) error {
+	blank := !d.dialect.present()
+	if !blank {
+		err := d.run(ctx, func(ctx context.Context) error {
+			err := call(ctx)
+			if blank = d.dialect.noTables(err); blank {
+				return nil
+			}
+			return err
+		})
+		if !blank {
+			return err
+		}
+	}
+	return d.dialect.empty(ctx)
+}
+
+func (d *database) Load(ctx context.Context, name load.Name) (Version, error) {
+	for last := ""; ; {
+		var pointer sql.NullString
+		err := d.read(ctx, func(ctx context.Context) error {
+			err := d.db.QueryRowContext(ctx, `SELECT metadata_location FROM iceberg_tables`+whereTable,
+				d.config.Name, name.Schema, name.Table).Scan(&pointer)
+			return except(err, sql.ErrNoRows)
+		})
+		if err != nil || !pointer.Valid {
+			return Version{}, err
+		}
+		version, err := d.version(ctx, name, pointer.String)
+		// Fast writers may have trimmed the file since the pointer was read.
+		if !errors.Is(err, fs.ErrNotExist) || pointer.String == last {
+			return version, err
+		}
+		last = pointer.String
+	}
+}
+
+func (d *database) version(ctx context.Context, name load.Name, location string) (Version, error) {
+	if known, ok := d.newest.Load(name); ok && known.(Version).Location == location {
+		return known.(Version), nil
+	}
+	metadata, err := ReadMetadata(ctx, d.store, location)
+	if err != nil {
+		return Version{}, fmt.Errorf("table %s: %w", name, err)
+	}
+	version := Version{metadata, location}
+	d.newest.Store(name, version)
+	return version, nil
+}
+
+// ReadMetadata reads a table's metadata file, which may be compressed.
+func ReadMetadata(ctx context.Context, store storage.Store, location string) (table.Metadata, error) {
+	files := func(ctx context.Context) (iceio.IO, error) { return fileIO{ctx: ctx, store: store}, nil }
+	t, err := table.NewFromLocation(ctx, nil, location, files, nil)
+	if err != nil {
+		return nil, fmt.Errorf("reading its metadata: %w", err)
+	}
+	return t.Metadata(), nil
+}
+
+func (d *database) Commit(ctx context.Context, swap *Swap) (Version, error) {
+	next, err := swap.next()
+	if err != nil {
+		return Version{}, err
+	}
+	// The catalog comes before the first metadata file, or that would look like a lost catalog's.
+	if swap.creates() {
+		if err := d.create(ctx); err != nil {
+			return Version{}, refused(err)
+		}
+	}
+	data, err := json.Marshal(next)
+	if err != nil {
+		return Version{}, refused(err)
+	}
+	version := Version{next, nextLocation(swap.Base)}
+	swap.writes(version.Location)
+	if err := d.store.Put(ctx, version.Location, data); err != nil {
+		return Version{}, refused(err)
+	}
+	if err := d.run(ctx, func(ctx context.Context) error { return d.point(ctx, swap, version.Location) }); err != nil {
+		return Version{}, err
+	}
+	d.newest.Store(swap.Name, version)
+	return version, nil
+}
+
+// MetadataFolder returns where a table's metadata files and manifests go.
+func MetadataFolder(metadata table.Metadata) string {
+	return metadata.Properties().Get(table.WriteMetadataPathKey, stores.Join(metadata.Location(), "metadata"))
+}
+
+func nextLocation(base Version) string {
+	digits, _, _ := strings.Cut(path.Base(base.Location), "-")
+	number, err := strconv.Atoi(digits)
+	if err == nil {
+		number++
+	}
+	return stores.Join(MetadataFolder(base.Metadata), fmt.Sprintf("%05d-%s.metadata.json", number, uuid.New()))
+}
+
+// point is the compare-and-swap. A new table's namespace appears in the same transaction.
+func (d *database) point(ctx context.Context, swap *Swap, location string) error {
+	name := swap.Name
+	if !swap.creates() {
+		return won(d.db.ExecContext(ctx, `UPDATE iceberg_tables SET metadata_location = $4, previous_metadata_location = $5`+
+			whereTable+` AND metadata_location = $5`, d.config.Name, name.Schema, name.Table, location, swap.Base.Location))
+	}
+	tx, err := d.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	err = won(tx.ExecContext(ctx, `INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location)
+		VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, d.config.Name, name.Schema, name.Table, location))
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, property_value)
+		VALUES ($1, $2, 'exists', 'true') ON CONFLICT DO NOTHING`, d.config.Name, name.Schema)
+	if err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func won(result sql.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	changed, err := result.RowsAffected()
+	if err == nil && changed == 0 {
+		return ErrLost
+	}
+	return err
+}
+
+func (d *database) library(ctx context.Context) (*icesql.Catalog, error) {
+	return await(ctx, func() (*icesql.Catalog, error) {
+		return icesql.NewCatalog(d.config.Name, d.db, d.dialect.name(), ice.Properties{"init_catalog_tables": "false"})
+	})
+}
+
+// create makes the catalog's SQL tables. Both databases fail one of two such attempts that race,
+// IF NOT EXISTS or not, so it tries again.
+func (d *database) create(ctx context.Context) error {
+	if d.created.Load() {
+		return nil
+	}
+	pause := backoff.NewExponentialBackOff()
+	pause.InitialInterval = 10 * time.Millisecond
+	err := d.run(ctx, func(ctx context.Context) error {
+		_, err := backoff.Retry(ctx, func() (any, error) { return nil, d.createOnce(ctx) }, backoff.WithBackOff(pause), backoff.WithMaxTries(12))
+		return err
+	})
+	d.created.Store(err == nil)
+	return err
+}
+
+func (d *database) createOnce(ctx context.Context) error {
+	if err := d.dialect.prepare(ctx); err != nil {
+		return err
+	}
+	// A role that may use the tables need not be allowed to create any.
+	if _, err := d.db.ExecContext(ctx, `SELECT 1 FROM iceberg_tables, iceberg_namespace_properties WHERE 1 = 0`); !d.dialect.noTables(err) {
+		return err
+	}
+	library, err := d.library(ctx)
+	if err != nil {
+		return err
+	}
+	return library.CreateSQLTables(ctx)
+}
+
+func (d *database) through(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
+	return d.read(ctx, func(ctx context.Context) error {
+		library, err := d.library(ctx)
+		if err != nil {
+			return err
+		}
+		return call(ctx, library)
+	})
+}
+
+func (d *database) Drop(ctx context.Context, name load.Name) error {
+	d.newest.Delete(name)
+	return through(d.through).drop(ctx, name)
+}
+
+func (d *database) Namespaces(ctx context.Context) ([]string, error) {
+	return through(d.through).namespaces(ctx)
+}
+
+func (d *database) Tables(ctx context.Context, namespace string) ([]string, error) {
+	return through(d.through).tables(ctx, namespace)
+}

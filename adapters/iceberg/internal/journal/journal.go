@@ -1,0 +1,244 @@
+// Package journal is what a table remembers of its loads: their receipts, the streams' positions
+// and the ledger of loaded files.
+//
+// Its head is a table property, so it commits with the rows and outlives any engine's expiry. The
+// head holds the newest receipts and points to files with the rest. Every entry carries the
+// sequence number of its snapshot, and counts only while the table's rows stem from that snapshot.
+// So a rollback by any engine needs to change nothing here.
+package journal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// Property is the table property that holds the head.
+const Property = "lakeql.journal"
+
+const formatVersion = 1
+
+// head and Entry are stored formats: fields may be added, and none may change its meaning.
+type head struct {
+	Version int         `json:"version"`
+	Memory  load.Memory `json:"memory"`
+	// Gaps are those of the last commit, for which Memory's positions hold. Newest first.
+	Gaps gaps `json:"gaps,omitempty"`
+	// Known is the sequence number up to which Gaps is complete.
+	Known  int64   `json:"known"`
+	Recent []Entry `json:"recent,omitempty"`
+	// Archive is the file with the entries before Recent, oldest first, one a line.
+	Archive string    `json:"archive,omitempty"`
+	Ledger  []segment `json:"ledger,omitempty"`
+	// Retired are files that the head pointed to before. They stay a while for slow readers.
+	Retired []string `json:"retired,omitempty"`
+	// Marks are the ids of the last commits that made no snapshot, by which a lost reply is settled.
+	Marks []int64 `json:"marks,omitempty"`
+}
+
+// Entry is a receipt, and the snapshot that it committed with.
+type Entry struct {
+	load.Receipt
+	Snapshot int64 `json:"snapshot"`
+	Number   int64 `json:"snapshot_sequence"`
+}
+
+// Journal is that of one version of a table. It is safe for concurrent use.
+type Journal struct {
+	store    storage.Store
+	metadata table.Metadata
+	head     head
+}
+
+// Folder returns where lakeql keeps its own files of a table. Other engines leave a folder that
+// starts with an underscore alone.
+func Folder(metadata table.Metadata) string { return stores.Join(metadata.Location(), "_lakeql") }
+
+// Read returns a table's journal as it is stored. Settle follows before it is asked about loads.
+func Read(store storage.Store, metadata table.Metadata) (*Journal, error) {
+	j := &Journal{store: store, metadata: metadata, head: head{Version: formatVersion}}
+	if text, ok := metadata.Properties()[Property]; ok {
+		if err := json.Unmarshal([]byte(text), &j.head); err != nil {
+			return nil, fmt.Errorf("its property %s is damaged: %w", Property, err)
+		}
+	}
+	if j.head.Version != formatVersion {
+		return nil, errs.Unsupported("it was written by a newer lakeql")
+	}
+	return j, nil
+}
+
+// Settle takes account of what has been rolled back since the head was written.
+func (j *Journal) Settle(ctx context.Context) error {
+	if len(j.head.Recent) == 0 && j.head.Archive == "" {
+		return nil
+	}
+	found, err := gapsOf(j.metadata, j.head.Gaps, func(snapshot int64) (int64, error) { return j.sequenceOf(ctx, snapshot) })
+	if err != nil {
+		return err
+	}
+	changed := !slices.Equal(found, j.head.Gaps)
+	if j.head.Gaps = found; !changed {
+		return nil
+	}
+	entries, err := j.entries(ctx)
+	if errors.Is(err, ErrDamaged) {
+		entries, err = j.head.Recent, nil // The table can still be read, and mended.
+	}
+	var memory load.Memory
+	for _, entry := range entries {
+		if j.counts(entry) {
+			memory = memory.After(entry.Receipt)
+		}
+	}
+	j.head.Memory.Positions = memory.Positions
+	return err
+}
+
+// sequenceOf returns the number of the expired parent of the oldest kept ancestor, or 0. It matters
+// only if that ancestor is newer than the recorded gaps.
+func (j *Journal) sequenceOf(ctx context.Context, snapshot int64) (int64, error) {
+	if chain := Ancestors(j.metadata); chain[len(chain)-1].SequenceNumber <= j.head.Known {
+		return 0, nil
+	}
+	entry, err := j.search(ctx, fmt.Appendf(nil, `"snapshot":%d,`, snapshot), func(e Entry) bool { return e.Snapshot == snapshot })
+	if entry == nil {
+		if errors.Is(err, ErrDamaged) {
+			err = nil
+		}
+		return 0, err
+	}
+	return entry.Number, nil
+}
+
+func (j *Journal) counts(entry Entry) bool { return !j.head.Gaps.has(entry.Number) }
+
+// Memory returns what the table remembers of all its loads.
+func (j *Journal) Memory() load.Memory { return j.head.Memory }
+
+// Find returns the entry of a load that committed and was not rolled back, or nil.
+func (j *Journal) Find(ctx context.Context, id string) (*Entry, error) {
+	quoted, err := json.Marshal(id)
+	if err != nil {
+		return nil, err
+	}
+	var stored string // JSON has no spelling for a byte that is not UTF-8.
+	if err := json.Unmarshal(quoted, &stored); err != nil {
+		return nil, err
+	}
+	if quoted, err = json.Marshal(stored); err != nil {
+		return nil, err
+	}
+	return j.search(ctx, quoted, func(e Entry) bool { return (e.ID == id || e.ID == stored) && j.counts(e) })
+}
+
+// Recorded reports whether the commit with this id, which is also its snapshot's, is in the journal.
+func (j *Journal) Recorded(ctx context.Context, commit int64) (bool, error) {
+	if slices.Contains(j.head.Marks, commit) {
+		return true, nil
+	}
+	entry, err := j.search(ctx, fmt.Appendf(nil, `"snapshot":%d,`, commit), func(e Entry) bool { return e.Snapshot == commit })
+	return entry != nil, err
+}
+
+// search returns the newest entry that matches. Of the archive it parses only the lines with clue.
+func (j *Journal) search(ctx context.Context, clue []byte, matches func(Entry) bool) (*Entry, error) {
+	for _, entry := range slices.Backward(j.head.Recent) {
+		if matches(entry) {
+			return &entry, nil
+		}
+	}
+	data, err := j.read(ctx, j.head.Archive)
+	if err != nil || !bytes.Contains(data, clue) {
+		return nil, err
+	}
+	for _, line := range slices.Backward(slices.Collect(bytes.Lines(data))) {
+		if !bytes.Contains(line, clue) {
+			continue
+		}
+		var entry Entry
+		if err := json.Unmarshal(line, &entry); err != nil {
+			return nil, damaged(j.head.Archive, err)
+		}
+		if matches(entry) {
+			return &entry, nil
+		}
+	}
+	return nil, nil
+}
+
+// entries returns all entries, oldest first.
+func (j *Journal) entries(ctx context.Context) ([]Entry, error) {
+	archived, err := readLines[Entry](ctx, j, j.head.Archive)
+	return append(archived, j.head.Recent...), err
+}
+
+// Files returns the locations of the files that the journal needs.
+func (j *Journal) Files() []string {
+	var files []string
+	for _, name := range slices.Concat(j.head.names(), j.head.Retired) {
+		files = append(files, j.locate(name))
+	}
+	return files
+}
+
+func (h head) names() []string {
+	var names []string
+	if h.Archive != "" {
+		names = append(names, h.Archive)
+	}
+	for _, s := range h.Ledger {
+		names = append(names, s.File)
+	}
+	return names
+}
+
+func (j *Journal) locate(name string) string { return stores.Join(Folder(j.metadata), name) }
+
+// ErrDamaged means that a file of the journal is missing or cannot be parsed. If the table's
+// version is not the newest, the file may just have been replaced.
+var ErrDamaged = errors.New("the record of its loads is damaged")
+
+func damaged(name string, cause error) error {
+	return errs.Hint(fmt.Errorf("%w: _lakeql/%s: %w", ErrDamaged, name, cause),
+		"Put that file back, or run `lakeql maintain` on the table, which forgets the loads that it recorded.")
+}
+
+func (j *Journal) read(ctx context.Context, name string) ([]byte, error) {
+	if name == "" {
+		return nil, nil
+	}
+	data, err := object.Read(ctx, j.store, j.locate(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, damaged(name, fs.ErrNotExist)
+	}
+	return data, err
+}
+
+func readLines[T any](ctx context.Context, j *Journal, name string) ([]T, error) {
+	data, err := j.read(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	var values []T
+	for line := range bytes.Lines(data) {
+		var value T
+		if err := json.Unmarshal(line, &value); err != nil {
+			return nil, damaged(name, err)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}

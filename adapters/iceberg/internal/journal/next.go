@@ -1,0 +1,153 @@
+package journal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+)
+
+const (
+	// rememberedIDs is how many ids outlive their snapshots.
+	rememberedIDs = 1000
+	// maxRecent bounds the head, and so says how often the archive is rewritten.
+	maxRecent  = 32
+	maxMarks   = 32
+	maxRetired = 4
+)
+
+// Commit is what one commit adds to the journal.
+type Commit struct {
+	// ID is the commit's, and its snapshot's. Number is that snapshot's sequence number, or 0 if the
+	// commit makes none.
+	ID, Number int64
+	Receipts   []load.Receipt
+	// Remember changes the table's memory. It may be nil.
+	Remember func(*load.Memory)
+	// Forget names damaged files of the journal to do without.
+	Forget []string
+}
+
+// Next returns the head that follows a commit, and the files to delete once that has succeeded.
+// The files that the head needs go into out.
+func (j *Journal) Next(ctx context.Context, commit Commit, out object.Batch) (property string, obsolete []string, err error) {
+	next := &Journal{store: j.store, metadata: j.metadata, head: j.head}
+	h := &next.head
+	h.Recent, h.Marks = slices.Clone(h.Recent), slices.Clone(h.Marks)
+	h.Ledger = slices.DeleteFunc(slices.Clone(h.Ledger), func(s segment) bool { return slices.Contains(commit.Forget, s.File) })
+	if slices.Contains(commit.Forget, h.Archive) {
+		h.Archive = ""
+	}
+	h.Known = max(j.metadata.LastSequenceNumber(), commit.Number)
+	if h.Memory = h.Memory.After(commit.Receipts...); commit.Remember != nil {
+		commit.Remember(&h.Memory)
+	}
+	if len(h.Recent) >= maxRecent {
+		if err := next.archive(ctx, out); err != nil {
+			return "", nil, err
+		}
+	}
+	if err := next.extendLedger(ctx, commit, out); err != nil {
+		return "", nil, err
+	}
+	for _, receipt := range commit.Receipts {
+		receipt.Files = nil
+		h.Recent = append(h.Recent, Entry{receipt, commit.ID, commit.Number})
+	}
+	if len(commit.Receipts) == 0 {
+		h.Marks = append(h.Marks[max(len(h.Marks)+1-maxMarks, 0):], commit.ID)
+	}
+	obsolete = next.retire(j.head.names())
+	text, err := json.Marshal(h)
+	return string(text), obsolete, err
+}
+
+// retire notes which of the files that were in use no longer are, and gives up those that earlier
+// commits retired.
+func (j *Journal) retire(before []string) (obsolete []string) {
+	now := j.head.names()
+	replaced := slices.DeleteFunc(before, func(name string) bool { return slices.Contains(now, name) })
+	if len(replaced) == 0 {
+		return nil
+	}
+	cut := max(len(j.head.Retired)+1-maxRetired, 0)
+	for _, name := range j.head.Retired[:cut] {
+		obsolete = append(obsolete, j.locate(name))
+	}
+	j.head.Retired = slices.Concat(j.head.Retired[cut:], replaced)
+	return obsolete
+}
+
+// archive moves the recent entries to a new archive, and leaves out those that no longer matter.
+func (j *Journal) archive(ctx context.Context, out object.Batch) error {
+	entries, err := j.entries(ctx)
+	if err != nil {
+		return err
+	}
+	var numbers []int64
+	for _, s := range j.metadata.Snapshots() {
+		numbers = append(numbers, s.SequenceNumber)
+	}
+	slices.Sort(numbers)
+	// A rollback to any kept snapshot needs each writer's last position before it.
+	type position struct {
+		writer string
+		before int
+	}
+	positions := map[position]bool{}
+	var keep []Entry
+	ids := 0
+	for _, entry := range slices.Backward(entries) {
+		place, kept := slices.BinarySearch(numbers, entry.Number)
+		switch at := (position{entry.Writer, place}); {
+		case kept:
+		case !j.counts(entry):
+			continue
+		case entry.Writer == "":
+			if ids++; ids > rememberedIDs {
+				continue
+			}
+		case positions[at]:
+			continue
+		default:
+			positions[at] = entry.Position != ""
+		}
+		keep = append(keep, entry)
+	}
+	slices.Reverse(keep)
+	j.head.Recent = nil
+	j.head.Archive, err = writeLines(j, "loads", keep, out)
+	return err
+}
+
+func writeLines[T any](j *Journal, kind string, values []T, out object.Batch) (name string, err error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return "", err
+		}
+	}
+	name = kind + "-" + uuid.NewString() + ".jsonl"
+	out[j.locate(name)] = data.Bytes()
+	return name, nil
+}
+
+// Damaged returns the names of the journal's files that are missing or cannot be parsed.
+func (j *Journal) Damaged(ctx context.Context) ([]string, error) {
+	var names []string
+	for _, name := range j.head.names() {
+		if _, err := readLines[struct{}](ctx, j, name); errors.Is(err, ErrDamaged) {
+			names = append(names, name)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
+}

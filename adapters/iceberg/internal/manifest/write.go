@@ -1,0 +1,132 @@
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+
+	ice "github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+)
+
+const formatVersion = 2
+
+// Entries is what goes into one manifest: files of one spec, and either all data or all deletes.
+type Entries struct{ Added, Existing, Deleted []File }
+
+// Encode returns a manifest of the snapshot with this id, and its entry in a manifest list.
+func Encode(metadata table.Metadata, snapshot int64, location string, entries Entries) ([]byte, ice.ManifestFile, error) {
+	first := slices.Concat(entries.Added, entries.Existing, entries.Deleted)[0]
+	spec, schema, err := bind(metadata, int(first.SpecID()))
+	if err != nil {
+		return nil, nil, err
+	}
+	content := ice.ManifestContentData
+	if !first.IsData() {
+		content = ice.ManifestContentDeletes
+	}
+	var data bytes.Buffer
+	w, err := ice.NewManifestWriter(formatVersion, &data, avroSafe(spec), schema, snapshot, ice.WithManifestWriterContent(content))
+	if err != nil {
+		return nil, nil, fmt.Errorf("starting a manifest: %w", err)
+	}
+	if err := entries.write(w); err != nil {
+		return nil, nil, fmt.Errorf("writing a manifest: %w", err)
+	}
+	m, err := w.ToManifestFile(location, int64(data.Len()))
+	return data.Bytes(), m, err
+}
+
+func (e Entries) write(w *ice.ManifestWriter) error {
+	old := func(f File) ice.ManifestEntry {
+		return ice.NewManifestEntry(ice.EntryStatusEXISTING, &f.Snapshot, &f.Sequence, &f.FileSequence, f.DataFile)
+	}
+	for _, f := range e.Existing {
+		if err := w.Existing(old(f)); err != nil {
+			return err
+		}
+	}
+	for _, f := range e.Deleted {
+		if err := w.Delete(old(f)); err != nil {
+			return err
+		}
+	}
+	for _, f := range e.Added {
+		var sequence *int64
+		if f.Sequence != 0 {
+			sequence = &f.Sequence
+		}
+		if err := w.Add(ice.NewManifestEntry(ice.EntryStatusADDED, nil, sequence, nil, f.DataFile)); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
+
+// bind returns a spec, and the newest schema that has its columns.
+func bind(metadata table.Metadata, specID int) (ice.PartitionSpec, *ice.Schema, error) {
+	if spec := metadata.PartitionSpecByID(specID); spec != nil {
+		for _, schema := range slices.Backward(slices.Concat(metadata.Schemas(), []*ice.Schema{metadata.CurrentSchema()})) {
+			if icetype.Binds(*spec, schema) {
+				return *spec, schema, nil
+			}
+		}
+	}
+	return ice.PartitionSpec{}, nil, errs.Unsupported("the table has files of partition spec %d, which its metadata does not describe", specID)
+}
+
+var notAvro = regexp.MustCompile(`^[0-9]|[^A-Za-z0-9_]`)
+
+// avroSafe renames the partition fields that Avro cannot name. Readers find them by id.
+func avroSafe(spec ice.PartitionSpec) ice.PartitionSpec {
+	var fields []ice.PartitionField
+	for _, f := range spec.Fields() {
+		name := notAvro.ReplaceAllStringFunc(f.Name, func(character string) string {
+			if character >= "0" && character <= "9" {
+				return "_" + character
+			}
+			return fmt.Sprintf("_x%X", []rune(character)[0])
+		})
+		for slices.ContainsFunc(fields, func(other ice.PartitionField) bool { return other.Name == name }) {
+			name += "_"
+		}
+		fields = append(fields, ice.PartitionField{SourceIDs: f.SourceIDs, FieldID: f.FieldID, Name: name, Transform: f.Transform})
+	}
+	return ice.NewPartitionSpecID(spec.ID(), fields...)
+}
+
+// EncodeList returns the manifest list of a snapshot.
+func EncodeList(snapshot *table.Snapshot, manifests []ice.ManifestFile) ([]byte, error) {
+	mended := make([]ice.ManifestFile, len(manifests))
+	for i, m := range manifests {
+		mended[i] = keepEmptyBounds(m)
+	}
+	var data bytes.Buffer
+	err := ice.WriteManifestList(formatVersion, &data, snapshot.SnapshotID, snapshot.ParentSnapshotID, &snapshot.SequenceNumber, 0, mended)
+	return data.Bytes(), err
+}
+
+// keepEmptyBounds mends the bound that an empty string gives a partition field. iceberg-go leaves
+// it nil and writes that as null, after which any filter on the column skips the whole manifest.
+func keepEmptyBounds(m ice.ManifestFile) ice.ManifestFile {
+	summaries, broken := m.Partitions(), false
+	for _, s := range summaries {
+		for _, bound := range []*[]byte{s.LowerBound, s.UpperBound} {
+			if bound != nil && *bound == nil {
+				*bound, broken = []byte{}, true
+			}
+		}
+	}
+	if !broken {
+		return m
+	}
+	return ice.NewManifestFile(m.Version(), m.FilePath(), m.Length(), m.PartitionSpecID(), m.SnapshotID()).
+		Content(m.ManifestContent()).SequenceNum(m.SequenceNum(), m.MinSequenceNum()).
+		AddedFiles(m.AddedDataFiles()).ExistingFiles(m.ExistingDataFiles()).DeletedFiles(m.DeletedDataFiles()).
+		AddedRows(m.AddedRows()).ExistingRows(m.ExistingRows()).DeletedRows(m.DeletedRows()).
+		KeyMetadata(m.KeyMetadata()).Partitions(summaries).Build()
+}

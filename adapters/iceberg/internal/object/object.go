@@ -1,0 +1,43 @@
+// Package object reads and writes the small files that describe a table.
+package object
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// Parallel is how many small files are read or written at once.
+const Parallel = 8
+
+// Read returns a whole object.
+func Read(ctx context.Context, store storage.Store, location string) ([]byte, error) {
+	body, err := store.Get(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(body)
+}
+
+// Batch is files that are yet to be written, by location. Nothing points to them until all are
+// there, so they can go at the same time.
+type Batch map[string][]byte
+
+// Locations returns where the files go.
+func (b Batch) Locations() []string { return slices.Collect(maps.Keys(b)) }
+
+// Put writes the files. When it returns, no write is under way.
+func (b Batch) Put(ctx context.Context, store storage.Store) error {
+	var group errgroup.Group
+	group.SetLimit(Parallel)
+	for location, data := range b {
+		group.Go(func() error { return store.Put(ctx, location, data) })
+	}
+	return group.Wait()
+}
