@@ -1,28 +1,178 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lakeqlgo/lakeql-go/internal/parquet"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
+const (
+	defaultFileSize      = 512 << 20
+	defaultMaxPartitions = 10_000
+	defaultMemory        = 256 << 20
+
+	// maxGroupBytes is the size of a row group's packs, if memory and the target file size allow.
+	maxGroupBytes = 16 << 20
+	// maxBatchRows keeps packs small when a caller's batches are not.
+	maxBatchRows = 1 << 15
+	// closers is how many files are finished at once. Each mostly waits, for a disk or a server.
+	closers = 8
+)
+
 // Writer is a rows.Sink that writes Parquet files. It must get every chunk from 0 up, each ended by
 // EndChunk, and then Close or Abort.
-type Writer struct{}
+type Writer struct {
+	config     Config
+	store      storage.Store
+	layout     *parquet.Layout
+	route      route
+	groupBytes int
+	stash      stash
+
+	// ctx is that of all storage calls. It ends with the first failure in the background.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	closing    sync.WaitGroup
+	closeSlots *semaphore.Weighted
+	partitions atomic.Int64
+
+	mu       sync.Mutex
+	files    []*file
+	encoders []*parquet.Encoder // those that are idle
+}
+
+// route is how rows find their files.
+type route interface {
+	rows.Sink
+	// finish encodes the rows that are left, and starts closing the files.
+	finish(ctx context.Context) error
+}
 
 // NewWriter returns a Writer whose uploads last no longer than ctx. It creates nothing yet.
-func NewWriter(context.Context, storage.Store, Config) *Writer { return &Writer{} }
+func NewWriter(ctx context.Context, store storage.Store, config Config) *Writer {
+	config.TargetFileSize = cmp.Or(config.TargetFileSize, defaultFileSize)
+	config.MaxPartitions = cmp.Or(config.MaxPartitions, defaultMaxPartitions)
+	config.Workers, config.Memory = max(config.Workers, 1), cmp.Or(config.Memory, defaultMemory)
+	w := &Writer{config: config, store: store, layout: parquet.NewLayout(config.Schema), closeSlots: semaphore.NewWeighted(closers)}
+	w.ctx, w.cancel = context.WithCancelCause(ctx)
+	// A worker holds a row group up to four times: as it arrives, packed, as a column, and encoded.
+	w.groupBytes = int(max(1, min(maxGroupBytes, config.Memory/int64(4*config.Workers), config.TargetFileSize)))
+	w.stash.budget = config.Memory / 4
+	if config.Partition == nil || config.OnePartition {
+		w.route = &ordered{Writer: w}
+	} else {
+		w.route = newScattered(w)
+	}
+	return w
+}
 
 // Worker implements rows.Sink.
-func (w *Writer) Worker() rows.Worker { return rows.Discard{} }
+func (w *Writer) Worker() rows.Worker { return w.route.Worker() }
 
 // Close follows the last chunk, and returns the files once all of them are durable. Without rows
 // there are none. After an error, call Abort.
-func (w *Writer) Close(context.Context) ([]File, error) {
-	return nil, errors.New("datafile: the encoder is not written yet")
+func (w *Writer) Close(ctx context.Context) ([]File, error) {
+	defer context.AfterFunc(ctx, func() { w.cancel(ctx.Err()) })()
+	if err := cmp.Or(ctx.Err(), w.err()); err != nil {
+		return nil, err
+	}
+	if err := w.route.finish(w.ctx); err != nil {
+		w.cancel(err)
+	}
+	w.closing.Wait()
+	w.stash.close()
+	if err := w.err(); err != nil {
+		return nil, err
+	}
+	w.cancel(errors.New("the data files are closed"))
+	w.route, w.encoders = &ordered{Writer: w}, nil // the commit has better uses for their memory
+	files := make([]File, len(w.files))
+	for i, f := range w.files {
+		files[i] = f.File
+	}
+	return files, nil
 }
 
 // Abort removes every file, also after Close. No worker may be in a call.
-func (w *Writer) Abort(context.Context) error { return nil }
+func (w *Writer) Abort(ctx context.Context) error {
+	w.cancel(context.Canceled)
+	w.closing.Wait()
+	w.stash.close()
+	var failures []error
+	var locations []string
+	for _, f := range w.files {
+		for _, out := range f.outs {
+			failures = append(failures, out.Abort())
+		}
+		f.outs = nil
+		if f.created {
+			locations = append(locations, f.Locations...)
+		}
+	}
+	if len(locations) > 0 {
+		failures = append(failures, w.store.Delete(ctx, locations...))
+	}
+	return errors.Join(failures...)
+}
+
+// err returns why the writer has stopped, if it has.
+func (w *Writer) err() error { return context.Cause(w.ctx) }
+
+// fail stops the writer, and returns the first reason for that: a storage call that was cut short by
+// the failure of another knows only that it was cancelled.
+func (w *Writer) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	w.cancel(err)
+	return w.err()
+}
+
+// encode passes a row group of the packs to use, and frees them.
+func (w *Writer) encode(packs *pile, use func(*parquet.RowGroup) error) error {
+	w.mu.Lock()
+	if len(w.encoders) == 0 {
+		w.encoders = append(w.encoders, new(parquet.Encoder))
+	}
+	encoder := w.encoders[len(w.encoders)-1]
+	w.encoders = w.encoders[:len(w.encoders)-1]
+	w.mu.Unlock()
+
+	group := encoder.Encode(w.layout, packs.blocks)
+	packs.free()
+	err := use(group)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.encoders = append(w.encoders, encoder)
+	return err
+}
+
+// eachSlice passes on record's rows, no more than maxBatchRows at a time.
+func (w *Writer) eachSlice(record arrow.RecordBatch, write func(arrow.RecordBatch) error) error {
+	if err := w.err(); err != nil || record.NumRows() == 0 {
+		return err
+	}
+	if record.NumRows() <= maxBatchRows {
+		return write(record)
+	}
+	for first := int64(0); first < record.NumRows(); first += maxBatchRows {
+		slice := record.NewSlice(first, min(first+maxBatchRows, record.NumRows()))
+		err := write(slice)
+		slice.Release()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package datafile
+
+import (
+	"math"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lakeqlgo/lakeql-go/internal/parquet"
+	"github.com/lakeqlgo/lakeql-go/schema"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+const (
+	// boundLength is Iceberg's default for the bounds of strings.
+	boundLength = 16
+	// bytesPerMetric is what one Column costs in memory, here and on its way into a manifest.
+	bytesPerMetric = 512
+	// leastMetrics is how many leaves of a file have metrics in any case.
+	leastMetrics = 16
+)
+
+// file is one file on its way to the store. Its row groups wait in the stash until it is opened.
+type file struct {
+	File
+	account *parquet.File
+	waiting []piece // row groups
+	entries []piece // for the footer
+	outs    []storage.Writer
+	created bool // whether anything may be at Locations
+}
+
+func (w *Writer) newFile(partition []any) *file {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f := &file{File: File{Locations: w.config.Locations(partition), Partition: partition}, account: parquet.NewFile(w.layout)}
+	w.files = append(w.files, f)
+	return f
+}
+
+// add appends a row group. last means that the file is closed next, and the group worth keeping at hand.
+func (w *Writer) add(f *file, group *parquet.RowGroup, last bool) error {
+	keep := w.stash.keep
+	if last {
+		keep = func(data []byte) (piece, error) { return w.stash.hold(data), nil }
+	}
+	entry, err := keep(f.account.Add(group))
+	if err != nil {
+		return err
+	}
+	f.entries = append(f.entries, entry)
+	if f.created {
+		return f.write(group.Data)
+	}
+	data, err := keep(group.Data)
+	f.waiting = append(f.waiting, data)
+	return err
+}
+
+func (w *Writer) full(f *file) bool { return f.account.Bytes >= w.config.TargetFileSize }
+
+// open starts the file's objects, if it has not yet, and writes the row groups that wait.
+func (w *Writer) open(f *file) error {
+	if f.created {
+		return nil
+	}
+	f.created = true
+	for _, location := range f.Locations {
+		out, err := w.store.Create(w.ctx, location)
+		if err != nil {
+			return err
+		}
+		f.outs = append(f.outs, out)
+	}
+	if err := f.write([]byte(parquet.Magic)); err != nil {
+		return err
+	}
+	for _, p := range f.waiting {
+		block, err := w.stash.take(p)
+		if err == nil {
+			err = f.write(block)
+		}
+		if err != nil {
+			return err
+		}
+		freeBlock(block)
+	}
+	f.waiting = nil
+	return nil
+}
+
+func (f *file) write(data []byte) error {
+	for _, out := range f.outs {
+		if _, err := out.Write(data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startClosing finishes f in the background, as soon as a closer is free.
+func (w *Writer) startClosing(f *file) error {
+	if w.closeSlots.Acquire(w.ctx, 1) != nil {
+		return w.err()
+	}
+	w.closing.Go(func() {
+		defer w.closeSlots.Release(1)
+		_ = w.fail(w.closeFile(f)) // the next call returns it
+	})
+	return nil
+}
+
+func (w *Writer) closeFile(f *file) error {
+	if err := w.open(f); err != nil {
+		return err
+	}
+	var entries pile
+	defer entries.free()
+	for _, p := range f.entries {
+		block, err := w.stash.take(p)
+		if err != nil {
+			return err
+		}
+		entries.push(block)
+	}
+	if err := f.write(f.account.Footer(entries.blocks)); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	for _, out := range f.outs {
+		group.Go(out.Close)
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	f.Rows, f.Bytes, f.SplitOffsets, f.Columns = f.account.Rows, f.account.Bytes, f.account.Offsets, w.metrics(f.account)
+	f.account, f.entries, f.outs = nil, nil, nil
+	return nil
+}
+
+func (w *Writer) metrics(account *parquet.File) []Column {
+	length := boundLength
+	if w.config.WholeBounds {
+		length = math.MaxInt
+	}
+	w.mu.Lock()
+	files := max(int64(len(w.files)), w.partitions.Load())
+	w.mu.Unlock()
+	columns := make([]Column, min(int64(len(w.layout.Leaves)), max(leastMetrics, w.config.Memory/2/bytesPerMetric/files)))
+	for i := range columns {
+		leaf, stats := w.layout.Leaves[i], &account.Stats[i]
+		columns[i] = Column{
+			ID: leaf.ID, Bytes: stats.Bytes, Values: stats.Values, Nulls: stats.Nulls, NaNs: stats.NaNs,
+			Floating: leaf.Type.Kind == schema.Float || leaf.Type.Kind == schema.Double,
+		}
+		if stats.Bounded() && !leaf.Repeated() {
+			columns[i].Lower, columns[i].Upper = leaf.IcebergBounds(stats, length)
+		}
+	}
+	return columns
+}

@@ -1,0 +1,81 @@
+package datafile
+
+import (
+	"math/bits"
+	"sync"
+)
+
+// pile is packs in memory, in the order in which they came. None straddles two blocks.
+type pile struct {
+	blocks [][]byte
+	// size is the bytes of the packs, and held those of their blocks.
+	size, held int
+}
+
+// add copies a pack. Blocks grow with the pile, so thousands of small piles waste little.
+func (p *pile) add(pack []byte) {
+	const largestShared = 256 << 10
+	last := len(p.blocks) - 1
+	if last < 0 || cap(p.blocks[last])-len(p.blocks[last]) < len(pack) {
+		p.push(newBlock(max(len(pack), min(p.size/8, largestShared))))
+		last++
+	}
+	p.blocks[last] = append(p.blocks[last], pack...)
+	p.size += len(pack)
+}
+
+// push takes over a block.
+func (p *pile) push(block []byte) {
+	p.blocks, p.size, p.held = append(p.blocks, block), p.size+len(block), p.held+cap(block)
+}
+
+// take moves all blocks of other to the end of p.
+func (p *pile) take(other *pile) {
+	for _, block := range other.blocks {
+		p.push(block)
+	}
+	*other = pile{}
+}
+
+// cut removes and returns the first blocks that hold size bytes, or all.
+func (p *pile) cut(size int) *pile {
+	var head pile
+	for len(p.blocks) > 0 && head.size < size {
+		head.push(p.blocks[0])
+		p.blocks[0], p.blocks = nil, p.blocks[1:]
+	}
+	p.size, p.held = p.size-head.size, p.held-head.held
+	return &head
+}
+
+func (p *pile) free() {
+	for _, block := range p.blocks {
+		freeBlock(block)
+	}
+	*p = pile{}
+}
+
+// blockPools has four sizes of block for each power of two.
+var blockPools [4 * 64]sync.Pool
+
+func blockClass(size int) (class, capacity int) {
+	const smallest = 512
+	size = max(size, smallest) - 1
+	shift := bits.Len(uint(size)) - 3
+	quarters := size >> shift // 4 to 7
+	return 4*shift + quarters - 4, (quarters + 1) << shift
+}
+
+// newBlock returns an empty block with room for size bytes.
+func newBlock(size int) []byte {
+	class, capacity := blockClass(size)
+	if block, ok := blockPools[class].Get().(*[]byte); ok {
+		return (*block)[:0]
+	}
+	return make([]byte, 0, capacity)
+}
+
+func freeBlock(block []byte) {
+	class, _ := blockClass(cap(block))
+	blockPools[class].Put(&block)
+}
