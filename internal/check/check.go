@@ -36,7 +36,7 @@ type Config struct {
 	Validations []lakeql.Validation
 	ReadOnly    []string
 	// Refuse, if set, reports the values that the destination cannot hold.
-	Refuse func(column arrow.Array, report func(row int, reason string))
+	Refuse func(name string, column arrow.Array, report func(row int, reason string))
 
 	Skip       bool
 	MaxBadRows *int64
@@ -134,7 +134,7 @@ func (c *Checker) find(in rows.Batch) []rows.Bad {
 			}
 		}
 		if c.config.Refuse != nil {
-			c.config.Refuse(column, func(row int, reason string) {
+			c.config.Refuse(c.input[i].Name, column, func(row int, reason string) {
 				value := string(render.Text(nil, column, row))
 				bad = append(bad, rows.Bad{Row: row, Column: c.input[i].Name, Value: value, Reason: errs.Quote(value) + ": " + reason})
 			})

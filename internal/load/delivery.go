@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/lakeqlgo/lakeql-go/internal/check"
 	"github.com/lakeqlgo/lakeql-go/internal/keys"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -100,15 +102,23 @@ func (d *delivery) checker() (*check.Checker, error) {
 	if d.Rejects != nil && !d.DryRun {
 		d.rejects = &check.Rejects{}
 	}
-	config := check.Config{
+	return check.New(check.Config{
 		Columns: d.layout.batch, Stamps: d.layout.stamps, Time: d.plan.LoadedAt,
-		NotNull: d.notNull(d.layout), Declared: d.Schema, Validations: d.Validations, ReadOnly: d.ReadOnly,
+		NotNull: d.notNull(d.layout), Declared: d.Schema, Validations: d.Validations, ReadOnly: d.ReadOnly, Refuse: d.refuse,
 		Skip: d.OnBadRow == lakeql.Skip, MaxBadRows: d.MaxBadRows, Rejects: d.rejects, Progress: d.meter.addRows,
-	}
+	})
+}
+
+// refuse reports the values that the destination, or one of the tables, cannot hold.
+func (d *delivery) refuse(name string, column arrow.Array, report func(row int, reason string)) {
 	if refuser, ok := d.dest.(Refuser); ok {
-		config.Refuse = refuser.Refuse
+		refuser.Refuse(column, report)
 	}
-	return check.New(config)
+	for _, change := range d.plan.Changes {
+		if refuser, ok := change.Table.(ColumnRefuser); ok && !change.ResetSchema {
+			refuser.RefuseIn(name, column, report)
+		}
+	}
 }
 
 func (d *delivery) deliverRejects() error {

@@ -42,6 +42,12 @@ type Refuser interface {
 	Refuse(column arrow.Array, report func(row int, reason string))
 }
 
+// ColumnRefuser is a Table with columns that hold less than their types say, such as varchar(10).
+type ColumnRefuser interface {
+	// RefuseIn is like Refuser's Refuse, for the column of this name.
+	RefuseIn(name string, column arrow.Array, report func(row int, reason string))
+}
+
 // Table is a table as it was at one moment.
 type Table interface {
 	State() State
