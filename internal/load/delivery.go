@@ -121,11 +121,13 @@ func (d *delivery) refuse(name string, column arrow.Array, report func(row int, 
 	}
 }
 
+// deliverRejects writes the rejects once. Only if another writer's schema has changed which rows are
+// bad does it write them again, since a repeated line is better than a lost one.
 func (d *delivery) deliverRejects() error {
-	if d.rejects == nil || d.delivered {
+	if d.rejects == nil || d.delivered > 0 && d.delivered == d.result.RowsRejected {
 		return nil
 	}
-	d.delivered = true
+	d.delivered = d.result.RowsRejected
 	if err := d.rejects.Deliver(d.Rejects); err != nil {
 		return fmt.Errorf("writing the rejects: %w", err)
 	}

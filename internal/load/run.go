@@ -40,8 +40,8 @@ type run struct {
 	meter   meter
 	// halfDone means that T_all has the load and T_latest may not.
 	halfDone bool
-	// delivered means that the rejects have been written, which cannot be taken back.
-	delivered bool
+	// delivered is how many rejects an earlier attempt wrote, which cannot be taken back.
+	delivered int64
 }
 
 // Run loads in into dest. Its error is a *lakeql.Error.
