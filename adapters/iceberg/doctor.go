@@ -1,0 +1,102 @@
+package iceberg
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// Doctor tries the storage and the catalog, and says how Trino would read the lake. It leaves nothing
+// behind.
+func (l *Lake) Doctor(ctx context.Context) []lakeql.Check {
+	schemas, err := l.catalog.Namespaces(ctx)
+	return []lakeql.Check{
+		l.check("storage", "wrote, read, listed and deleted a file in "+l.config.Location, l.probe(ctx),
+			"Check the location, and for S3 the bucket, the endpoint, the region and the credentials."),
+		l.check("catalog", fmt.Sprintf("%s, with %d schemas", l.address, len(schemas)), err, "Check the catalog's address and credentials."),
+		{Name: "trino catalog", OK: true, Detail: l.trinoProperties()},
+	}
+}
+
+func (l *Lake) check(name, detail string, err error, hint string) lakeql.Check {
+	if err == nil {
+		return lakeql.Check{Name: name, OK: true, Detail: detail}
+	}
+	failure := errs.Typed(l.public(err))
+	return lakeql.Check{Name: name, Detail: failure.Message, Hint: cmp.Or(failure.Hint, hint)}
+}
+
+func (l *Lake) probe(ctx context.Context) (err error) {
+	folder := stores.Join(l.config.Location, "_lakeql_doctor_"+uuid.NewString())
+	location, content := stores.Join(folder, "probe"), []byte("lakeql doctor\n")
+	if err := l.store.Put(ctx, location, content); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, l.store.Delete(context.WithoutCancel(ctx), location)) }()
+	if read, err := object.Read(ctx, l.store, location); err != nil || !bytes.Equal(read, content) {
+		return cmp.Or(err, errors.New("a file came back changed"))
+	}
+	for _, err := range l.store.List(ctx, folder) {
+		return err
+	}
+	return errors.New("a new file is missing from the listing of its folder")
+}
+
+// trinoProperties returns a Trino catalog file for the lake. Secrets are left to Trino's environment.
+func (l *Lake) trinoProperties() string {
+	lines := []string{"connector.name=iceberg"}
+	add := func(key, value string) {
+		if value != "" {
+			lines = append(lines, key+"="+value)
+		}
+	}
+	switch scheme, _, _ := strings.Cut(strings.ToLower(l.address), ":"); scheme {
+	case "sqlite":
+		return "Trino cannot share a SQLite catalog. For a lake that it reads, use a PostgreSQL, REST, Glue or Hive catalog."
+	case "glue":
+		add("iceberg.catalog.type", "glue")
+		add("hive.metastore.glue.region", l.config.Storage.Region)
+	case "thrift":
+		add("iceberg.catalog.type", "hive_metastore")
+		add("hive.metastore.uri", l.address)
+	case "http", "https":
+		add("iceberg.catalog.type", "rest")
+		add("iceberg.rest-catalog.uri", l.address)
+		add("iceberg.rest-catalog.warehouse", l.config.REST.Warehouse)
+		if l.config.REST.Credential != "" {
+			add("iceberg.rest-catalog.security", "OAUTH2\niceberg.rest-catalog.oauth2.credential=${ENV:CATALOG_CREDENTIAL}")
+		} else if l.config.REST.Token != "" {
+			add("iceberg.rest-catalog.security", "OAUTH2\niceberg.rest-catalog.oauth2.token=${ENV:CATALOG_TOKEN}")
+		}
+	default:
+		add("iceberg.catalog.type", "jdbc")
+		add("iceberg.jdbc-catalog.catalog-name", l.config.CatalogName)
+		add("iceberg.jdbc-catalog.driver-class", "org.postgresql.Driver")
+		add("iceberg.jdbc-catalog.connection-url", "jdbc:postgresql:"+strings.TrimPrefix(l.address, scheme+":"))
+		if address, err := url.Parse(l.config.Catalog); err == nil {
+			add("iceberg.jdbc-catalog.connection-user", address.User.Username())
+		}
+		add("iceberg.jdbc-catalog.connection-password", "${ENV:CATALOG_PASSWORD}")
+		add("iceberg.jdbc-catalog.default-warehouse-dir", l.config.Location)
+	}
+	if s := l.config.Storage; !stores.IsLocal(l.config.Location) {
+		add("hive.s3.region", s.Region)
+		if add("hive.s3.endpoint", s.Endpoint); s.Endpoint != "" {
+			add("hive.s3.path-style-access", "true")
+		}
+		add("hive.s3.aws-access-key", "${ENV:AWS_ACCESS_KEY_ID}")
+		add("hive.s3.aws-secret-key", "${ENV:AWS_SECRET_ACCESS_KEY}")
+	}
+	return errs.Redact(strings.Join(lines, "\n"), l.config.Storage.SecretAccessKey)
+}

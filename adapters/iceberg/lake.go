@@ -1,0 +1,116 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	itable "github.com/apache/iceberg-go/table"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// Lake is Iceberg tables in a folder or a bucket. It is safe for concurrent use, and any number of
+// processes may use one lake at once.
+//
+// Where a table argument names the pair of a full_load_append, Describe and Scan mean TABLE_latest,
+// History and Position mean TABLE_all, and the other methods mean both.
+type Lake struct {
+	config  Config
+	store   storage.Store
+	catalog catalog.Catalog
+	// address is that of the catalog, without secrets. embedded means that it is in the lake's folder.
+	address  string
+	embedded bool
+	secrets  []string
+	// turns holds a channel for each table, so that this process's commits do not race each other.
+	turns sync.Map
+}
+
+// Open checks the settings. It creates nothing and connects to nothing: the first load that commits
+// makes the folder, the catalog and the schema.
+func Open(_ context.Context, config Config) (*Lake, error) {
+	if config.Location == "" {
+		return nil, errs.Config("a lake needs a location: a folder, or s3://BUCKET/PREFIX")
+	}
+	store, err := stores.New(config.Storage, config.Location)
+	if err != nil {
+		return nil, errs.Public(err, config.Storage.SecretAccessKey, config.Storage.SessionToken)
+	}
+	return open(config, store)
+}
+
+func open(config Config, store storage.Store) (*Lake, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	l := &Lake{store: store, embedded: config.Catalog == ""}
+	config.Location = stores.Canonical(config.Location)
+	config.Schema, config.CatalogName = cmp.Or(config.Schema, "default"), cmp.Or(config.CatalogName, "lakeql")
+	if l.embedded {
+		config.Catalog = "sqlite:" + filepath.Join(config.Location, "catalog.db")
+	}
+	rest := config.REST
+	settings := catalog.Config{URL: config.Catalog, Name: config.CatalogName, Lake: config.Location, Storage: config.Storage,
+		Token: rest.Token, Credential: rest.Credential, TokenURL: rest.TokenURL, Scope: rest.Scope, Warehouse: rest.Warehouse}
+	l.config, l.address, l.secrets = config, settings.Address(), settings.Secrets()
+	var err error
+	if l.catalog, err = catalog.Open(settings, store); err != nil {
+		return nil, l.public(err)
+	}
+	return l, nil
+}
+
+func (c Config) check() error {
+	scheme, path, isURL := strings.Cut(c.Location, "://")
+	switch r := c.Retention; {
+	case isURL && !slices.Contains([]string{"file", "s3", "s3a", "s3n"}, scheme):
+		return errs.Config("a lake is a folder or s3://BUCKET/PREFIX, and cannot be at %s://", scheme)
+	case isURL && scheme != "file" && (path == "" || path[0] == '/'):
+		return errs.Config("the lake %s names no bucket", c.Location)
+	case c.Catalog == "" && !stores.IsLocal(c.Location):
+		return errs.Hint(errs.Config("the lake %s needs a catalog", c.Location),
+			"Give --catalog: sqlite:PATH, postgres://…, https://… (REST), thrift://… (Hive Metastore) or glue:.")
+	case r.KeepSnapshots < 0 || r.KeepFor < 0 || r.MaxSnapshots < 0:
+		return errs.Config("the settings for keeping snapshots cannot be negative")
+	}
+	for key := range c.Properties {
+		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") {
+			return errs.Config("the table property %s cannot be set", errs.Quote(key))
+		}
+	}
+	return nil
+}
+
+// Close releases the connections to the catalog.
+func (l *Lake) Close() error { return l.public(l.catalog.Close()) }
+
+func (l *Lake) public(err error) error { return errs.Public(err, l.secrets...) }
+
+// Load writes one input to one table, all or nothing.
+func (l *Lake) Load(ctx context.Context, request lakeql.Load, in lakeql.Input) (lakeql.Result, error) {
+	result, err := load.Run(ctx, destination{l}, request, in)
+	return result, l.public(err)
+}
+
+// Position returns what the stream writer of this name committed last, or "".
+func (l *Lake) Position(ctx context.Context, table, writer string) (string, error) {
+	tables, err := l.lookup(ctx, table)
+	if err != nil {
+		return "", l.public(unless(err, lakeql.ErrNotFound))
+	}
+	return tables[0].state.Memory.Positions[writer], nil
+}
+
+// Capabilities returns what a lake can do.
+func (l *Lake) Capabilities(context.Context) (lakeql.Capabilities, error) {
+	return lakeql.Capabilities{Source: "iceberg", Paths: []lakeql.Path{destination{l}.Path()}, TimeTravel: true, Rollback: true}, nil
+}

@@ -1,0 +1,173 @@
+package iceberg
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	ice "github.com/apache/iceberg-go"
+	itable "github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+const defaultFileSize = 256 << 20
+
+// layout is how rows go into files: under which field ids, and in which partitions.
+type layout struct {
+	columns      schema.Schema
+	spec         ice.PartitionSpec
+	partitioning partition.Spec
+}
+
+// layout returns the layout of files with these numbered columns, in one of the table's specs.
+func (t *table) layout(columns schema.Schema, specID int) (*layout, error) {
+	spec := t.meta.PartitionSpecByID(specID)
+	if spec == nil {
+		return nil, fmt.Errorf("table %s has no partition spec %d", t.name, specID)
+	}
+	return t.newLayout(columns, *spec)
+}
+
+func (t *table) newLayout(columns schema.Schema, spec ice.PartitionSpec) (*layout, error) {
+	s := icetype.Schema(0, columns, ice.NewSchema(0))
+	if err := icetype.Writable(spec, s, columns); err != nil {
+		return nil, fmt.Errorf("lakeql cannot write to table %s: %w", t.name, err)
+	}
+	if t.meta != nil {
+		current := t.meta.CurrentSchema()
+		for id, column := range icetype.ByID(columns) {
+			if kind, _ := current.FindTypeByID(id); kind != nil && kind.Type() == (ice.FixedType{}).Type() {
+				return nil, errs.Unsupported("lakeql cannot write to table %s: column %s has the type %s", t.name, errs.Quote(column.Name), kind)
+			}
+		}
+	}
+	return &layout{columns: columns, spec: spec, partitioning: icetype.Partitioning(spec, s)}, nil
+}
+
+// writerConfig returns the settings for writing files of this layout into a table.
+func (l *layout) writerConfig(t *table) datafile.Config {
+	return datafile.Config{
+		Schema:         l.columns,
+		Partition:      datafile.BySpec(l.partitioning, l.columns),
+		Locations:      func([]any) []string { return []string{t.newDataLocation()} },
+		TargetFileSize: t.properties().GetInt64(itable.WriteTargetFileSizeBytesKey, defaultFileSize),
+	}
+}
+
+// entries describes one copy of each written file.
+func (l *layout) entries(files []datafile.File, copy int) ([]manifest.File, error) {
+	entries := make([]manifest.File, len(files))
+	for i, file := range files {
+		values, next := map[int]any{}, 0
+		for _, field := range l.spec.Fields() {
+			values[field.FieldID] = nil
+			if _, void := field.Transform.(ice.VoidTransform); !void {
+				source := l.columns[l.columns.Index(l.partitioning[next].Column)]
+				values[field.FieldID] = manifest.Value(file.Partition[next], source.Type.Scale)
+				next++
+			}
+		}
+		var err error
+		if entries[i], err = manifest.NewFile(l.spec, ice.EntryContentData, values, file.Locations[copy], file); err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+// reshape returns the table's metadata with these columns and this partitioning, and the updates
+// that lead there. Nil leaves either as it is. Fields without an id get one. For a table that does
+// not exist it returns the first metadata, and no updates.
+func (t *table) reshape(columns schema.Schema, partitioning *partition.Spec) (itable.Metadata, []itable.Update, error) {
+	if t.meta == nil {
+		meta, err := t.firstMetadata(icetype.Number(columns, highestID(columns)), *partitioning)
+		return meta, nil, err
+	}
+	var updates []itable.Update
+	current := t.meta.CurrentSchema()
+	if columns != nil {
+		last := slices.MaxFunc(t.meta.Schemas(), func(a, b *ice.Schema) int { return a.ID - b.ID }).ID
+		next := icetype.Schema(last+1, icetype.Number(columns, max(t.meta.LastColumnID(), highestID(columns))), current)
+		if !next.Equals(current) {
+			current, updates = next, append(updates, itable.NewAddSchemaUpdate(next), itable.NewSetCurrentSchemaUpdate(-1))
+		}
+	}
+	// A column that has a new id needs a new spec, though the partitioning reads the same.
+	if partitioning == nil && !icetype.Binds(t.meta.PartitionSpec(), current) {
+		partitioning = &t.state.Partitioning
+	}
+	if partitioning != nil {
+		spec, err := icetype.Spec(*partitioning, current, t.meta)
+		if err != nil {
+			return nil, nil, err
+		}
+		if t.meta.PartitionSpecByID(spec.ID()) == nil {
+			updates = append(updates, itable.NewAddPartitionSpecUpdate(&spec, false), itable.NewSetDefaultSpecUpdate(-1))
+		} else if spec.ID() != t.meta.DefaultPartitionSpec() {
+			updates = append(updates, itable.NewSetDefaultSpecUpdate(spec.ID()))
+		}
+	}
+	if updates == nil {
+		return t.meta, nil, nil
+	}
+	if order := t.meta.SortOrder(); order.CheckCompatibility(current) != nil {
+		updates = append(updates, itable.NewAddSortOrderUpdate(&itable.UnsortedSortOrder), itable.NewSetDefaultSortOrderUpdate(-1))
+	}
+	meta, err := itable.UpdateTableMetadata(t.meta, updates, "")
+	if err != nil {
+		return nil, nil, errs.Validation("table %s cannot have these columns: %w", t.name, err)
+	}
+	return meta, updates, nil
+}
+
+func highestID(columns schema.Schema) (highest int) {
+	for id := range icetype.ByID(columns) {
+		highest = max(highest, id)
+	}
+	return highest
+}
+
+// firstMetadata builds the metadata step by step, as iceberg-go's NewMetadata would renumber fields.
+func (t *table) firstMetadata(columns schema.Schema, partitioning partition.Spec) (itable.Metadata, error) {
+	s := icetype.Schema(0, columns, ice.NewSchema(0))
+	spec, err := icetype.Spec(partitioning, s, nil)
+	if err != nil {
+		return nil, err
+	}
+	properties := ice.Properties{
+		itable.ParquetCompressionKey:               "zstd",
+		itable.MetadataDeleteAfterCommitEnabledKey: "true",
+		itable.MetadataPreviousVersionsMaxKey:      "20",
+	}
+	maps.Copy(properties, t.lake.config.Retention.over(defaultRetention).properties())
+	maps.Copy(properties, t.lake.config.Properties)
+	builder, err := itable.NewMetadataBuilder(2)
+	if err != nil {
+		return nil, err
+	}
+	if err = builder.AddSchema(s); err == nil {
+		err = errors.Join(builder.SetCurrentSchemaID(-1), builder.AddPartitionSpec(&spec, true))
+	}
+	if err != nil {
+		return nil, errs.Validation("table %s cannot have these columns: %w", t.name, err)
+	}
+	unsorted := itable.UnsortedSortOrder
+	err = errors.Join(builder.SetDefaultSpecID(-1), builder.AddSortOrder(&unsorted), builder.SetDefaultSortOrderID(-1),
+		builder.SetUUID(uuid.New()), builder.SetLoc(t.location()), builder.SetProperties(properties))
+	if err != nil {
+		return nil, err
+	}
+	meta, err := builder.Build()
+	if err != nil {
+		return nil, errs.Validation("table %s cannot have these columns: %w", t.name, err)
+	}
+	return meta, nil
+}

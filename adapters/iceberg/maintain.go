@@ -1,0 +1,141 @@
+package iceberg
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	itable "github.com/apache/iceberg-go/table"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+const defaultMinAge = 24 * time.Hour
+
+// Maintain keeps a table healthy, and is safe beside running loads. In this order it removes rows
+// that are too old, compacts, expires snapshots, and removes what has been abandoned.
+func (l *Lake) Maintain(ctx context.Context, table string, maintain lakeql.Maintain) (lakeql.MaintainResult, error) {
+	var result lakeql.MaintainResult
+	switch {
+	case maintain.Engine != "":
+		return result, errs.Hint(errs.Unsupported("a lake has no engine %s", errs.Quote(string(maintain.Engine))), "Use a Trino source, or leave --engine out.")
+	case maintain.KeepSnapshots < 0 || valueOf(maintain.KeepFor) < 0 || valueOf(maintain.MinAge) < 0 || maintain.DeleteOlderThan < 0:
+		return result, errs.Config("a count or an age for upkeep cannot be negative")
+	}
+	tables, err := l.lookup(ctx, table)
+	for _, t := range tables {
+		result.Tables = append(result.Tables, t.name.String())
+		if err = l.maintain(ctx, t, maintain, &result); err != nil {
+			break
+		}
+	}
+	return result, l.public(err)
+}
+
+func (l *Lake) maintain(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
+	if err := t.writable(); err != nil {
+		return err
+	}
+	steps := []func(context.Context, *table, lakeql.Maintain, *lakeql.MaintainResult) error{l.mendJournal}
+	if options.DeleteOlderThan > 0 {
+		steps = append(steps, l.deleteOlder)
+	}
+	if steps = append(steps, l.compact); t.collects() {
+		steps = append(steps, l.expire, l.removeAbandoned)
+	} else {
+		result.Notices = append(result.Notices, fmt.Sprintf("No snapshot of %s was expired and no file removed, as its gc.enabled is false.", t.name))
+	}
+	for _, step := range steps {
+		now, err := t.reload(ctx)
+		if err != nil {
+			return err
+		}
+		if !now.is(t) {
+			return errs.NoTable(t.name, t.state.Location)
+		}
+		if err := step(ctx, now, options, result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mendJournal lets a table be loaded again after something else has deleted files of its journal.
+func (l *Lake) mendJournal(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
+	var damaged []string
+	_, err := l.commit(ctx, t, func(ctx context.Context, base *table) (e *edit, err error) {
+		if damaged, err = base.journal.Damaged(ctx); len(damaged) == 0 || options.DryRun {
+			return nil, err
+		}
+		return &edit{forget: damaged}, nil
+	})
+	for _, name := range damaged {
+		result.Notices = append(result.Notices, fmt.Sprintf("Table %s forgets the loads in _lakeql/%s, which is missing or damaged.", t.name, name))
+	}
+	return err
+}
+
+func (l *Lake) expire(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
+	retention, grace := t.retention(), readerGrace
+	if options.KeepSnapshots > 0 || options.KeepFor != nil {
+		retention = Retention{KeepSnapshots: options.KeepSnapshots, KeepFor: valueOf(options.KeepFor), MaxSnapshots: noLimit}
+		grace = min(grace, retention.KeepFor)
+	}
+	var x *expiry
+	base, err := l.commit(ctx, t, func(_ context.Context, base *table) (*edit, error) {
+		if x = base.expiry(retention, 0, grace); x == nil || options.DryRun {
+			return nil, nil
+		}
+		return &edit{expiry: x}, nil
+	})
+	if err != nil {
+		return err
+	}
+	if x != nil {
+		if options.DryRun {
+			x.rehearse(ctx, base)
+		}
+		result.SnapshotsExpired += int64(len(x.snapshots))
+		if result.FilesRemoved += int64(x.removed); x.err != nil {
+			return x.err
+		}
+	}
+	due, err := base.emptyTrash(ctx, grace, options.DryRun)
+	result.FilesRemoved += int64(due)
+	return err
+}
+
+// rehearse counts what release would remove.
+func (x *expiry) rehearse(ctx context.Context, t *table) {
+	expired := x.ids()
+	kept := slices.DeleteFunc(t.meta.Snapshots(), func(s itable.Snapshot) bool { return slices.Contains(expired, s.SnapshotID) })
+	metadata, data, err := x.unused(ctx, t, kept)
+	if x.removed, x.err = len(metadata), err; !x.recent(kept) {
+		x.removed += len(data)
+	}
+}
+
+func (l *Lake) removeAbandoned(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
+	minAge := defaultMinAge
+	if options.MinAge != nil {
+		minAge = *options.MinAge
+	}
+	orphans, notice, err := t.orphans(ctx, minAge)
+	if err != nil {
+		return err
+	}
+	if notice != "" {
+		result.Notices = append(result.Notices, notice)
+	}
+	if len(orphans) > 0 && !options.DryRun {
+		if err := l.store.Delete(ctx, orphans...); err != nil {
+			return err
+		}
+	}
+	result.FilesRemoved += int64(len(orphans))
+	aborted, err := t.abortUploads(ctx, minAge, options.DryRun)
+	result.UploadsAborted += aborted
+	return err
+}

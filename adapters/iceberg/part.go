@@ -1,0 +1,190 @@
+package iceberg
+
+import (
+	"context"
+	"slices"
+
+	itable "github.com/apache/iceberg-go/table"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// part is what a write does to one table.
+type part struct {
+	plan   load.Plan
+	change load.Change
+	// planned is the table that the files are written for, and shape its metadata with the change's
+	// columns and partitioning.
+	planned *table
+	shape   itable.Metadata
+	// layout is nil if the change writes no rows.
+	layout  *layout
+	files   []manifest.File
+	matcher *matcher
+	// finish, if set, has a say in each edit.
+	finish func(base *table, e *edit) error
+	// keep is set once the files may belong to the table.
+	keep bool
+}
+
+func newPart(plan load.Plan, change load.Change) (*part, error) {
+	p := &part{plan: plan, change: change, planned: change.Table.(*table)}
+	if err := p.planned.writable(); err != nil {
+		return nil, err
+	}
+	var columns schema.Schema
+	partitioning := p.newPartitioning()
+	switch {
+	case p.planned.meta == nil:
+		columns = icetype.Unnumbered(change.Schema)
+	case change.ResetSchema:
+		columns = carryIDs(change.Schema, p.planned.state.Schema)
+	case change.NewSchema:
+		columns = change.Schema
+	}
+	if !change.Add && !plan.Stage {
+		p.shape = p.planned.meta
+		return p, nil
+	}
+	if !change.Add { // A staged delete keeps its keys as rows, in no partition.
+		partitioning = &partition.Spec{}
+	}
+	var err error
+	if p.shape, _, err = p.planned.reshape(columns, partitioning); err != nil {
+		return nil, err
+	}
+	if columns, err = icetype.Columns(p.shape.CurrentSchema()); err != nil {
+		return nil, err
+	}
+	if !change.Add {
+		columns = pick(columns, plan.Columns.Names())
+	}
+	p.layout, err = p.planned.newLayout(columns, p.shape.PartitionSpec())
+	return p, err
+}
+
+// newPartitioning returns the partitioning that the change gives the table, or nil if it gives none.
+func (p *part) newPartitioning() *partition.Spec {
+	if p.planned.meta == nil || p.change.ResetSchema {
+		return &p.change.Partitioning
+	}
+	return nil
+}
+
+// pick returns the columns with these names.
+func pick(columns schema.Schema, names []string) (picked schema.Schema) {
+	for _, name := range names {
+		if i := columns.Index(name); i >= 0 {
+			picked = append(picked, columns[i])
+		}
+	}
+	return picked
+}
+
+// carryIDs returns columns with the ids of the earlier ones that have their name and type. An id
+// never comes to mean another type, so older snapshots stay readable.
+func carryIDs(columns, earlier schema.Schema) schema.Schema {
+	columns = icetype.Unnumbered(columns)
+	for i, column := range columns {
+		if j := earlier.Index(column.Name); j >= 0 && earlier[j].Type.Equal(column.Type) {
+			columns[i].ID, columns[i].Type.Fields = earlier[j].ID, carryIDs(column.Type.Fields, earlier[j].Type.Fields)
+		}
+	}
+	return columns
+}
+
+// edit returns what the change does to the table as it is now.
+func (p *part) edit(ctx context.Context, base *table) (*edit, error) {
+	e := &edit{operation: "load"}
+	if err := p.fit(base, e); err != nil {
+		return nil, err
+	}
+	var err error
+	switch p.change.Remove {
+	case load.RemoveAll, load.RemovePartitions:
+		err = p.replace(ctx, base, e)
+	case load.RemoveKeys:
+		if p.matcher == nil {
+			p.matcher = newMatcher(base.lake, p.plan, p.change)
+		}
+		e.add, e.remove, e.rowsDeleted, err = p.matcher.match(ctx, base)
+	}
+	if e.add = slices.Concat(p.files, e.add); err == nil && p.finish != nil {
+		err = p.finish(base, e)
+	}
+	return e, err
+}
+
+// fit makes the edit give base the change's schema, if it must. It returns load.ErrStale if the
+// files that were written do not fit base.
+func (p *part) fit(base *table, e *edit) error {
+	planned := p.planned.meta
+	unchanged := planned == nil && base.meta == nil || base.is(p.planned) && base.meta.LastColumnID() == planned.LastColumnID() &&
+		base.meta.CurrentSchema().ID == planned.CurrentSchema().ID && base.meta.DefaultPartitionSpec() == planned.DefaultPartitionSpec() &&
+		len(base.meta.PartitionSpecs()) == len(planned.PartitionSpecs())
+	switch {
+	case unchanged:
+		if p.layout != nil && p.shape != planned {
+			e.columns, e.partitioning = p.layout.columns, p.newPartitioning()
+		}
+		return nil
+	case base.meta == nil || p.layout == nil || !stores.Same(base.location(), p.planned.location()):
+		return load.ErrStale
+	}
+	if err := base.writable(); err != nil {
+		return err
+	}
+	// Other writers may have renamed, widened or added columns, or given the same ids to others.
+	columns, written := icetype.ByID(base.state.Schema), icetype.ByID(p.layout.columns)
+	for id, field := range written {
+		fresh := planned == nil || id > planned.LastColumnID()
+		if fresh && !schema.SameName(columns[id].Name, field.Name) || columns[id].Required && !field.Required {
+			return load.ErrStale
+		}
+	}
+	mayLack := planned != nil && p.change.Remove != load.RemoveKeys && !p.change.ResetSchema &&
+		base.state.LoadedAtColumn() == p.planned.state.LoadedAtColumn()
+	if !icetype.Holds(base.state.Schema, p.layout.columns) || !base.meta.PartitionSpec().Equals(p.layout.spec) ||
+		!mayLack && !sameTypes(base.state.Schema, p.layout.columns) {
+		return load.ErrStale
+	}
+	return nil
+}
+
+func sameTypes(a, b schema.Schema) bool {
+	return schema.Type{Fields: a}.Equal(schema.Type{Fields: b})
+}
+
+// replace makes the edit remove all files, or those of the partitions that the change has files for.
+func (p *part) replace(ctx context.Context, base *table, e *edit) error {
+	live, err := base.files(ctx, base.current())
+	if err != nil {
+		return err
+	}
+	partitions := map[string]bool{}
+	for _, f := range p.files {
+		partitions[f.PartitionKey()] = true
+	}
+	var counted []manifest.File
+	for _, f := range live {
+		if p.change.Remove == load.RemovePartitions && f.IsData() && int(f.SpecID()) != p.layout.spec.ID() {
+			return errs.Hint(errs.Unsupported("table %s has files from before its partitioning changed, which may hold rows of any partition", base.name),
+				"Rewrite them first, in Trino with ALTER TABLE %s EXECUTE optimize.", base.name)
+		}
+		goes := p.change.Remove == load.RemoveAll || partitions[f.PartitionKey()]
+		if goes {
+			e.remove = append(e.remove, f)
+		}
+		if goes || !f.IsData() {
+			counted = append(counted, f)
+		}
+	}
+	e.rowsDeleted, err = base.rowsOf(ctx, counted)
+	return err
+}

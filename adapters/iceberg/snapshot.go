@@ -1,0 +1,187 @@
+package iceberg
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	ice "github.com/apache/iceberg-go"
+	itable "github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// The keys that lakeql adds to a snapshot's summary.
+const (
+	operationKey   = "lakeql.operation"
+	loadsKey       = "lakeql.loads"
+	rowsDeletedKey = "lakeql.rows-deleted"
+)
+
+// summarized is a load as its snapshot's summary has it: a stored format.
+type summarized struct {
+	ID       string          `json:"id"`
+	Strategy lakeql.Strategy `json:"strategy"`
+	Rows     int64           `json:"rows"`
+	Sequence int64           `json:"sequence,omitempty"`
+}
+
+// draft is an edit worked out against one base: the files to write, and the swap that shows them.
+type draft struct {
+	files object.Batch
+	swap  *catalog.Swap
+	// snapshot is nil if the edit makes none.
+	snapshot  *itable.Snapshot
+	manifests []ice.ManifestFile
+	expiry    *expiry
+	// obsolete are files that nothing needs once the swap has won.
+	obsolete []string
+}
+
+// lists reports whether the draft's snapshot has the manifest at this location.
+func (d *draft) lists(location string) bool {
+	return slices.ContainsFunc(d.manifests, func(m ice.ManifestFile) bool { return m.FilePath() == location })
+}
+
+func (d *draft) update(updates ...itable.Update) { d.swap.Updates = append(d.swap.Updates, updates...) }
+
+func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, error) {
+	if err := base.writable(); err != nil {
+		return nil, err
+	}
+	shape, updates, err := base.reshape(e.columns, e.partitioning)
+	if err != nil {
+		return nil, err
+	}
+	d := &draft{files: object.Batch{}, swap: &catalog.Swap{Name: base.name, Base: base.version(), Updates: updates}, expiry: e.expiry}
+	past := base.journal
+	if base.meta == nil {
+		d.swap.Base.Metadata = shape
+		if past, err = journal.Read(c.lake.store, shape); err != nil {
+			return nil, err
+		}
+	}
+	entry := journal.Commit{ID: c.id, Receipts: e.receipts, Remember: e.remember, Forget: e.forget}
+	if len(e.add)+len(e.remove)+len(e.receipts) > 0 || e.fence && !c.lake.catalog.Exact() {
+		if err := c.addSnapshot(ctx, d, shape, e); err != nil {
+			return nil, err
+		}
+		entry.Number = d.snapshot.SequenceNumber
+	} else if e.returnTo != 0 {
+		d.update(makeCurrent(shape, e.returnTo))
+	}
+	properties := ice.Properties{}
+	maps.Copy(properties, e.set)
+	if properties[journal.Property], d.obsolete, err = past.Next(ctx, entry, d.files); err != nil {
+		return nil, base.named(err)
+	}
+	d.update(itable.NewSetPropertiesUpdate(properties))
+	if len(e.unset) > 0 {
+		d.update(itable.NewRemovePropertiesUpdate(e.unset))
+	}
+	if len(e.receipts) > 0 {
+		d.expiry = base.routineExpiry()
+	}
+	if d.expiry != nil {
+		d.update(itable.NewRemoveSnapshotsUpdate(d.expiry.ids(), false))
+	}
+	return d, nil
+}
+
+func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Metadata, e *edit) (err error) {
+	folder, parent := catalog.MetadataFolder(shape), shape.CurrentSnapshot()
+	c.manifests.Locate = func() string { return stores.Join(folder, uuid.NewString()+"-m0.avro") }
+	if d.manifests, err = c.manifests.Build(ctx, shape, parent, e.add, e.remove, d.files); err != nil {
+		return err
+	}
+	d.snapshot = &itable.Snapshot{
+		SnapshotID:     c.id,
+		SequenceNumber: shape.LastSequenceNumber() + 1,
+		// Iceberg refuses a snapshot that is much older than the one before, as another clock may make it.
+		TimestampMs:  max(time.Now().UnixMilli(), d.swap.Base.Metadata.LastUpdatedMillis()),
+		ManifestList: stores.Join(folder, fmt.Sprintf("snap-%d-%s.avro", c.id, uuid.New())),
+		SchemaID:     &shape.CurrentSchema().ID,
+	}
+	if parent != nil {
+		d.snapshot.ParentSnapshotID = &parent.SnapshotID
+	}
+	if d.snapshot.Summary, err = e.summary(parent); err != nil {
+		return err
+	}
+	d.files[d.snapshot.ManifestList], err = manifest.EncodeList(d.snapshot, d.manifests)
+	d.update(itable.NewAddSnapshotUpdate(d.snapshot), makeCurrent(shape, c.id))
+	return err
+}
+
+func (e *edit) summary(parent *itable.Snapshot) (*itable.Summary, error) {
+	summary := manifest.Summary(parent, e.add, e.remove, e.rewrite)
+	summary.Properties[operationKey] = e.operation
+	if e.rowsDeleted > 0 {
+		summary.Properties[rowsDeletedKey] = strconv.FormatInt(e.rowsDeleted, 10)
+	}
+	if len(e.receipts) == 0 {
+		return summary, nil
+	}
+	loads := make([]summarized, len(e.receipts))
+	for i, r := range e.receipts {
+		loads[i] = summarized{r.ID, r.Strategy, r.Rows, r.Sequence}
+	}
+	text, err := json.Marshal(loads)
+	summary.Properties[loadsKey] = string(text)
+	return summary, err
+}
+
+// loadsOf returns the loads that made a snapshot: none if another engine did.
+func loadsOf(snapshot *itable.Snapshot) (loads []summarized) {
+	if snapshot.Summary == nil || json.Unmarshal([]byte(snapshot.Summary.Properties[loadsKey]), &loads) != nil {
+		return nil
+	}
+	return loads
+}
+
+// makeCurrent moves the main branch, and keeps its settings.
+func makeCurrent(meta itable.Metadata, snapshot int64) itable.Update {
+	ref := maps.Collect(meta.Refs())[itable.MainBranch]
+	return itable.NewSetSnapshotRefUpdate(itable.MainBranch, snapshot, itable.BranchRef,
+		valueOf(ref.MaxRefAgeMs), valueOf(ref.MaxSnapshotAgeMs), valueOf(ref.MinSnapshotsToKeep))
+}
+
+func valueOf[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}
+
+// metadataFiles returns the table's metadata file, and the earlier ones that it lists.
+func (t *table) metadataFiles() (files []string) {
+	if t.meta == nil {
+		return nil
+	}
+	for entry := range t.meta.PreviousFiles() {
+		files = append(files, entry.MetadataFile)
+	}
+	return append(files, t.pointer)
+}
+
+// trimmed returns the metadata files of t, and of a swap from it, that a later version does not list.
+func (t *table) trimmed(after *table, written []string) []string {
+	if !t.lake.catalog.Exact() {
+		return nil
+	}
+	if t.collects() && t.properties().GetBool(itable.MetadataDeleteAfterCommitEnabledKey, true) {
+		written = append(written, t.metadataFiles()...)
+	}
+	listed := after.metadataFiles()
+	return slices.DeleteFunc(written, func(file string) bool { return slices.Contains(listed, file) })
+}

@@ -1,0 +1,242 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	ice "github.com/apache/iceberg-go"
+	"github.com/google/uuid"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// A staged load is a record file, and a table property that names it. So staging, publishing and
+// discarding are commits, and of two that race, one sees the other. The property of a pair's load is
+// on TABLE_all, and starts with begunMark from the moment that table has the rows.
+const (
+	stagedPrefix = "lakeql.staged."
+	begunMark    = "begun:"
+)
+
+func stagedKey(id string) string {
+	hash := sha256.Sum256([]byte(id))
+	return fmt.Sprintf("%s%x", stagedPrefix, hash[:16])
+}
+
+// stagedLoad and stagedPart are stored formats: fields may be added, and none may change its meaning.
+type stagedLoad struct {
+	Receipt load.Receipt `json:"receipt"`
+	Parts   []stagedPart `json:"tables"`
+
+	// value is that of the property, and location that of the record.
+	value, location string
+	begun           bool
+}
+
+type stagedPart struct {
+	Table       uuid.UUID    `json:"table_uuid"`
+	Role        load.Role    `json:"role,omitempty"`
+	Remove      load.Removal `json:"remove"`
+	Add         bool         `json:"add"`
+	Key         []string     `json:"key,omitempty"`
+	ResetSchema bool         `json:"reset_schema,omitempty"`
+	// Schema and Spec are those of the files. Fields with an id above LastColumnID were new.
+	Schema       *ice.Schema       `json:"schema"`
+	Spec         ice.PartitionSpec `json:"spec"`
+	LastColumnID int               `json:"last_column_id"`
+	// Manifest lists the files, if there are any.
+	Manifest string `json:"manifest,omitempty"`
+	Bytes    int64  `json:"bytes"`
+}
+
+func (p stagedPart) files(ctx context.Context, manifests *manifest.Reader) ([]manifest.File, error) {
+	if p.Manifest == "" {
+		return nil, nil
+	}
+	return manifests.Detached(ctx, p.Manifest, p.Spec.ID())
+}
+
+func (p stagedPart) partitioning() partition.Spec { return icetype.Partitioning(p.Spec, p.Schema) }
+
+// locations returns the load's record and manifests, and its data files.
+func (s *stagedLoad) locations(ctx context.Context, manifests *manifest.Reader) (own, data []string, err error) {
+	own = []string{s.location}
+	for _, p := range s.Parts {
+		files, err := p.files(ctx, manifests)
+		if err != nil {
+			return nil, nil, err
+		}
+		if p.Manifest != "" {
+			own, data = append(own, p.Manifest), append(data, manifest.Paths(files)...)
+		}
+	}
+	return own, data, nil
+}
+
+func (t *table) stagedFolder() string { return stores.Join(journal.Folder(t.meta), "staged") }
+
+// staged returns the load that is staged under this property, or nil.
+func (t *table) staged(ctx context.Context, key string) (*stagedLoad, error) {
+	s := &stagedLoad{value: t.properties()[key]}
+	if s.value == "" {
+		return nil, nil
+	}
+	name, begun := strings.CutPrefix(s.value, begunMark)
+	s.location, s.begun = stores.Join(t.stagedFolder(), name), begun
+	data, err := object.Read(ctx, t.lake.store, s.location)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(data, s); err != nil || len(s.Parts) == 0 {
+		return nil, fmt.Errorf("the staged load %s is damaged: %w", s.location, cmp.Or(err, errors.New("it names no table")))
+	}
+	return s, nil
+}
+
+// allStaged returns the table's staged loads, oldest first.
+func (t *table) allStaged(ctx context.Context) (all []*stagedLoad, err error) {
+	for key := range t.properties() {
+		if strings.HasPrefix(key, stagedPrefix) {
+			s, err := t.staged(ctx, key)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, s)
+		}
+	}
+	slices.SortFunc(all, func(a, b *stagedLoad) int { return a.Receipt.LoadedAt.Compare(b.Receipt.LoadedAt) })
+	return all, nil
+}
+
+func (t *table) notStaged(id string) error {
+	return errs.Hint(errs.New(lakeql.ErrNotFound, "table %s has no staged load %s", t.name, errs.Quote(id)), "`lakeql history` shows those that it has.")
+}
+
+// stagedFiles returns the files of a staged load, and their columns.
+func (l *Lake) stagedFiles(ctx context.Context, tables []*table, id string) ([]manifest.File, schema.Schema, error) {
+	s, err := tables[0].staged(ctx, stagedKey(id))
+	if s == nil {
+		return nil, nil, cmp.Or(err, tables[0].notStaged(id))
+	}
+	last := s.Parts[len(s.Parts)-1]
+	columns, err := icetype.Columns(last.Schema)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := last.files(ctx, tables[0].manifests)
+	return files, columns, err
+}
+
+func (w *write) Stage(ctx context.Context, receipt load.Receipt) (earlier *load.Receipt, err error) {
+	files, name, err := w.record(receipt)
+	if err != nil {
+		return nil, err
+	}
+	if err = files.Put(ctx, w.lake.store); err == nil {
+		_, err = w.lake.commit(ctx, w.parts[0].planned, func(ctx context.Context, base *table) (*edit, error) {
+			key := stagedKey(receipt.ID)
+			s, err := base.staged(ctx, key)
+			if err != nil {
+				return nil, err
+			}
+			if earlier, err = base.Find(ctx, receipt.ID); s != nil && !s.begun {
+				earlier = &s.Receipt
+			}
+			if earlier != nil || err != nil {
+				return nil, err
+			}
+			return &edit{set: map[string]string{key: name}}, nil
+		})
+	}
+	keep := err == nil && earlier == nil || errors.Is(err, lakeql.ErrOutcomeUnknown)
+	for _, p := range w.parts {
+		p.keep = keep
+	}
+	if !keep {
+		w.lake.tidy(ctx, files.Locations())
+	}
+	return earlier, err
+}
+
+// record returns the files that describe the write as a staged load, and the name of the first.
+func (w *write) record(receipt load.Receipt) (files object.Batch, name string, err error) {
+	s, files := stagedLoad{Receipt: receipt}, object.Batch{}
+	for _, p := range w.parts {
+		t, change := p.planned, p.change
+		if t.meta == nil {
+			return nil, "", errs.NoTable(t.name, t.state.Location)
+		}
+		staged := stagedPart{Table: t.meta.TableUUID(), Role: change.Role, Remove: change.Remove, Add: change.Add, Key: change.Key, ResetSchema: change.ResetSchema,
+			Schema: icetype.Schema(0, p.layout.columns, ice.NewSchema(0)), Spec: p.layout.spec, LastColumnID: t.meta.LastColumnID(), Bytes: sizeOf(p.files)}
+		if len(p.files) > 0 {
+			staged.Manifest = stores.Join(t.stagedFolder(), uuid.NewString()+".avro")
+			if files[staged.Manifest], _, err = manifest.Encode(p.shape, 0, staged.Manifest, manifest.Entries{Added: p.files}); err != nil {
+				return nil, "", err
+			}
+		}
+		s.Parts = append(s.Parts, staged)
+	}
+	name = uuid.NewString() + ".json"
+	files[stores.Join(w.parts[0].planned.stagedFolder(), name)], err = json.Marshal(s)
+	return files, name, err
+}
+
+// Discard removes a staged load and its files.
+func (l *Lake) Discard(ctx context.Context, table string, discard lakeql.Discard) (lakeql.Report, error) {
+	tables, err := l.lookup(ctx, table)
+	if err == nil {
+		err = l.discard(ctx, tables[0], discard)
+	}
+	if err != nil {
+		return lakeql.Report{}, l.public(err)
+	}
+	report := lakeql.Report{Steps: []string{"Discard the staged load " + errs.Quote(discard.ID) + "."}}
+	for _, t := range tables {
+		report.Tables = append(report.Tables, t.name.String())
+	}
+	return report, nil
+}
+
+func (l *Lake) discard(ctx context.Context, t *table, options lakeql.Discard) error {
+	var own, data []string
+	key := stagedKey(options.ID)
+	_, err := l.commit(ctx, t, func(ctx context.Context, base *table) (*edit, error) {
+		s, err := base.staged(ctx, key)
+		if s == nil {
+			return nil, cmp.Or(err, base.notStaged(options.ID))
+		}
+		if own, data, err = s.locations(ctx, base.manifests); err != nil {
+			return nil, err
+		}
+		if s.begun {
+			if published, err := base.Find(ctx, options.ID); published != nil || err != nil {
+				return nil, cmp.Or(err, errs.Hint(errs.New(lakeql.ErrConflict, "the load %s is half published", errs.Quote(options.ID)), "Publish it again to finish it."))
+			}
+			data = nil // The snapshot that was rolled back still has them.
+		}
+		if options.DryRun {
+			own, data = nil, nil
+			return nil, nil
+		}
+		return &edit{operation: "discard", rewrite: true, fence: true, unset: []string{key}}, nil
+	})
+	if err == nil {
+		l.tidy(ctx, append(data, own...))
+	}
+	return err
+}

@@ -1,0 +1,278 @@
+package iceberg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	ice "github.com/apache/iceberg-go"
+	itable "github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// table is a table as it was at one moment, or the place for one. It never changes.
+type table struct {
+	lake  *Lake
+	name  load.Name
+	state load.State
+	// meta, pointer (the location of its file) and journal are unset if the table does not exist.
+	meta    itable.Metadata
+	pointer string
+	journal *journal.Journal
+	// manifests is shared by the versions of the table that one operation sees.
+	manifests *manifest.Reader
+	// committed is set in what commit returns: the id of that commit, and of its snapshot.
+	committed int64
+}
+
+func (l *Lake) open(ctx context.Context, name load.Name, manifests *manifest.Reader) (*table, error) {
+	version, err := l.catalog.Load(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return l.tableAt(ctx, name, version, manifests)
+}
+
+func (l *Lake) tableAt(ctx context.Context, name load.Name, version catalog.Version, manifests *manifest.Reader) (t *table, err error) {
+	t = &table{lake: l, name: name, meta: version.Metadata, pointer: version.Location, manifests: manifests}
+	t.state = load.State{Name: name, Exists: t.meta != nil}
+	if t.meta == nil {
+		t.state.Location = shown(t.location())
+		return t, nil
+	}
+	current := t.meta.CurrentSchema()
+	if t.state.Schema, err = icetype.Columns(current); err == nil {
+		t.journal, err = journal.Read(l.store, t.meta)
+	}
+	if err == nil {
+		err = t.journal.Settle(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("table %s: %w", name, err)
+	}
+	t.state.Location, t.state.Memory = shown(t.location()), t.journal.Memory()
+	t.state.Partitioning = icetype.Partitioning(t.meta.PartitionSpec(), current)
+	return t, nil
+}
+
+// shown spells a location for people: a folder as its path.
+func shown(location string) string {
+	if stores.IsLocal(location) {
+		return stores.Canonical(location)
+	}
+	return location
+}
+
+func (t *table) reload(ctx context.Context) (*table, error) {
+	return t.lake.open(ctx, t.name, t.manifests)
+}
+
+func (t *table) version() catalog.Version {
+	return catalog.Version{Metadata: t.meta, Location: t.pointer}
+}
+
+// is reports whether both are versions of one table, and not of two that had the same name.
+func (t *table) is(other *table) bool {
+	return t.meta != nil && other.meta != nil && t.meta.TableUUID() == other.meta.TableUUID()
+}
+
+// outlived reports whether err is that of a missing file, which later commits may have removed.
+func outlived(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+
+// readLatest calls read with t, and with a later version as long as t's files have been removed.
+func readLatest[T any](ctx context.Context, t *table, read func(*table) (T, error)) (T, error) {
+	for {
+		value, err := read(t)
+		if !outlived(err) {
+			return value, err
+		}
+		now, reloadErr := t.reload(ctx)
+		if reloadErr != nil || !now.is(t) || now.pointer == t.pointer {
+			return value, err
+		}
+		t = now
+	}
+}
+
+// unless returns err, or nil if it is the expected one.
+func unless(err, expected error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
+}
+
+func (t *table) State() load.State { return t.state }
+
+func (t *table) Find(ctx context.Context, id string) (*load.Receipt, error) {
+	if t.meta == nil {
+		return nil, nil
+	}
+	entry, err := readLatest(ctx, t, func(t *table) (*journal.Entry, error) { return t.journal.Find(ctx, id) })
+	if entry == nil {
+		return nil, t.named(err)
+	}
+	return &entry.Receipt, nil
+}
+
+func (t *table) Ledger(ctx context.Context) (map[string]rows.File, error) {
+	if t.meta == nil {
+		return nil, nil
+	}
+	ledger, err := readLatest(ctx, t, func(t *table) (map[string]rows.File, error) { return t.journal.Ledger(ctx) })
+	return ledger, t.named(err)
+}
+
+func (t *table) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("table %s: %w", t.name, err)
+}
+
+func (t *table) Rows(ctx context.Context) (int64, error) {
+	return readLatest(ctx, t, func(t *table) (int64, error) {
+		manifests, err := t.manifests.List(ctx, t.current())
+		if err != nil {
+			return 0, err
+		}
+		var count int64
+		for _, m := range manifests {
+			if m.ManifestContent() != ice.ManifestContentData || m.Version() == 1 {
+				files, err := t.files(ctx, t.current())
+				if err != nil {
+					return 0, err
+				}
+				return t.rowsOf(ctx, files)
+			}
+			count += m.AddedRows() + m.ExistingRows()
+		}
+		return count, nil
+	})
+}
+
+// rowsOf counts the rows of the data files among files, less those that the others delete.
+func (t *table) rowsOf(ctx context.Context, files []manifest.File) (count int64, err error) {
+	for _, f := range files {
+		if !f.IsData() {
+			return t.lake.countRows(ctx, t, files)
+		}
+		count += f.Count()
+	}
+	return count, nil
+}
+
+// current returns the current snapshot, or nil.
+func (t *table) current() *itable.Snapshot {
+	if t.meta == nil {
+		return nil
+	}
+	return t.meta.CurrentSnapshot()
+}
+
+// files returns a snapshot's live data and delete files, in the order in which they were loaded.
+func (t *table) files(ctx context.Context, snapshot *itable.Snapshot) ([]manifest.File, error) {
+	return t.manifests.Files(ctx, snapshot)
+}
+
+// snapshotAt returns the snapshot with this id, or the one that was current at that time, or with
+// neither the current one, which may be nil.
+func (t *table) snapshotAt(id int64, asOf time.Time) (*itable.Snapshot, error) {
+	if id == 0 && asOf.IsZero() {
+		return t.current(), nil
+	}
+	wanted := fmt.Sprint(id)
+	if id == 0 {
+		wanted = "as old as " + asOf.UTC().Format(time.RFC3339Nano)
+		for entry := range t.meta.SnapshotLogs() {
+			if entry.TimestampMs <= asOf.UnixMilli() {
+				id = entry.SnapshotID
+			}
+		}
+	}
+	if snapshot := t.meta.SnapshotByID(id); snapshot != nil {
+		return snapshot, nil
+	}
+	return nil, errs.Hint(errs.New(lakeql.ErrNotFound, "table %s has no snapshot %s", t.name, wanted),
+		"`lakeql history` shows those that are kept.")
+}
+
+// schemaOf returns the columns that the table had when it made a snapshot.
+func (t *table) schemaOf(snapshot *itable.Snapshot) (schema.Schema, error) {
+	return icetype.Columns(t.iceSchemaOf(snapshot))
+}
+
+func (t *table) iceSchemaOf(snapshot *itable.Snapshot) *ice.Schema {
+	if snapshot != nil && snapshot.SchemaID != nil {
+		schemas := t.meta.Schemas()
+		if i := slices.IndexFunc(schemas, func(s *ice.Schema) bool { return s.ID == *snapshot.SchemaID }); i >= 0 {
+			return schemas[i]
+		}
+	}
+	return t.meta.CurrentSchema()
+}
+
+func (t *table) location() string {
+	if t.meta == nil {
+		return t.lake.locationOf(t.name)
+	}
+	return t.meta.Location()
+}
+
+func (t *table) properties() ice.Properties {
+	if t.meta == nil {
+		return t.lake.config.Properties
+	}
+	return t.meta.Properties()
+}
+
+// newDataLocation names a new data or delete file. Partition values are in the manifests only, so
+// none of them ever has to be spelled in a path.
+func (t *table) newDataLocation() string {
+	folder := t.properties().Get(itable.WriteDataPathKey, stores.Join(t.location(), "data"))
+	return stores.Join(folder, uuid.Must(uuid.NewV7()).String()+".parquet")
+}
+
+// writable says why lakeql cannot change the table, or returns nil.
+func (t *table) writable() error {
+	switch {
+	case t.meta == nil:
+		return nil
+	case t.meta.Version() == 1:
+		return errs.Hint(errs.Unsupported("table %s has Iceberg format 1, and lakeql writes format 2", t.name),
+			"Upgrade it, in Trino with ALTER TABLE %s SET PROPERTIES format_version = 2.", t.name)
+	case t.meta.Version() != 2:
+		return errs.Unsupported("table %s has Iceberg format %d, and lakeql writes format 2", t.name, t.meta.Version())
+	case t.strayed():
+		return errs.Hint(errs.Config("table %s has its files in %s, so the lake %s was copied or moved", t.name, t.state.Location, t.lake.config.Location),
+			"Iceberg records absolute paths. Use the lake where it was, or load the rows into a new one.")
+	}
+	return nil
+}
+
+// strayed reports whether the table is in the copy of a lake's catalog, through which a commit would
+// change the files of the original.
+func (t *table) strayed() bool {
+	if !t.lake.embedded || !t.managed() {
+		return false
+	}
+	here, hereErr := os.Stat(t.lake.config.Location)
+	there, thereErr := os.Stat(filepath.Join(t.state.Location, "..", ".."))
+	return hereErr != nil || thereErr != nil || !os.SameFile(here, there)
+}

@@ -1,0 +1,187 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// write is a load's rows on their way into one table or two.
+type write struct {
+	lake    *Lake
+	plan    load.Plan
+	parts   []*part
+	outputs []output
+}
+
+// output encodes the rows once, and stores a copy of each file for each of its parts.
+type output struct {
+	writer *datafile.Writer
+	parts  []*part
+}
+
+// newWrite refuses what the tables cannot take. It writes nothing.
+func (l *Lake) newWrite(plan load.Plan) (*write, error) {
+	w := &write{lake: l, plan: plan}
+	for _, change := range plan.Changes {
+		p, err := newPart(plan, change)
+		if err != nil {
+			return nil, err
+		}
+		w.parts = append(w.parts, p)
+	}
+	return w, nil
+}
+
+// start opens the writers. With oneLoadTime, all rows have the same time of the load.
+func (w *write) start(ctx context.Context, oneLoadTime bool) {
+	for _, p := range w.parts {
+		if p.layout == nil {
+			continue
+		}
+		if len(w.outputs) > 0 && sharesFiles(w.outputs[0].parts[0], p, oneLoadTime) {
+			w.outputs[0].parts = append(w.outputs[0].parts, p)
+		} else {
+			w.outputs = append(w.outputs, output{parts: []*part{p}})
+		}
+	}
+	for i, out := range w.outputs {
+		first := out.parts[0]
+		config := first.layout.writerConfig(first.planned)
+		config.TargetFileSize = cmp.Or(w.plan.TargetFileSize, config.TargetFileSize)
+		config.MaxPartitions, config.Workers, config.Memory = w.plan.MaxPartitions, w.plan.Workers, w.plan.Memory/int64(len(w.outputs))
+		config.OnePartition = oneLoadTime && first.byLoadTime()
+		config.Locations = func([]any) (locations []string) {
+			for _, p := range out.parts {
+				locations = append(locations, p.planned.newDataLocation())
+			}
+			return locations
+		}
+		w.outputs[i].writer = datafile.NewWriter(ctx, w.lake.store, config)
+	}
+}
+
+// sharesFiles reports whether copies of the first part's files are right for the second.
+func sharesFiles(first, second *part, oneLoadTime bool) bool {
+	a, b := first.layout, second.layout
+	return reflect.DeepEqual(a.columns, b.columns) &&
+		(a.partitioning.Equal(b.partitioning) || len(b.partitioning) == 0 && oneLoadTime && first.byLoadTime())
+}
+
+// byLoadTime reports whether the table is partitioned by the time of the load and nothing else.
+func (p *part) byLoadTime() bool {
+	column := p.planned.state.LoadedAtColumn()
+	return column != "" && len(p.layout.partitioning) > 0 &&
+		!slices.ContainsFunc(p.layout.partitioning, func(f partition.Field) bool { return !schema.SameName(f.Column, column) })
+}
+
+func (w *write) Worker() rows.Worker {
+	var all workers
+	for _, out := range w.outputs {
+		all = append(all, out.writer.Worker())
+	}
+	return all
+}
+
+// workers hands each batch to every output.
+type workers []rows.Worker
+
+func (all workers) Write(ctx context.Context, batch rows.Batch) error {
+	for _, worker := range all {
+		if err := worker.Write(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (all workers) EndChunk(ctx context.Context, chunk int) error {
+	for _, worker := range all {
+		if err := worker.EndChunk(ctx, chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *write) Flush(ctx context.Context) error {
+	for _, out := range w.outputs {
+		files, err := out.writer.Close(ctx)
+		if err != nil {
+			return err
+		}
+		for i, p := range out.parts {
+			if p.files, err = p.layout.entries(files, i); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *write) Commit(ctx context.Context, judge load.Judge) ([]load.Outcome, error) {
+	var outcomes []load.Outcome
+	for i, p := range w.parts {
+		var outcome load.Outcome
+		after, err := w.lake.commit(ctx, p.planned, func(ctx context.Context, base *table) (*edit, error) {
+			outcome = load.Outcome{Skipped: true}
+			receipts, err := judge.Decide(ctx, i, base)
+			if err != nil || len(receipts) == 0 {
+				return nil, err
+			}
+			e, err := p.edit(ctx, base)
+			if err != nil {
+				return nil, err
+			}
+			e.receipts, outcome = receipts, load.Outcome{RowsDeleted: e.rowsDeleted}
+			return e, judge.Allow(ctx, i, base, func() (int64, error) { return e.rowsDeleted, nil })
+		})
+		p.keep = err == nil && !outcome.Skipped || errors.Is(err, lakeql.ErrOutcomeUnknown) && !outcome.Skipped
+		if err != nil {
+			return outcomes, err
+		}
+		if p.keep {
+			outcome.Snapshot, outcome.Files, outcome.Bytes = after.committed, int64(len(p.files)), sizeOf(p.files)
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes, nil
+}
+
+func sizeOf(files []manifest.File) (bytes int64) {
+	for _, f := range files {
+		bytes += f.FileSizeBytes()
+	}
+	return bytes
+}
+
+func (w *write) Close(ctx context.Context) error {
+	var failures []error
+	for _, p := range w.parts {
+		if p.matcher != nil {
+			failures = append(failures, p.matcher.close(ctx, p.keep))
+		}
+	}
+	for _, out := range w.outputs {
+		if !slices.ContainsFunc(out.parts, func(p *part) bool { return p.keep }) {
+			failures = append(failures, out.writer.Abort(ctx))
+			continue
+		}
+		for _, p := range out.parts {
+			if !p.keep {
+				failures = append(failures, w.lake.store.Delete(ctx, manifest.Paths(p.files)...))
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
