@@ -76,4 +76,6 @@ func (l *Lake) tableNames(ctx context.Context, schema string) (names []load.Name
 }
 
 // Views returns no names: a view needs an engine.
-func (l *Lake) Views(ctx context.Context, _ string) ([]string, error) { return nil, errs.Public(ctx.Err()) }
+func (l *Lake) Views(ctx context.Context, _ string) ([]string, error) {
+	return nil, errs.Public(ctx.Err())
+}

@@ -26,7 +26,7 @@ type destination struct{ lake *Lake }
 func (destination) Path() lakeql.Path {
 	return lakeql.Path{
 		WriteStrategy: lakeql.WriteStorage,
-		Strategies:    []lakeql.Strategy{lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions},
+		Strategies:    load.Strategies(),
 		Atomic:        true, AtomicSchemaChange: true, ConcurrentWriters: true, Stage: true,
 		Limits: []string{"full_load_append commits TABLE_all and then TABLE_latest: between the two, TABLE_latest still has the load before."},
 	}

@@ -58,8 +58,12 @@ func (l *layout) writerConfig(t *table) datafile.Config {
 		Schema:         l.columns,
 		Partition:      datafile.BySpec(l.partitioning, l.columns),
 		Locations:      func([]any) []string { return []string{t.newDataLocation()} },
-		TargetFileSize: t.properties().GetInt64(itable.WriteTargetFileSizeBytesKey, defaultFileSize),
+		TargetFileSize: t.targetFileSize(),
 	}
+}
+
+func (t *table) targetFileSize() int64 {
+	return t.properties().GetInt64(itable.WriteTargetFileSizeBytesKey, defaultFileSize)
 }
 
 // entries describes one copy of each written file.

@@ -22,6 +22,8 @@ type write struct {
 	plan    load.Plan
 	parts   []*part
 	outputs []output
+	// stale is set if Commit has found that the rows no longer fit.
+	stale bool
 }
 
 // output encodes the rows once, and stores a copy of each file for each of its parts.
@@ -146,8 +148,8 @@ func (w *write) Commit(ctx context.Context, judge load.Judge) ([]load.Outcome, e
 			e.receipts, outcome = receipts, load.Outcome{RowsDeleted: e.rowsDeleted}
 			return e, judge.Allow(ctx, i, base, func() (int64, error) { return e.rowsDeleted, nil })
 		})
-		p.keep = err == nil && !outcome.Skipped || errors.Is(err, lakeql.ErrOutcomeUnknown) && !outcome.Skipped
-		if err != nil {
+		p.keep = !outcome.Skipped && unless(err, lakeql.ErrOutcomeUnknown) == nil
+		if w.stale = errors.Is(err, load.ErrStale); err != nil {
 			return outcomes, err
 		}
 		if p.keep {

@@ -1,0 +1,255 @@
+package iceberg
+
+import (
+	"context"
+	"log/slog"
+	"math"
+	"runtime"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// chunkBytes is about how much of the staged rows makes one chunk when they are written again.
+const chunkBytes = 16 << 20
+
+// plan returns the staged loads as one load into the tables as they are now.
+func (p *publication) plan() (load.Plan, error) {
+	plan := load.Plan{Workers: runtime.GOMAXPROCS(0), Memory: load.DefaultMemory() / 2, MaxPartitions: math.MaxInt32,
+		Notice: func(string) {}, Logger: slog.New(slog.DiscardHandler)}
+	for i, t := range p.tables {
+		first := p.loads[0].Parts[i]
+		change := load.Change{Table: t, Role: first.Role, Remove: first.Remove, Add: first.Add, ResetSchema: first.ResetSchema,
+			Schema: t.state.Schema, Partitioning: t.state.Partitioning}
+		if first.ResetSchema {
+			change.Schema, change.Partitioning = nil, first.partitioning()
+		}
+		for _, s := range p.loads {
+			written, err := icetype.Columns(s.Parts[i].Schema)
+			if err != nil {
+				return plan, err
+			}
+			change.Schema = extended(change.Schema, written, s.Parts[i].oldIDs())
+			if s == p.loads[0] {
+				change.Key = renamedKey(first.Key, written, change.Schema)
+			}
+		}
+		_, change.NewSchema = icetype.ByID(change.Schema)[0]
+		if plan.Columns = change.Schema; !change.Add {
+			plan.Columns = pick(change.Schema, change.Key)
+		}
+		plan.Changes = append(plan.Changes, change)
+	}
+	return plan, nil
+}
+
+// oldIDs is the highest field id that means the same in the staged files and in the table. Fields
+// with higher ones go by their names.
+func (p stagedPart) oldIDs() int {
+	if p.ResetSchema {
+		return 0
+	}
+	return p.LastColumnID
+}
+
+// counterpart returns the place among written of the field that holds a column's values, or -1.
+func counterpart(column schema.Field, written schema.Schema, oldIDs int) int {
+	return slices.IndexFunc(written, func(f schema.Field) bool {
+		return f.ID <= oldIDs && f.ID == column.ID || f.ID > oldIDs && schema.SameName(f.Name, column.Name)
+	})
+}
+
+// extended returns columns with the new fields of written, at any depth, which have no ids yet.
+func extended(columns, written schema.Schema, oldIDs int) schema.Schema {
+	columns = columns.Clone()
+	met := make([]bool, len(written))
+	for i, column := range columns {
+		if j := counterpart(column, written, oldIDs); j >= 0 {
+			if met[j] = true; column.Type.Kind == written[j].Type.Kind {
+				columns[i].Type.Fields = extended(column.Type.Fields, written[j].Type.Fields, oldIDs)
+			}
+		}
+	}
+	for j, field := range written {
+		if !met[j] && field.ID > oldIDs {
+			columns = append(columns, icetype.Unnumbered(written[j:j+1])...)
+		}
+	}
+	return columns
+}
+
+// renamedKey returns a staged load's key as the table spells it now.
+func renamedKey(key []string, written, columns schema.Schema) (names []string) {
+	for _, field := range pick(written, key) {
+		if i := slices.IndexFunc(columns, func(column schema.Field) bool { return column.ID == field.ID }); i >= 0 {
+			field = columns[i]
+		}
+		names = append(names, field.Name)
+	}
+	return names
+}
+
+// asWritten returns columns under the ids that they have in the staged files. Those that the files
+// lack get ids that no file has.
+func asWritten(columns, written schema.Schema, oldIDs int) schema.Schema {
+	var translate func(columns, written schema.Schema)
+	translate = func(columns, written schema.Schema) {
+		for i, column := range columns {
+			var source schema.Field
+			if j := counterpart(column, written, oldIDs); j >= 0 {
+				source = written[j]
+			}
+			columns[i].ID = source.ID
+			translate(column.Type.Fields, source.Type.Fields)
+		}
+	}
+	columns = columns.Clone()
+	translate(columns, written)
+	return icetype.Number(columns, math.MaxInt32/2)
+}
+
+// sameIDs reports whether the staged files have each of the columns under its own id, or not at all.
+func sameIDs(columns, view schema.Schema, written map[int]schema.Field) bool {
+	return slices.EqualFunc(columns, view, func(column, seen schema.Field) bool {
+		_, present := written[seen.ID]
+		_, taken := written[column.ID]
+		return (column.ID == seen.ID || !present && !taken) && sameIDs(column.Type.Fields, seen.Type.Fields, written)
+	})
+}
+
+// source is the files of one staged load, and the columns to read them with.
+type source struct {
+	files []manifest.File
+	view  schema.Schema
+}
+
+// sources returns the loads' files for one table, and whether it can take them as they are.
+func (p *publication) sources(ctx context.Context, index int, target *part) (sources []source, reusable bool, err error) {
+	columns, reusable := target.plan.Columns, target.change.Remove != load.RemoveKeys
+	if target.layout != nil {
+		columns = target.layout.columns
+	}
+	for _, s := range p.loads {
+		staged := s.Parts[index]
+		written, err := icetype.Columns(staged.Schema)
+		if err != nil {
+			return nil, false, err
+		}
+		view := asWritten(columns, written, staged.oldIDs())
+		if !icetype.Holds(view, written) {
+			return nil, false, errs.Hint(errs.New(lakeql.ErrConflict, "the columns of table %s have changed so that the staged load %s no longer fits",
+				target.planned.name, errs.Quote(s.Receipt.ID)), "Discard it, and stage it again.")
+		}
+		files, err := staged.files(ctx, target.planned.manifests)
+		if err != nil {
+			return nil, false, err
+		}
+		sources = append(sources, source{files, view})
+		reusable = reusable && sameIDs(columns, view, icetype.ByID(written)) && staged.Spec.Equals(target.layout.spec)
+	}
+	return sources, reusable, nil
+}
+
+// write returns the staged rows as a write that is ready to commit. The caller releases it, also
+// after an error.
+func (p *publication) write(ctx context.Context, plan load.Plan) (w *write, release func(), err error) {
+	var spool *keys.Spool
+	if change := plan.Changes[0]; change.Remove == load.RemoveKeys {
+		spool = keys.NewSpool(plan.Columns, change.Key, plan.Memory)
+		plan.Keys = spool.Keys()
+	}
+	release = func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
+		defer cancel()
+		if w != nil {
+			_ = w.Close(ctx)
+		}
+		if spool != nil {
+			_ = spool.Close()
+		}
+	}
+	if w, err = p.lake.newWrite(plan); err != nil {
+		return nil, release, err
+	}
+	return w, release, p.fill(ctx, w, spool)
+}
+
+func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) error {
+	var sources []source
+	reusable := true
+	for i, part := range w.parts {
+		own, fits, err := p.sources(ctx, i, part)
+		if err != nil {
+			return err
+		}
+		if reusable = reusable && fits; i == len(w.parts)-1 { // TABLE_latest's files have the input's row order.
+			sources = own
+		}
+		for _, s := range own {
+			part.files = append(part.files, s.files...)
+		}
+	}
+	if reusable {
+		return nil
+	}
+	for _, part := range w.parts {
+		part.files = nil
+	}
+	w.start(ctx, false)
+	if spool == nil {
+		if err := p.copyRows(ctx, sources, w); err != nil {
+			return err
+		}
+		return w.Flush(ctx)
+	}
+	if err := p.copyRows(ctx, sources, spool); err != nil {
+		return err
+	}
+	count, err := spool.Replay(ctx, w.plan.Workers, w)
+	if err != nil {
+		return err
+	}
+	// Rows that a later load of the publish replaces are not written, and so not counted.
+	for _, s := range slices.Backward(p.loads) {
+		s.Receipt.Rows = min(s.Receipt.Rows, count)
+		count -= s.Receipt.Rows
+	}
+	return w.Flush(ctx)
+}
+
+func (p *publication) copyRows(ctx context.Context, sources []source, sink rows.Sink) error {
+	worker, chunk, size := sink.Worker(), 0, uint64(0)
+	for _, s := range sources {
+		for record, err := range p.lake.readFiles(ctx, p.tables[len(p.tables)-1], s.files, s.view) {
+			if err == nil {
+				err = worker.Write(ctx, rows.Batch{Chunk: chunk, Record: record})
+			}
+			if err != nil {
+				return err
+			}
+			if size += bytesOf(record); size >= chunkBytes {
+				if err := worker.EndChunk(ctx, chunk); err != nil {
+					return err
+				}
+				chunk, size = chunk+1, 0
+			}
+		}
+	}
+	return worker.EndChunk(ctx, chunk)
+}
+
+func bytesOf(record arrow.RecordBatch) (size uint64) {
+	for _, column := range record.Columns() {
+		size += column.Data().SizeInBytes()
+	}
+	return size
+}
