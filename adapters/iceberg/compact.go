@@ -1,0 +1,145 @@
+package iceberg
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	ice "github.com/apache/iceberg-go"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// compact merges small files and folds in deletes. The rows and their order in each partition stay.
+func (l *Lake) compact(ctx context.Context, t *table, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
+	if err := t.rewritable(t.state.Schema); err != nil {
+		result.Notices = append(result.Notices, fmt.Sprintf("No file was compacted: %v.", err))
+		return nil
+	}
+	c := &compaction{drafts: drafts{store: l.store}, reader: l.newReader(0, maintain.Memory/2), dryRun: maintain.DryRun}
+	if err := l.revise(ctx, t, &c.drafts, c.propose); err != nil {
+		return err
+	}
+	for _, r := range c.runs {
+		result.FilesCompacted += int64(len(r.tasks))
+		if result.FilesWritten += int64(len(r.files)); !r.written {
+			result.FilesWritten += r.estimate(t.targetFileSize())
+		}
+	}
+	return nil
+}
+
+type compaction struct {
+	drafts
+	reader *tableread.Reader
+	dryRun bool
+
+	runs    []*run
+	planned bool
+	// schemaID is the table's when the runs were planned.
+	schemaID int
+}
+
+func (c *compaction) propose(ctx context.Context, base *table) (*edit, error) {
+	now, err := takeCensus(ctx, base, c.reader)
+	if err != nil {
+		return nil, err
+	}
+	if c.plan(base, now); c.dryRun {
+		return nil, nil
+	}
+	err = writeRuns(ctx, c.reader, c.runs, func(ctx context.Context, r *run, config datafile.Config) ([]manifest.File, error) {
+		config.Schema = base.state.Schema
+		return c.writeBeside(ctx, base, r.tasks[0].Data, ice.EntryContentData, config, c.reader.Read(ctx, r.tasks, config.Schema))
+	})
+	if err != nil {
+		return nil, err
+	}
+	change := &edit{operation: "maintain", rewrite: true}
+	change.replace(c.runs)
+	if change.remove = append(change.remove, folded(now, change.remove)...); len(change.remove) == 0 {
+		return nil, nil
+	}
+	return change, nil
+}
+
+// plan chooses the runs. After a lost race it starts again only in the partitions where a run's file
+// went or gained deletes. Files that loads added elsewhere wait for the next compaction, so that
+// steady loads cannot keep this one from ending.
+func (c *compaction) plan(base *table, now *census) {
+	afresh := !c.planned || c.schemaID != base.meta.CurrentSchema().ID
+	c.planned, c.schemaID = true, base.meta.CurrentSchema().ID
+	broken := map[string]bool{}
+	for _, r := range c.runs {
+		if !r.holds(now) {
+			broken[r.tasks[0].Data.PartitionKey()] = true
+		}
+	}
+	c.runs = slices.DeleteFunc(c.runs, func(r *run) bool { return afresh || broken[r.tasks[0].Data.PartitionKey()] })
+	var order []string
+	partitions := map[string][]tableread.Task{}
+	for _, task := range now.tasks {
+		if key := task.Data.PartitionKey(); afresh || broken[key] {
+			if partitions[key] == nil {
+				order = append(order, key)
+			}
+			partitions[key] = append(partitions[key], task)
+		}
+	}
+	for _, key := range order {
+		c.runs = append(c.runs, runsOf(partitions[key], now, base.targetFileSize())...)
+	}
+}
+
+// runsOf returns the runs among the files of one partition that are worth writing again.
+func runsOf(tasks []tableread.Task, now *census, target int64) (runs []*run) {
+	hasDeletes := func(task tableread.Task) bool { return !now.deleted[task.Data.FilePath()].IsEmpty() }
+	var current []tableread.Task
+	end := func() {
+		if len(current) > 1 || len(current) == 1 && hasDeletes(current[0]) {
+			runs = append(runs, &run{tasks: current, seen: now})
+		}
+		current = nil
+	}
+	for _, task := range tasks {
+		// A new file sorts after the old ones of its load, so a run takes the rest of that load along.
+		follows := len(current) > 0 && current[len(current)-1].Data.Sequence == task.Data.Sequence
+		if follows || hasDeletes(task) || task.Data.FileSizeBytes() < target/4*3 {
+			current = append(current, task)
+		} else {
+			end()
+		}
+	}
+	end()
+	return runs
+}
+
+// folded returns the delete files that no data file needs once these are rewritten.
+func folded(now *census, rewritten []manifest.File) []manifest.File {
+	gone, needed := map[string]bool{}, map[string]bool{}
+	for _, file := range rewritten {
+		gone[file.FilePath()] = true
+	}
+	for _, task := range now.tasks {
+		if path := task.Data.FilePath(); !gone[path] && !now.deleted[path].IsEmpty() {
+			for _, file := range task.Deletes {
+				needed[file.FilePath()] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(now.deletes), func(file manifest.File) bool { return needed[file.FilePath()] })
+}
+
+// estimate returns about how many files the run would become.
+func (r *run) estimate(target int64) int64 {
+	var size int64
+	for _, task := range r.tasks {
+		if task.Data.Count() > int64(r.seen.deleted[task.Data.FilePath()].GetCardinality()) {
+			size += task.Data.FileSizeBytes()
+		}
+	}
+	return (size + target - 1) / target
+}

@@ -1,0 +1,119 @@
+// Package tableread reads the rows of an Iceberg table's files, whichever engine wrote them: columns
+// by field id, in order, less the rows that delete files remove, and in bounded memory.
+package tableread
+
+import (
+	"context"
+	"io"
+	"iter"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	ice "github.com/apache/iceberg-go"
+
+	"github.com/lakeqlgo/lakeql-go/internal/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/read/records"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/schema"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// Reader reads the files of one table. It is safe for concurrent use, and remembers the position
+// delete files that it has read.
+type Reader struct {
+	Store storage.Store
+	// Schemas are those that the table has had, newest first. An equality delete may name a column
+	// that has been dropped since.
+	Schemas []schema.Schema
+	// Specs holds the table's partition specs by their ids.
+	Specs map[int]ice.PartitionSpec
+	// Mapping names the fields of files that have no field ids.
+	Mapping ice.NameMapping
+	// Workers is how many goroutines decode at once, and Memory how many bytes they hold together.
+	Workers int
+	Memory  int64
+
+	positions sync.Map // a delete file's path, to a func() (Positions, error)
+}
+
+// readAhead is how many files are opened before their turn, so that the waits for many small ones
+// on an object store overlap.
+const readAhead = 8
+
+// Read yields the live rows of tasks, in order, as batches of columns.Arrow(). A batch's memory is
+// never reused.
+func (r *Reader) Read(ctx context.Context, tasks []Task, columns schema.Schema) iter.Seq2[arrow.RecordBatch, error] {
+	return batch.Produce(func(emit func(arrow.RecordBatch) error) error {
+		ctx, cancel := context.WithCancel(ctx)
+		var ahead []<-chan opened
+		defer func() {
+			cancel()
+			for _, pending := range ahead {
+				if next := <-pending; next.file != nil {
+					next.file.close()
+				}
+			}
+		}()
+		for i, task := range tasks {
+			for len(ahead) < min(readAhead, len(tasks)-i) {
+				ahead = append(ahead, r.openSoon(ctx, tasks[i+len(ahead)], columns))
+			}
+			next := <-ahead[0]
+			if ahead = ahead[1:]; next.err != nil {
+				return next.err
+			}
+			if err := r.readLive(ctx, task, next.file, emit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+type opened struct {
+	file *dataFile
+	err  error
+}
+
+func (r *Reader) openSoon(ctx context.Context, task Task, columns schema.Schema) <-chan opened {
+	done := make(chan opened, 1)
+	go func() {
+		file, err := r.open(ctx, task.Data, columns)
+		done <- opened{file, err}
+	}()
+	return done
+}
+
+func (r *Reader) readLive(ctx context.Context, task Task, file *dataFile, emit func(arrow.RecordBatch) error) error {
+	defer file.close()
+	deleted, err := r.Deleted(ctx, task)
+	if err != nil {
+		return err
+	}
+	return file.read(ctx, func(record arrow.RecordBatch, first uint64) error {
+		return keys.Without(record, first, deleted, emit)
+	})
+}
+
+// Pump sends batches of these columns to sink, in chunks that keep their order.
+func Pump(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], columns schema.Schema, workers int, memory int64, sink rows.Sink) error {
+	next, stop := iter.Pull2(batches)
+	defer stop()
+	chunks := records.Chunks{
+		File: "the table", Target: columns, Options: rows.Options{Workers: workers, Memory: memory},
+		Next: func() (arrow.RecordBatch, error) {
+			record, err, more := next()
+			if !more {
+				return nil, io.EOF
+			}
+			if err != nil {
+				return nil, err
+			}
+			record.Retain()
+			return record, nil
+		},
+	}
+	defer chunks.Close()
+	return rows.Pump(ctx, workers, sink, chunks.Decoder)
+}

@@ -1,0 +1,181 @@
+package iceberg
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	ice "github.com/apache/iceberg-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+)
+
+// remover takes single rows out of a table. It works out the whole change anew for each base that a
+// commit tries, so the change is right whatever other writers did meanwhile; but a file never
+// changes, so it searches each only once.
+type remover struct {
+	drafts
+	reader *tableread.Reader
+	// find returns the rows of files that are to go, whether or not they are deleted already.
+	find func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error)
+	// dryRun counts the rows, and writes no delete file.
+	dryRun bool
+
+	searched map[string]bool
+	found    tableread.Positions
+	written  map[string]*deletion // by partition
+}
+
+// deletion is the rows that go from the files of one partition, and the delete files that say so.
+type deletion struct {
+	sibling manifest.File
+	rows    tableread.Positions
+	files   []manifest.File
+}
+
+func (l *Lake) newRemover(workers int, memory int64) *remover {
+	return &remover{drafts: drafts{store: l.store}, reader: l.newReader(workers, memory), searched: map[string]bool{}, found: tableread.Positions{}}
+}
+
+// plan returns the change that removes the rows from base.
+func (r *remover) plan(ctx context.Context, base *table) (*edit, error) {
+	tasks, _, err := base.tasks(ctx, r.reader)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.search(ctx, base, tasks); err != nil {
+		return nil, err
+	}
+	hit := slices.DeleteFunc(slices.Clone(tasks), func(task tableread.Task) bool { return r.found[task.Data.FilePath()] == nil })
+	deleted, err := r.reader.AllDeleted(ctx, hit)
+	if err != nil {
+		return nil, err
+	}
+	change, deletions := &edit{}, map[string]*deletion{}
+	var emptied []tableread.Task
+	for i, task := range hit {
+		fresh := roaring64.AndNot(r.found[task.Data.FilePath()], deleted[i])
+		change.rowsDeleted += int64(fresh.GetCardinality())
+		switch key := task.Data.PartitionKey(); {
+		case fresh.IsEmpty():
+		case int64(fresh.GetCardinality()+deleted[i].GetCardinality()) == task.Data.Count():
+			emptied, change.remove = append(emptied, task), append(change.remove, task.Data)
+		case deletions[key] == nil:
+			deletions[key] = &deletion{sibling: task.Data, rows: tableread.Positions{task.Data.FilePath(): fresh}}
+		default:
+			deletions[key].rows[task.Data.FilePath()] = fresh
+		}
+	}
+	if r.dryRun {
+		return change, nil
+	}
+	spent, err := spentDeletes(ctx, r.reader, tasks, emptied)
+	if err != nil {
+		return nil, err
+	}
+	change.remove = append(change.remove, spent...)
+	change.add, err = r.writeDeletions(ctx, base, deletions)
+	return change, err
+}
+
+func (r *remover) search(ctx context.Context, base *table, tasks []tableread.Task) error {
+	var files []manifest.File
+	for _, task := range tasks {
+		if !r.searched[task.Data.FilePath()] {
+			files = append(files, task.Data)
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	found, err := r.find(ctx, base, files)
+	if err != nil {
+		return err
+	}
+	maps.Copy(r.found, found)
+	for _, file := range files {
+		r.searched[file.FilePath()] = true
+	}
+	return nil
+}
+
+// spentDeletes returns the position delete files of the emptied tasks that name no other live file.
+func spentDeletes(ctx context.Context, reader *tableread.Reader, all, emptied []tableread.Task) (spent []manifest.File, err error) {
+	live, candidates := map[string]bool{}, map[string]manifest.File{}
+	for _, task := range all {
+		live[task.Data.FilePath()] = true
+	}
+	for _, task := range emptied {
+		delete(live, task.Data.FilePath())
+		for _, file := range task.Deletes {
+			if file.ContentType() == ice.EntryContentPosDeletes {
+				candidates[file.FilePath()] = file
+			}
+		}
+	}
+	for _, file := range candidates {
+		named, err := reader.Named(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(named)), func(path string) bool { return live[path] }) {
+			spent = append(spent, file)
+		}
+	}
+	return spent, nil
+}
+
+// writeDeletions returns the delete files, and writes those that no earlier attempt has.
+func (r *remover) writeDeletions(ctx context.Context, base *table, deletions map[string]*deletion) ([]manifest.File, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(r.reader.Workers)
+	config := datafile.Config{Schema: tableread.PositionColumns, WholeBounds: true, Workers: 1, Memory: r.reader.Memory / int64(r.reader.Workers)}
+	for key, d := range deletions {
+		if earlier := r.written[key]; earlier != nil && maps.EqualFunc(earlier.rows, d.rows, (*roaring64.Bitmap).Equals) {
+			d.files = earlier.files
+			continue
+		}
+		group.Go(func() (err error) {
+			d.files, err = r.writeBeside(ctx, base, d.sibling, ice.EntryContentPosDeletes, config, positionBatches(d.rows))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	r.written = deletions
+	var files []manifest.File
+	for _, key := range slices.Sorted(maps.Keys(deletions)) {
+		files = append(files, deletions[key].files...)
+	}
+	return files, nil
+}
+
+// positionBatches yields the rows of a delete file, sorted by path and position as the specification asks.
+func positionBatches(rows tableread.Positions) iter.Seq2[arrow.RecordBatch, error] {
+	layout := tableread.PositionColumns.Arrow()
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		for _, path := range slices.Sorted(maps.Keys(rows)) {
+			buffer := make([]uint64, min(rows[path].GetCardinality(), 4096))
+			paths := array.NewStringBuilder(memory.DefaultAllocator)
+			paths.AppendValues(slices.Repeat([]string{path}, len(buffer)), nil)
+			repeated, numbers := paths.NewArray(), rows[path].ManyIterator()
+			for n := numbers.NextMany(buffer); n > 0; n = numbers.NextMany(buffer) {
+				positions := array.NewInt64Builder(memory.DefaultAllocator)
+				positions.AppendValues(arrow.GetData[int64](arrow.GetBytes(buffer[:n])), nil)
+				columns := []arrow.Array{array.NewSlice(repeated, 0, int64(n)), positions.NewArray()}
+				if !yield(array.NewRecordBatch(layout, columns, int64(n)), nil) {
+					return
+				}
+			}
+		}
+	}
+}
