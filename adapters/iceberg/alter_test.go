@@ -50,10 +50,10 @@ func TestRenamesAndPromotionsTouchNoFile(t *testing.T) {
 
 func TestAlterThatWouldChangeAValueChangesNothing(t *testing.T) {
 	r := newRig(t)
-	r.append(`{"big":1,"f":1.0,"s":"1","o":{"a":"1","b":2}}`)
+	r.append(`{"big":1,"f":1.0,"s":"1","zip":"007","o":{"a":"1","b":2}}`)
 	r.append(`{"big":9007199254740993,"f":1.5,"s":"NA","o":{"a":"NULL","b":2}}`)
 	before := r.rows()
-	for change, value := range map[string]string{"big=double": "9007199254740993", "big=int": "9007199254740993", "f=long": "1.5", "s=long": "NA", "o.a=long": "NULL"} {
+	for change, value := range map[string]string{"big=double": "9007199254740993", "big=int": "9007199254740993", "f=long": "1.5", "s=long": "NA", "zip=long": "007", "o.a=long": "NULL"} {
 		for _, dryRun := range []bool{true, false} {
 			alter := r.alterOf(change)
 			alter.DryRun = dryRun

@@ -88,7 +88,7 @@ func (a *alteration) converted(ctx context.Context, base *table, r *run) iter.Se
 				if !a.retyped[i] {
 					continue
 				}
-				if values[i], err = retype(values[i], a.before[i].Name, a.after[i].Type, base.state.Memory.Conventions); err != nil {
+				if values[i], err = retype(values[i], a.before[i], a.after[i].Type); err != nil {
 					return errs.Hint(errs.Validation("cannot change %s: %w", base.name, err),
 						"Nothing was changed. Choose a type that holds every value, or replace those rows first.")
 				}
@@ -102,9 +102,12 @@ func (a *alteration) converted(ctx context.Context, base *table, r *run) iter.Se
 }
 
 // retype converts a column, or says which value would change.
-func retype(from arrow.Array, name string, to schema.Type, conventions rows.Conventions) (arrow.Array, error) {
+func retype(from arrow.Array, column schema.Field, to schema.Type) (arrow.Array, error) {
+	// A declared type lets a time without a zone stand for UTC, which is what is asked for. It would
+	// also take the text 007 for 7, which is a value changed.
+	options := convert.Options{Name: column.Name, Declared: to.Kind == schema.Timestamptz || !holdsText(column)}
 	var first *rows.Bad
-	values, err := convert.Column(from, to, convert.OptionsFor(name, rows.Options{Declared: []string{name}, Conventions: conventions}), func(bad rows.Bad) {
+	values, err := convert.Column(from, to, options, func(bad rows.Bad) {
 		if first == nil {
 			first = &bad
 		}
@@ -116,9 +119,13 @@ func retype(from arrow.Array, name string, to schema.Type, conventions rows.Conv
 		return nil, errs.Validation("column %s: %s", errs.Quote(first.Column), first.Reason)
 	}
 	if lost := nulled(from, values); lost != nil {
-		return nil, errs.Validation("column %s: %s would become null", errs.Quote(name), errs.Quote(string(lost)))
+		return nil, errs.Validation("column %s: %s would become null", errs.Quote(column.Name), errs.Quote(string(lost)))
 	}
 	return values, nil
+}
+
+func holdsText(field schema.Field) bool {
+	return field.Type.Kind == schema.String || slices.ContainsFunc(field.Type.Fields, holdsText)
 }
 
 // nulled returns the text of a value, at any depth, that is null after its conversion, or nil. A load
