@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"encoding/binary"
 	"math"
 	"unicode/utf8"
 	"unsafe"
@@ -28,6 +29,9 @@ func contents(from arrow.Array) func(int) []byte {
 // allUTF8 checks all values in one go: if their bytes are UTF-8 end to end, each is, unless one
 // starts inside a character.
 func allUTF8(data []byte, offsets []int32) bool {
+	if isASCII(data) {
+		return true
+	}
 	if !utf8.Valid(data) {
 		return false
 	}
@@ -37,6 +41,18 @@ func allUTF8(data []byte, offsets []int32) bool {
 		}
 	}
 	return true
+}
+
+func isASCII(data []byte) bool {
+	var seen uint64
+	for ; len(data) >= 32; data = data[32:] {
+		seen |= binary.LittleEndian.Uint64(data) | binary.LittleEndian.Uint64(data[8:]) |
+			binary.LittleEndian.Uint64(data[16:]) | binary.LittleEndian.Uint64(data[24:])
+	}
+	for _, b := range data {
+		seen |= uint64(b)
+	}
+	return seen&0x8080808080808080 == 0
 }
 
 // variable builds a string or binary array from what add appends for each cell that has a value.

@@ -18,6 +18,7 @@ const mostBuffered = 1 << 30
 
 var (
 	errShort    = errors.New("it has fewer values than its row group has rows")
+	errLong     = errors.New("it has more values than its row group has rows")
 	errTooLarge = fmt.Errorf("it has rows that are larger than the limit of %d MiB", rows.MaxRowBytes>>20)
 )
 
@@ -159,7 +160,7 @@ func (c *typedCursor[T]) move(to *buffer, levels, values int) error {
 func (c *typedCursor[T]) close() error {
 	var err error
 	if len(c.defs) > 0 || c.pages.HasNext() {
-		err = errors.New("it has more values than its row group has rows")
+		err = errLong
 	}
 	return errors.Join(err, c.pages.Close())
 }

@@ -1,6 +1,7 @@
 // Package parquetfile reads Parquet files from any writer.
 //
-// arrow-go decodes the pages. This package puts the values together as arrays, because the
+// arrow-go reads the footer and the pages, and decodes all but the commonest. This package puts
+// the values together as arrays, because the
 // library's own way there wraps INT96 times, trusts pages whose checksums are wrong, and allocates
 // every batch anew.
 package parquetfile

@@ -88,10 +88,8 @@ func (g *group) open(ctx context.Context) error {
 				return err
 			}
 		}
-		pages, err := g.reader.Column(leaf)
-		if err == nil {
-			g.cursors = append(g.cursors, g.file.tree.leaves[leaf].open(pages))
-		}
+		cursor, err := g.openCursor(leaf)
+		g.cursors = append(g.cursors, cursor)
 		return err
 	})
 }

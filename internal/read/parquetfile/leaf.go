@@ -3,7 +3,6 @@ package parquetfile
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -128,31 +127,14 @@ func addJoined[T ~[]byte](to *buffer, values []T) error {
 }
 
 func addVariable[T ~[]byte](to *buffer, values []T) error {
-	size := len(to.data)
 	for _, value := range values {
-		size += len(value)
-	}
-	if size > mostBuffered {
-		return errTooLarge
-	}
-	end, first := len(to.data), len(to.offsets)
-	data := slices.Grow(to.data, size-end+shortValue)[:size+shortValue]
-	offsets := slices.Grow(to.offsets, len(values))[:first+len(values)]
-	for i, value := range values {
-		if len(value) <= shortValue && cap(value) >= shortValue {
-			// One move of a fixed size is far cheaper than a call; the next value covers the excess.
-			*(*[shortValue]byte)(data[end:]) = [shortValue]byte(value[:shortValue])
-		} else {
-			copy(data[end:], value)
+		if to.data = append(to.data, value...); len(to.data) > mostBuffered {
+			return errTooLarge
 		}
-		end += len(value)
-		offsets[first+i] = int32(end)
+		to.offsets = append(to.offsets, int32(len(to.data)))
 	}
-	to.data, to.offsets = data[:size], offsets
 	return nil
 }
-
-const shortValue = 16
 
 // addDecimals turns big-endian numbers of any length into little-endian ones of one width.
 func addDecimals[T ~[]byte](width int) func(*buffer, []T) error {
