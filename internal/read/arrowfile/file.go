@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -50,10 +49,13 @@ func (f *arrowFile) open() error {
 	settings := []ipc.Option{ipc.WithAllocator(bounded{memory.DefaultAllocator}), ipc.WithBodySizeLimit(section.Size())}
 	start := make([]byte, len(ipc.Magic))
 	if _, err := section.ReadAt(start, 0); err != nil {
-		return errors.New("it is too short")
+		return errCut
 	}
 	if !bytes.Equal(start, ipc.Magic) {
 		return f.openStream(section, settings)
+	}
+	if err := checkFile(section); err != nil {
+		return err
 	}
 	reader, err := ipc.NewFileReader(section, settings...)
 	if err != nil {
@@ -72,8 +74,10 @@ func (f *arrowFile) open() error {
 }
 
 func (f *arrowFile) openStream(section *io.SectionReader, settings []ipc.Option) error {
-	stream := &endWatcher{Reader: bufio.NewReader(section)}
-	reader, err := ipc.NewReader(stream, settings...)
+	if err := checkStream(section); err != nil {
+		return err
+	}
+	reader, err := ipc.NewReader(bufio.NewReader(section), settings...)
 	if err != nil {
 		return err
 	}
@@ -82,28 +86,9 @@ func (f *arrowFile) openStream(section *io.SectionReader, settings []ipc.Option)
 		if reader.Next() {
 			return reader.RecordBatch(), nil
 		}
-		if stream.ranOut {
-			return nil, errors.New("it ends without the end-of-stream mark")
-		}
-		if _, err := stream.Peek(1); reader.Err() == nil && err == nil {
-			return nil, errors.New("it goes on after the end-of-stream mark")
-		}
 		return nil, reader.Err()
 	}
 	return nil
-}
-
-// endWatcher notices a read past the end. The library takes that for the end of the stream, which
-// would let a file that is cut off between two records pass for whole.
-type endWatcher struct {
-	*bufio.Reader
-	ranOut bool
-}
-
-func (w *endWatcher) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	w.ranOut = w.ranOut || errors.Is(err, io.EOF)
-	return n, err
 }
 
 // bounded refuses the sizes that only a damaged length asks for, which would end the process.

@@ -136,7 +136,7 @@ func (a *assembler) listOffsets(list *node, from *buffer, n int) []int32 {
 
 func (a *assembler) leaf(t leafType, from *buffer, valid []byte, nulls, n int) (arrow.ArrayData, error) {
 	switch {
-	case from.values != n-nulls:
+	case from.values != n-nulls, t.width > 0 && len(from.data) != from.values*t.width:
 		return nil, errLevels
 	case t.dataType.ID() == arrow.NULL:
 		return array.NewNull(n).Data(), nil

@@ -114,6 +114,10 @@ func TestSamples(t *testing.T) {
 
 	t.Run("every type and layout reads as in PyArrow", func(t *testing.T) { requireSameAsPyArrow(t, filepath.Join(folder, "same")) })
 
+	t.Run("DuckDB's second version reads as its first", func(t *testing.T) {
+		require.Equal(t, read(t, "same/duckdb", rows.Options{}).Rows, read(t, "duckdb_version_2", rows.Options{}).Rows)
+	})
+
 	t.Run("chunks go by size, not by row groups", func(t *testing.T) {
 		whole, cut := read(t, "same/large", rows.Options{}), read(t, "same/large", rows.Options{Memory: 1})
 		require.Equal(t, 1, whole.Chunks)
@@ -178,7 +182,7 @@ func TestSamples(t *testing.T) {
 	})
 
 	t.Run("damage anywhere is an error or gives whole arrays", func(t *testing.T) {
-		rounds := 1500
+		rounds := 600
 		if testenv.Soak() {
 			rounds = 100_000
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	pq "github.com/apache/arrow-go/v18/parquet/schema"
 )
 
@@ -19,7 +18,10 @@ func (g *group) openCursor(leaf int) (cursor, error) {
 		return e == parquet.Encodings.RLE || e == parquet.Encodings.BitPacked // those of levels
 	})
 	if column.PhysicalType() == parquet.Types.Int32 && slices.Equal(encodings, []parquet.Encoding{parquet.Encodings.DeltaBinaryPacked}) {
-		return g.openDeltas(leaf, column)
+		return g.openIntegerDeltas(leaf, column)
+	}
+	if column.PhysicalType() == parquet.Types.FixedLenByteArray && slices.Contains(encodings, parquet.Encodings.DeltaByteArray) {
+		return g.openFixedDeltas(leaf, column)
 	}
 	general := func() (cursor, error) {
 		pages, err := g.reader.Column(leaf)
@@ -54,21 +56,4 @@ func flatValues(column *pq.Column, kept leafType) pageValues {
 		}
 	}
 	return nil
-}
-
-// openDeltas reads delta-packed 32-bit integers as 64-bit ones, whose low halves are the same. DuckDB
-// writes deltas of 33 bits, which the library's narrow decoder refuses.
-func (g *group) openDeltas(leaf int, column *pq.Column) (cursor, error) {
-	pages, err := g.reader.GetColumnPageReader(leaf)
-	if err != nil {
-		return nil, err
-	}
-	wide := pq.NewColumn(pq.NewInt64Node(column.Name(), parquet.Repetitions.Optional, -1), column.MaxDefinitionLevel(), column.MaxRepetitionLevel())
-	return cursorFor(func(to *buffer, values []int64) error {
-		narrow := cast[int32](extend(&to.data, 4*len(values)))
-		for i, value := range values {
-			narrow[i] = int32(value)
-		}
-		return nil
-	})(file.NewColumnReader(wide, pages, recycler{}, g.file.reader.BufferPool())), nil
 }

@@ -79,6 +79,7 @@ ENCODINGS = {
     "bytes": "DELTA_LENGTH_BYTE_ARRAY",
     "bool": "RLE",
 }
+FIXED_DELTAS = dict.fromkeys(["d9", "d38"], "DELTA_BYTE_ARRAY")
 LAYOUTS: dict[str, dict[str, Any]] = {
     **{codec: {"compression": codec} for codec in ("none", "snappy", "gzip", "brotli", "zstd", "lz4")},
     "small_pages": {"data_page_size": 200, "write_batch_size": 7, "dictionary_pagesize_limit": 300},
@@ -99,6 +100,7 @@ def write_same(folder: Path) -> None:
     small, large = table(1100), table(9000)
     for name, layout in LAYOUTS.items():
         pq.write_table(small, folder / f"{name}.parquet", **layout)
+    pq.write_table(small, folder / "fixed_deltas.parquet", use_dictionary=False, column_encoding=FIXED_DELTAS)
     pq.write_table(large, folder / "large.parquet", data_page_size=10_000)
     pq.write_table(small.slice(0, 0), folder / "empty.parquet")
     required = pa.schema([pa.field("id", pa.uuid(), False), pa.field("at", pa.timestamp("us", "Asia/Kolkata"), False)])
@@ -106,8 +108,9 @@ def write_same(folder: Path) -> None:
     pq.write_table(pa.table(columns, schema=required), folder / "required.parquet")
     plain = small.drop_columns(["nothing", "time_ns"])
     db = duckdb.connect(config={"autoinstall_known_extensions": False})
-    for version in ("v1", "v2"):
-        db.from_arrow(plain).query("t", f"COPY t TO '{folder}/duckdb_{version}.parquet' (PARQUET_VERSION {version})")
+    db.register("t", plain)
+    db.sql(f"COPY t TO '{folder}/duckdb.parquet'")
+    db.sql(f"COPY t TO '{folder.parent}/duckdb_version_2.parquet' (PARQUET_VERSION v2)")
     polars.DataFrame(plain.drop_columns(["map"])).write_parquet(folder / "polars.parquet")
 
 
