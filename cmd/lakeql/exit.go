@@ -1,0 +1,121 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+const (
+	exitFailed  = 1
+	exitUsage   = 2
+	exitRefused = 3
+	exitUnknown = 4
+)
+
+// kinds gives each kind of error its name in JSON and its exit code.
+var kinds = []struct {
+	kind error
+	name string
+	code int
+}{
+	{lakeql.ErrOutcomeUnknown, "outcome_unknown", exitUnknown},
+	{lakeql.ErrValidation, "validation", exitRefused},
+	{lakeql.ErrConfig, "config", exitUsage},
+	{lakeql.ErrUnsupported, "unsupported", exitUsage},
+	{lakeql.ErrNotFound, "not_found", exitFailed},
+	{lakeql.ErrAuth, "auth", exitFailed},
+	{lakeql.ErrQuery, "query", exitFailed},
+	{lakeql.ErrNetwork, "network", exitFailed},
+	{lakeql.ErrTimeout, "timeout", exitFailed},
+	{lakeql.ErrCancelled, "cancelled", exitFailed},
+	{lakeql.ErrConflict, "conflict", exitFailed},
+}
+
+// failure is an error as --json shows it.
+type failure struct {
+	Kind     string         `json:"kind"`
+	Message  string         `json:"message"`
+	Hint     string         `json:"hint,omitempty"`
+	Row      *lakeql.BadRow `json:"row,omitempty"`
+	ExitCode int            `json:"exit_code"`
+}
+
+// urlPassword catches a password in a URL that was typed where none belongs, and so reached no
+// adapter that would know it for a secret.
+var urlPassword = regexp.MustCompile(`(://[^\s:/@"]*:)[^\s"/]+@`)
+
+func failureOf(err error) failure {
+	typed := errs.Typed(err)
+	f := failure{
+		Kind:     "other",
+		Message:  urlPassword.ReplaceAllString(typed.Message, "$1***@"),
+		Hint:     urlPassword.ReplaceAllString(typed.Hint, "$1***@"),
+		Row:      typed.Row,
+		ExitCode: exitFailed,
+	}
+	for _, k := range kinds {
+		if errors.Is(typed.Kind, k.kind) {
+			f.Kind, f.ExitCode = k.name, k.code
+		}
+	}
+	return f
+}
+
+// loadError is the failure of a load or a publish, with what that had done by then.
+type loadError struct {
+	error
+	result lakeql.Result
+	// partial marks a stream that has committed some of its batches.
+	partial bool
+}
+
+func (e loadError) Unwrap() error { return e.error }
+
+// fail prints an error, and returns its exit code.
+func (a *app) fail(err error) int {
+	f := failureOf(err)
+	report := struct {
+		LoadID      string   `json:"load_id,omitempty"`
+		Error       failure  `json:"error"`
+		RowsWritten int64    `json:"rows_written,omitempty"`
+		Notices     []string `json:"notices,omitempty"`
+	}{LoadID: errs.Typed(err).LoadID, Error: f}
+
+	advice := f.Hint
+	if load, ok := errors.AsType[loadError](err); ok {
+		if report.Notices = load.result.Notices; report.LoadID == "" {
+			report.LoadID = load.result.LoadID
+		}
+		if load.partial {
+			report.RowsWritten = load.result.RowsWritten
+		} else if f.ExitCode != exitUnknown && !strings.Contains(advice, "Nothing was") {
+			advice = strings.TrimSpace("Nothing was written. " + advice)
+		}
+	}
+	lines := []string{"lakeql: " + strings.TrimSpace(f.Message)}
+	if advice != "" {
+		lines = append(lines, advice)
+	}
+	if report.LoadID != "" && f.ExitCode != exitUsage {
+		lines = append(lines, "Load id: "+report.LoadID)
+	}
+	if a.json && !a.printed {
+		a.printJSON(report)
+	}
+	_ = a.out.Flush() // Rows that were printed come before the error; a failure here may be that error.
+	fmt.Fprintln(os.Stderr, display.EscapeLines(strings.Join(lines, "\n")))
+	return f.ExitCode
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return errs.Hint(errs.Config("%w", err), "See `%s --help`.", cmd.CommandPath())
+}

@@ -1,0 +1,133 @@
+// Package config finds the source that a command works on, from lakeql.yaml and the flags.
+package config
+
+import (
+	"github.com/lakeqlgo/lakeql-go/adapters/fabric"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
+	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// The types of source.
+const (
+	Iceberg  = "iceberg"
+	Trino    = "trino"
+	Postgres = "postgres"
+	Fabric   = "fabric"
+)
+
+// Source is the settings of one source. Type says which adapter's Config counts.
+type Source struct {
+	// Name is empty for a lake that is not in the file.
+	Name string
+	Type string
+	// Storage says how to reach S3, for the source's own files and for inputs and rejects.
+	Storage storage.Config
+	// Schema is the default schema.
+	Schema string
+
+	Iceberg  iceberg.Config
+	Trino    trino.Config
+	Postgres postgres.Config
+	Fabric   fabric.Config
+
+	// Lake is a Trino source's storage path to its Iceberg catalog, if it has one.
+	Lake     *Source
+	lakeName string
+	// createTables is the opposite of Trino.NoCreateTables.
+	createTables bool
+}
+
+// keys maps the keys of a YAML mapping to where their values go.
+type keys map[string]any
+
+// keys returns every key that a source of this type may have, or nil for an unknown type.
+func (s *Source) keys() keys {
+	var own keys
+	switch s.Type {
+	case Iceberg:
+		own = icebergKeys(&s.Iceberg)
+	case Trino:
+		own = trinoKeys(&s.Trino)
+		own["lake"], own["create_tables"] = &s.lakeName, &s.createTables
+	case Postgres:
+		own = keys{"url": &s.Postgres.URL, "timeout": &s.Postgres.Timeout}
+	case Fabric:
+		own = fabricKeys(&s.Fabric)
+	default:
+		return nil
+	}
+	own["type"], own["schema"], own["storage"] = new(string), &s.Schema, storageKeys(&s.Storage)
+	return own
+}
+
+func storageKeys(c *storage.Config) keys {
+	return keys{
+		"client":            (*string)(&c.Client),
+		"endpoint":          &c.Endpoint,
+		"region":            &c.Region,
+		"access_key_id":     &c.AccessKeyID,
+		"secret_access_key": &c.SecretAccessKey,
+		"session_token":     &c.SessionToken,
+		"timeout":           &c.Timeout,
+	}
+}
+
+func icebergKeys(c *iceberg.Config) keys {
+	return keys{
+		"location":         &c.Location,
+		"catalog":          &c.Catalog,
+		"catalog_name":     &c.CatalogName,
+		"table_properties": &c.Properties,
+		"rest": keys{
+			"token":      &c.REST.Token,
+			"credential": &c.REST.Credential,
+			"token_url":  &c.REST.TokenURL,
+			"scope":      &c.REST.Scope,
+			"warehouse":  &c.REST.Warehouse,
+		},
+		"retention": keys{
+			"keep_snapshots": &c.Retention.KeepSnapshots,
+			"keep_for":       &c.Retention.KeepFor,
+			"max_snapshots":  &c.Retention.MaxSnapshots,
+		},
+	}
+}
+
+func trinoKeys(c *trino.Config) keys {
+	return keys{
+		"host":                 &c.Host,
+		"port":                 &c.Port,
+		"tls":                  &c.TLS,
+		"ca_file":              &c.CAFile,
+		"catalog":              &c.Catalog,
+		"source":               &c.Source,
+		"user":                 &c.User,
+		"password":             &c.Password,
+		"token":                &c.Token,
+		"impersonate":          &c.Impersonate,
+		"timeout":              &c.Timeout,
+		"retries":              (*retries)(&c.Retries),
+		"write_strategy":       (*string)(&c.WriteStrategy),
+		"auto_threshold":       (*size)(&c.AutoThreshold),
+		"batch_size":           &c.BatchSize,
+		"max_statement_length": &c.MaxStatementLength,
+		"table_properties":     &c.TableProperties,
+		"keep_pending":         &c.KeepPending,
+		"location":             &c.Location,
+	}
+}
+
+func fabricKeys(c *fabric.Config) keys {
+	return keys{
+		"host":          &c.Host,
+		"port":          &c.Port,
+		"catalog":       &c.Catalog,
+		"tenant_id":     &c.TenantID,
+		"client_id":     &c.ClientID,
+		"client_secret": &c.ClientSecret,
+		"token":         &c.Token,
+		"timeout":       &c.Timeout,
+	}
+}

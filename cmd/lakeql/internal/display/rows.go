@@ -1,0 +1,155 @@
+package display
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/lakeqlgo/lakeql-go/internal/render"
+)
+
+// Format is a way to write rows.
+type Format string
+
+// The formats.
+const (
+	Aligned Format = "table"
+	CSV     Format = "csv"
+	JSONL   Format = "jsonl"
+	// JSONItems is the inside of a JSON array.
+	JSONItems Format = "json"
+)
+
+// Rows writes rows as they arrive, in bounded memory.
+type Rows struct {
+	To     io.Writer
+	Format Format
+	// Terminal escapes control characters in the formats that otherwise keep every byte.
+	Terminal bool
+	// Limit is the most rows to write; nil means all.
+	Limit *int64
+}
+
+// Write writes the rows of reader. After a failure, what it wrote ends with a whole row.
+func (r Rows) Write(reader array.RecordReader) error {
+	var names []string
+	for _, field := range reader.Schema().Fields() {
+		names = append(names, field.Name)
+	}
+	var line []byte
+	switch r.Format {
+	case Aligned:
+		return r.aligned(reader, names)
+	case CSV:
+		for i, name := range names {
+			line = append(quote(append(line, name...), len(line)), separator(i, len(names)))
+		}
+		if err := r.line(line); err != nil {
+			return err
+		}
+		return r.each(reader, func(record arrow.RecordBatch, row int) error {
+			line = csvRow(line[:0], record, row)
+			return r.line(line)
+		})
+	}
+	lead := ""
+	return r.each(reader, func(record arrow.RecordBatch, row int) error {
+		line = append(render.Row(append(line[:0], lead...), record, row), '\n')
+		if r.Format == JSONItems {
+			lead = ","
+		}
+		return r.line(line)
+	})
+}
+
+func (r Rows) line(line []byte) error {
+	if r.Terminal {
+		line = []byte(EscapeLines(string(line)))
+	}
+	_, err := r.To.Write(line)
+	return err
+}
+
+func (r Rows) each(reader array.RecordReader, visit func(record arrow.RecordBatch, row int) error) error {
+	var count int64
+	more := func() bool { return r.Limit == nil || count < *r.Limit }
+	for more() && reader.Next() {
+		record := reader.RecordBatch()
+		for row := 0; row < int(record.NumRows()) && more(); row, count = row+1, count+1 {
+			if err := visit(record, row); err != nil {
+				return err
+			}
+		}
+	}
+	return reader.Err()
+}
+
+// aligned takes the columns' widths from the first rows, so that it need not hold them all.
+func (r Rows) aligned(reader array.RecordReader, names []string) error {
+	const sampleRows, sampleBytes = 1000, 4 << 20
+	sample, held := [][]string{names}, 0
+	var widths grid
+	err := r.each(reader, func(record arrow.RecordBatch, row int) error {
+		cells := make([]string, record.NumCols())
+		for i, column := range record.Columns() {
+			cells[i] = shown(column, row)
+			held += len(cells[i])
+		}
+		if widths != nil {
+			return widths.write(r.To, cells)
+		}
+		if sample = append(sample, cells); len(sample) < sampleRows && held < sampleBytes {
+			return nil
+		}
+		widths = newGrid(sample)
+		return widths.write(r.To, sample...)
+	})
+	if widths == nil && len(names) > 0 && (err == nil || len(sample) > 1) {
+		return cmp.Or(err, Table(r.To, sample...))
+	}
+	return err
+}
+
+// shown quotes the text that a reader of the table could take for null, or would not see.
+func shown(column arrow.Array, row int) string {
+	if column.IsNull(row) {
+		return "NULL"
+	}
+	text := string(render.Text(nil, column, row))
+	if text == "" || text == "NULL" || text != strings.TrimSpace(text) {
+		return `"` + text + `"`
+	}
+	return text
+}
+
+// csvRow writes null as an empty cell and the empty string as a quoted one, as a load reads them.
+func csvRow(line []byte, record arrow.RecordBatch, row int) []byte {
+	for i, column := range record.Columns() {
+		if column.IsValid(row) {
+			line = quote(render.Text(line, column, row), len(line))
+		}
+		line = append(line, separator(i, int(record.NumCols())))
+	}
+	return line
+}
+
+func separator(column, columns int) byte {
+	if column == columns-1 {
+		return '\n'
+	}
+	return ','
+}
+
+// quote quotes the cell that ends line and begins at start, if it needs it.
+func quote(line []byte, start int) []byte {
+	cell := line[start:]
+	if len(cell) > 0 && !bytes.ContainsAny(cell, ",\"\r\n") && len(bytes.TrimSpace(cell)) == len(cell) {
+		return line
+	}
+	escaped := bytes.ReplaceAll(cell, []byte(`"`), []byte(`""`))
+	return append(append(append(line[:start], '"'), escaped...), '"')
+}

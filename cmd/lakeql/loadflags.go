@@ -1,0 +1,93 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/units"
+	"github.com/lakeqlgo/lakeql-go/input"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
+)
+
+// loadFlags is what the flags of the load command say.
+type loadFlags struct {
+	load        lakeql.Load
+	input       input.Options
+	endpoint    string
+	rejects     string
+	commitEvery time.Duration
+}
+
+// addTo adds the flags in the order in which the help shows them.
+func (o *loadFlags) addTo(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.SortFlags = false
+	o.tableFlags(cmd, f)
+	o.retryFlags(f)
+	o.schemaFlags(cmd, f)
+	o.rowFlags(cmd, f)
+	o.inputFlags(f)
+	value(f, &o.load.MaxPartitions, "max-partitions", "refuse a load that touches more than `N` partitions (default 10000)", positive(parseCount[int]))
+	value(f, &o.load.TargetFileSize, "target-file-size", "close a data file at this `SIZE` (default 256MiB)", units.Size)
+}
+
+func (o *loadFlags) tableFlags(cmd *cobra.Command, f *pflag.FlagSet) {
+	l := &o.load
+	f.StringVar(&l.Table, "table", "", "the table, as `[SCHEMA.]NAME`; the first load creates it")
+	f.StringVar(&o.endpoint, "endpoint", "", "take the table, its fields and its strategy from this endpoint.json `FILE`")
+	choice(cmd, f, &l.Strategy, "strategy", "what happens to the table's rows (default append)",
+		lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions)
+	f.StringSliceVar(&l.Key, "key", nil, "the key `COLUMNS` of upsert and delete; the table remembers them")
+	f.BoolVar(&l.AllowEmpty, "allow-empty", false, "let an empty input empty the table in a full load")
+	value(f, &l.PartitionBy, "partition-by", "a new table's partitioning, as a `SPEC` such as 'day(occurred_at),country'", partition.Parse)
+	f.BoolVar(&l.LoadedAt, "loaded-at", false, "add the column _loaded_at, with the time of the load")
+	f.StringVar(&l.LoadedAtColumn, "loaded-at-column", "", "add that column under this `NAME`")
+	choice(cmd, f, &l.WriteStrategy, "write-strategy", "how the rows travel", lakeql.WriteStorage, lakeql.WriteInsert, lakeql.WriteAuto)
+	choice(cmd, f, &l.Engine, "engine", "leave an upsert or a delete to the source's cluster", lakeql.EngineTrino)
+}
+
+func (o *loadFlags) retryFlags(f *pflag.FlagSet) {
+	l := &o.load
+	f.StringVar(&l.ID, "load-id", "", "make the load happen once, however often it is run with this `ID`")
+	f.BoolVar(&l.Once, "once", false, "derive the id from the input's bytes, with --load-id as a prefix")
+	f.BoolVar(&l.NewFilesOnly, "new-files-only", false, "leave out the files that an earlier such load took")
+	f.BoolVar(&l.Stage, "stage", false, "write and check the files, and leave the commit to lakeql publish")
+	value(f, &o.commitEvery, "commit-every", "commit standard input in batches, one every `DURATION`", positive(units.Duration))
+}
+
+func (o *loadFlags) schemaFlags(cmd *cobra.Command, f *pflag.FlagSet) {
+	l := &o.load
+	typeFlag(f, &l.Types, "the type of a new column, as `COLUMN=TYPE`; may be repeated")
+	choice(cmd, f, &l.NewColumns, "new-columns", "a column that the table lacks (default fail)", lakeql.Fail, lakeql.Add, lakeql.Ignore)
+	choice(cmd, f, &l.MissingColumns, "missing-columns", "a column that the input lacks (default null)", lakeql.Null, lakeql.Fail)
+	f.BoolVar(&l.ResetSchema, "reset-schema", false, "let a full_load take the input's schema")
+	f.BoolVar(&l.TruncateTimestamps, "truncate-timestamps", false, "cut digits below a microsecond instead of refusing them")
+}
+
+func (o *loadFlags) rowFlags(cmd *cobra.Command, f *pflag.FlagSet) {
+	l := &o.load
+	choice(cmd, f, &l.OnBadRow, "on-bad-row", "a row with a value that does not fit (default fail)", lakeql.Fail, lakeql.Skip)
+	f.StringVar(&o.rejects, "rejects", "", "write the skipped rows as JSON lines to this `FILE` or s3:// URL")
+	value(f, &l.MaxBadRows, "max-bad-rows", "fail if more than `N` rows are skipped", optional(parseCount[int64]))
+	f.Func("expect-rows", "refuse an input whose row count is outside `MIN..MAX`", func(text string) (err error) {
+		l.MinRows, l.MaxRows, err = parseRange(text)
+		return err
+	})
+	value(f, &l.MaxShrink, "max-shrink", "refuse a load that shrinks the table by more than this `PERCENT`", optional(parsePercent))
+}
+
+func (o *loadFlags) inputFlags(f *pflag.FlagSet) {
+	in := &o.input
+	f.StringVar(&in.Format, "format", "", "the input's `FORMAT`, where it does not show: csv, tsv, json, jsonl, parquet, arrow or xlsx")
+	f.StringVar(&in.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab")
+	value(f, &in.SkipRows, "skip-rows", "skip `N` lines above the header", optional(parseCount[int]))
+	f.BoolVar(&in.NoHeader, "no-header", false, "take the first row as data")
+	f.StringVar(&in.Decimal, "decimal", "", "the decimal `MARK`: . or ,")
+	f.StringVar(&in.DateFormat, "date-format", "", "how dates are written, as a `FORMAT` such as %d/%m/%Y or dmy")
+	f.StringArrayVar(&in.Null, "null", nil, "a `TEXT` that is null in every column; may be repeated")
+	f.StringVar(&in.Encoding, "encoding", "", "the text's `ENCODING`, such as windows-1252 (default UTF-8)")
+	f.StringVar(&in.Sheet, "sheet", "", "the `NAME` of a workbook's sheet (default the first)")
+}

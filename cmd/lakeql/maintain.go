@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/units"
+	"github.com/lakeqlgo/lakeql-go/internal/source"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+func (a *app) maintainCommand() *cobra.Command {
+	var m lakeql.Maintain
+	cmd := &cobra.Command{
+		Use:   "maintain TABLE",
+		Short: "Compact files, expire snapshots and remove what was abandoned",
+		Long:  "Compact files, expire snapshots and remove what was abandoned. It is safe beside running loads.",
+		Example: `  lakeql maintain events --dry-run
+  lakeql maintain events --keep-snapshots 10 --keep-for 7d
+  lakeql maintain events --delete-older-than 90d`,
+		Args: operands(1, 1),
+		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+			m.DryRun, m.Memory = a.dryRun, a.memory
+			result, err := src.Maintain(ctx, args[0], m)
+			notify(result.Notices...)
+			if err == nil {
+				a.printMaintained(result)
+			}
+			return err
+		}),
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	value(f, &m.KeepSnapshots, "keep-snapshots", "keep the newest `N` snapshots", positive(parseCount[int]))
+	value(f, &m.KeepFor, "keep-for", "keep the snapshots younger than this `DURATION`, such as 7d", optional(units.Duration))
+	value(f, &m.MinAge, "min-age", "remove abandoned files only past this `DURATION`, which must outlast any load (default 24h)", optional(units.Duration))
+	value(f, &m.DeleteOlderThan, "delete-older-than", "remove the rows older than this `DURATION`, such as 90d", positive(units.Duration))
+	f.StringVar(&m.TimeColumn, "time-column", "", "the `COLUMN` that gives a row's age (default the load time)")
+	choice(cmd, f, &m.Engine, "engine", "leave the compaction to the source's cluster", lakeql.EngineTrino)
+	return cmd
+}
+
+func (a *app) printMaintained(result lakeql.MaintainResult) {
+	if a.json {
+		a.printJSON(struct {
+			lakeql.MaintainResult
+			DryRun bool `json:"dry_run"`
+		}{result, a.dryRun})
+		return
+	}
+	tables := strings.Join(result.Tables, " and ")
+	if a.dryRun {
+		a.say("Dry run; nothing changed. The plan for %s:", tables)
+	} else {
+		a.say("Maintained %s.", tables)
+	}
+	count := func(what string, n int64) []string { return []string{"  " + what, humanize.Comma(n)} }
+	a.table(count("rows deleted", result.RowsDeleted), count("files compacted", result.FilesCompacted),
+		count("files written", result.FilesWritten), count("snapshots expired", result.SnapshotsExpired),
+		count("files removed", result.FilesRemoved), count("pending tables dropped", result.PendingDropped),
+		count("uploads aborted", result.UploadsAborted))
+	if a.dryRun {
+		a.printSQL(result.SQL)
+	}
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/spf13/cobra"
+
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
+	"github.com/lakeqlgo/lakeql-go/internal/source"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+func (a *app) scanCommand() *cobra.Command {
+	var scan lakeql.Scan
+	var rows display.Rows
+	cmd := &cobra.Command{
+		Use:   "scan TABLE",
+		Short: "Print a table's rows",
+		Example: `  lakeql scan sales --limit 10
+  lakeql scan sales --output csv --as-of 2025-01-16T08:00:00Z > before.csv
+  lakeql scan stats --latest-by day,campaign_id`,
+		Args: operands(1, 1),
+		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+			if rows.Limit != nil {
+				scan.Limit = max(*rows.Limit, 1)
+			}
+			reader, err := src.Scan(ctx, args[0], scan)
+			if err != nil {
+				return err
+			}
+			return a.printRows(rows, reader)
+		}),
+	}
+	f := cmd.Flags()
+	rowFlags(cmd, &rows)
+	f.Func("as-of", "read the table as it was at this `SNAPSHOT|TIME`", func(text string) error { return parseAsOf(text, &scan) })
+	f.StringVar(&scan.Staged, "staged", "", "read the rows of the staged load with this `ID`")
+	f.StringSliceVar(&scan.LatestBy, "latest-by", nil, "keep only the row loaded last for each value of these `COLUMNS`")
+	cmd.MarkFlagsMutuallyExclusive("as-of", "staged")
+	return cmd
+}
+
+func (a *app) queryCommand() *cobra.Command {
+	var rows display.Rows
+	cmd := &cobra.Command{
+		Use:     "query SQL",
+		Short:   "Run one SQL statement on the source's engine",
+		Example: `  lakeql query --source trino 'SELECT country, count(*) FROM shop.sales GROUP BY 1' --output csv`,
+		Args:    operands(1, 1),
+		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+			engine, err := withEngine(src, "query", "scan")
+			if err != nil || a.dryRun {
+				return a.printReport(lakeql.Report{Steps: []string{"run the statement"}, SQL: args}, err)
+			}
+			reader, err := engine.Query(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.printRows(rows, reader)
+		}),
+	}
+	rowFlags(cmd, &rows)
+	return cmd
+}
+
+func rowFlags(cmd *cobra.Command, rows *display.Rows) {
+	choice(cmd, cmd.Flags(), &rows.Format, "output", "how to print the rows (default table)", display.Aligned, display.CSV, display.JSONL)
+	value(cmd.Flags(), &rows.Limit, "limit", "print at most `N` rows", optional(parseCount[int64]))
+}
+
+// printRows streams rows. With --json and no --output they are inside the one object, which ends
+// with the error if reading breaks off.
+func (a *app) printRows(rows display.Rows, reader array.RecordReader) error {
+	defer reader.Release()
+	rows.To, rows.Terminal, a.printed = a.out, isTerminal(os.Stdout), true
+	if !a.json || rows.Format != "" {
+		rows.Format = cmp.Or(rows.Format, display.Aligned)
+		return rows.Write(reader)
+	}
+	names := []string{}
+	for _, field := range reader.Schema().Fields() {
+		names = append(names, field.Name)
+	}
+	rows.Format = display.JSONItems
+	_, _ = fmt.Fprintf(a.out, "{\"columns\":%s,\"rows\":[\n", encodeJSON(names, ""))
+	err := rows.Write(reader)
+	end := "]}\n"
+	if err != nil {
+		end = `],"error":` + encodeJSON(failureOf(err), "") + "}\n"
+	}
+	_, _ = a.out.WriteString(end)
+	return err
+}

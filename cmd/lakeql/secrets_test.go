@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+)
+
+// requireSilent runs commands that succeed or fail, and wants no secret in what they print.
+func requireSilent(t *testing.T, secrets []string, flags []string, commands ...string) {
+	t.Helper()
+	for _, line := range commands {
+		p := command(t, filepath.Join(testenv.Root(), "examples"), append(strings.Fields(line), flags...)...)
+		_ = p.Run()
+		printed := p.stdout.String() + p.stderr.String()
+		require.NotEmpty(t, printed, line)
+		for _, secret := range secrets {
+			require.NotContains(t, printed, secret, line)
+		}
+	}
+}
+
+func TestWorkingSourcesShowNoSecret(t *testing.T) {
+	catalog, err := url.Parse(testenv.Env(t, "CATALOG_URL"))
+	require.NoError(t, err)
+	password, _ := catalog.User.Password()
+	config, _ := testenv.S3(t)
+	secrets, schema := []string{password, config.SecretAccessKey}, testenv.Name(t)
+	for _, source := range []string{"lake", "trino", "hive", "postgres"} {
+		load := "load stats-day1.csv --table " + source
+		flags := []string{"--config", testenv.Config(t), "--source", source, "--schema", schema, "--json"}
+		requireSilent(t, secrets, flags, load+" --dry-run", load, "describe "+source, "history "+source, "scan none", "doctor")
+	}
+
+	store, err := stores.New(config)
+	require.NoError(t, err)
+	files := 0
+	for info, err := range store.List(t.Context(), testenv.Env(t, "LAKE_LOCATION")) {
+		require.NoError(t, err)
+		if !strings.Contains(info.Location, schema) || !strings.HasSuffix(info.Location, ".json") {
+			continue
+		}
+		body, err := store.Get(t.Context(), info.Location)
+		require.NoError(t, err)
+		metadata, err := io.ReadAll(body)
+		require.NoError(t, err)
+		require.NoError(t, body.Close())
+		require.Contains(t, string(metadata), "format-version")
+		for _, secret := range secrets {
+			require.NotContains(t, string(metadata), secret, info.Location)
+		}
+		files++
+	}
+	require.Positive(t, files)
+}
+
+func TestFailingSourcesShowNoSecret(t *testing.T) {
+	const secret = "hunter2-s3cret"
+	// This server refuses every request, and quotes its credentials back.
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusForbidden)
+		_, _ = fmt.Fprintf(w, `{"error": {"message": "refused %s %s %s", "code": 403}}`,
+			r.Header.Get("Authorization"), r.Header.Get("X-Amz-Security-Token"), r.FormValue("client_secret"))
+	}))
+	t.Cleanup(echo.Close)
+	fill := strings.NewReplacer("SECRET", secret, "ECHO", echo.URL, "PORT", strings.TrimPrefix(echo.URL, "http://127.0.0.1:"),
+		"CLOSED", fmt.Sprint(testenv.FreePort(t)))
+	for name, source := range map[string]string{
+		"s3":             `{type: iceberg, location: "s3://bucket/p", catalog: "sqlite:c.db", storage: {endpoint: "ECHO", access_key_id: a, secret_access_key: SECRET, session_token: SECRET}}`,
+		"rest token":     `{type: iceberg, location: lake, catalog: "ECHO", rest: {token: SECRET}}`,
+		"rest oauth":     `{type: iceberg, location: lake, catalog: "ECHO", rest: {credential: "id:SECRET"}}`,
+		"catalog":        `{type: iceberg, location: lake, catalog: "postgres://u:SECRET@127.0.0.1:CLOSED/db"}`,
+		"catalog typo":   `{type: iceberg, location: lake, catalog: "postgress://u:SECRET@127.0.0.1:CLOSED/db?password=SECRET"}`,
+		"postgres":       `{type: postgres, url: "postgres://u:SECRET@127.0.0.1:CLOSED/db"}`,
+		"postgres pairs": `{type: postgres, url: "host=127.0.0.1 port=none password=SECRET"}`,
+		"postgres typo":  `{type: postgres, url: "postgres://u:SECRET/%zz@127.0.0.1:CLOSED/db"}`,
+		"trino token":    `{type: trino, host: 127.0.0.1, port: PORT, catalog: c, token: SECRET, retries: 0}`,
+		"trino password": `{type: trino, host: 127.0.0.1, port: CLOSED, tls: true, catalog: c, password: SECRET, retries: 0}`,
+		"fabric":         `{type: fabric, host: 127.0.0.1, port: CLOSED, catalog: c, token: SECRET}`,
+		"misplaced":      `{type: trino, port: SECRET}`,
+		"not YAML":       `{type: trino, password: *SECRET}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			config := filepath.Join(t.TempDir(), "lakeql.yaml")
+			require.NoError(t, os.WriteFile(config, []byte("sources:\n  default: "+fill.Replace(source)), 0o600))
+			requireSilent(t, []string{secret}, []string{"--config", config, "--json"}, "load stats-day1.csv --table t", "doctor")
+		})
+	}
+}
