@@ -38,15 +38,15 @@ func (o *loadFlags) tableFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	l := &o.load
 	f.StringVar(&l.Table, "table", "", "the table, as `[SCHEMA.]NAME`; the first load creates it")
 	f.StringVar(&o.endpoint, "endpoint", "", "take the table, its fields and its strategy from this endpoint.json `FILE`")
-	choice(cmd, f, &l.Strategy, "strategy", "what happens to the table's rows (default append)",
+	choice(cmd, f, &l.Strategy, "strategy", "the load `STRATEGY`: append (default), full_load, full_load_append, upsert, delete or replace_partitions",
 		lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions)
 	f.StringSliceVar(&l.Key, "key", nil, "the key `COLUMNS` of upsert and delete; the table remembers them")
 	f.BoolVar(&l.AllowEmpty, "allow-empty", false, "let an empty input empty the table in a full load")
 	value(f, &l.PartitionBy, "partition-by", "a new table's partitioning, as a `SPEC` such as 'day(occurred_at),country'", partition.Parse)
 	f.BoolVar(&l.LoadedAt, "loaded-at", false, "add the column _loaded_at, with the time of the load")
 	f.StringVar(&l.LoadedAtColumn, "loaded-at-column", "", "add that column under this `NAME`")
-	choice(cmd, f, &l.WriteStrategy, "write-strategy", "how the rows travel", lakeql.WriteStorage, lakeql.WriteInsert, lakeql.WriteAuto)
-	choice(cmd, f, &l.Engine, "engine", "leave an upsert or a delete to the source's cluster", lakeql.EngineTrino)
+	choice(cmd, f, &l.WriteStrategy, "write-strategy", "the `WAY` that rows travel: storage, insert or auto", lakeql.WriteStorage, lakeql.WriteInsert, lakeql.WriteAuto)
+	choice(cmd, f, &l.Engine, "engine", "leave an upsert or a delete to the source's `trino` cluster", lakeql.EngineTrino)
 }
 
 func (o *loadFlags) retryFlags(f *pflag.FlagSet) {
@@ -61,15 +61,15 @@ func (o *loadFlags) retryFlags(f *pflag.FlagSet) {
 func (o *loadFlags) schemaFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	l := &o.load
 	typeFlag(f, &l.Types, "the type of a new column, as `COLUMN=TYPE`; may be repeated")
-	choice(cmd, f, &l.NewColumns, "new-columns", "a column that the table lacks (default fail)", lakeql.Fail, lakeql.Add, lakeql.Ignore)
-	choice(cmd, f, &l.MissingColumns, "missing-columns", "a column that the input lacks (default null)", lakeql.Null, lakeql.Fail)
+	choice(cmd, f, &l.NewColumns, "new-columns", "the `POLICY` for a column that the table lacks: fail (default), add or ignore", lakeql.Fail, lakeql.Add, lakeql.Ignore)
+	choice(cmd, f, &l.MissingColumns, "missing-columns", "the `POLICY` for a column that the input lacks: null (default) or fail", lakeql.Null, lakeql.Fail)
 	f.BoolVar(&l.ResetSchema, "reset-schema", false, "let a full_load take the input's schema")
 	f.BoolVar(&l.TruncateTimestamps, "truncate-timestamps", false, "cut digits below a microsecond instead of refusing them")
 }
 
 func (o *loadFlags) rowFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	l := &o.load
-	choice(cmd, f, &l.OnBadRow, "on-bad-row", "a row with a value that does not fit (default fail)", lakeql.Fail, lakeql.Skip)
+	choice(cmd, f, &l.OnBadRow, "on-bad-row", "the `POLICY` for a row whose value does not fit: fail (default) or skip", lakeql.Fail, lakeql.Skip)
 	f.StringVar(&o.rejects, "rejects", "", "write the skipped rows as JSON lines to this `FILE` or s3:// URL")
 	value(f, &l.MaxBadRows, "max-bad-rows", "fail if more than `N` rows are skipped", optional(parseCount[int64]))
 	f.Func("expect-rows", "refuse an input whose row count is outside `MIN..MAX`", func(text string) (err error) {

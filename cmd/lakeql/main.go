@@ -8,7 +8,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/startup"
 )
+
+func init() { startup.Done() }
 
 func main() { os.Exit(run(os.Args[1:])) }
 

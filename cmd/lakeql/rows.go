@@ -68,7 +68,7 @@ func (a *app) queryCommand() *cobra.Command {
 }
 
 func rowFlags(cmd *cobra.Command, rows *display.Rows) {
-	choice(cmd, cmd.Flags(), &rows.Format, "output", "how to print the rows (default table)", display.Aligned, display.CSV, display.JSONL)
+	choice(cmd, cmd.Flags(), &rows.Format, "output", "the rows' `FORMAT`: table (default), csv or jsonl", display.Aligned, display.CSV, display.JSONL)
 	value(cmd.Flags(), &rows.Limit, "limit", "print at most `N` rows", optional(parseCount[int64]))
 }
 

@@ -31,16 +31,9 @@ func choice[T ~string](cmd *cobra.Command, flags *pflag.FlagSet, into *T, name, 
 	for i, word := range choices {
 		words[i] = string(word)
 	}
-	list := strings.Join(words, ", ")
-	placeholder := strings.ToUpper(name[strings.LastIndex(name, "-")+1:])
-	if len(words) <= 3 {
-		usage += ": `" + strings.Join(words, "|") + "`"
-	} else {
-		usage += "; `" + placeholder + "` is one of " + list
-	}
 	value(flags, into, name, usage, func(text string) (T, error) {
 		if !slices.Contains(words, text) {
-			return "", fmt.Errorf("expected one of %s", list)
+			return "", fmt.Errorf("expected one of %s", strings.Join(words, ", "))
 		}
 		return T(text), nil
 	})
