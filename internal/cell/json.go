@@ -82,7 +82,7 @@ func (c *Column) setEscaped(row int, raw []byte) *Misfit {
 	c.scratch = text
 	misfit := c.SetAs(row, text, String)
 	if !exact {
-		return worse(c.misfit(row, raw, "has half of a surrogate pair, which is no character"), misfit)
+		return Worse(c.misfit(row, raw, "has half of a surrogate pair, which is no character"), misfit)
 	}
 	return misfit
 }
@@ -101,7 +101,7 @@ func (c *Column) setList(row int, s *jsonscan.Scanner) (misfit *Misfit) {
 	end := int(c.offsets[len(c.offsets)-1])
 	s.Enter()
 	for first := true; s.More(']', first); first = false {
-		misfit = worse(misfit, c.children[0].setJSON(end, s))
+		misfit = Worse(misfit, c.children[0].setJSON(end, s))
 		end++
 	}
 	c.close(row, end)
@@ -114,17 +114,17 @@ func (c *Column) setMap(row int, s *jsonscan.Scanner) (misfit *Misfit) {
 	s.Enter()
 	for first := true; s.More('}', first); first = false {
 		raw, _ := s.Key()
-		misfit = worse(misfit, names.setEscaped(end, raw))
+		misfit = Worse(misfit, names.setEscaped(end, raw))
 		name := names.scratch
 		switch {
 		case seen[string(name)]:
-			misfit = worse(misfit, c.misfit(row, name, "is a key twice"))
+			misfit = Worse(misfit, c.misfit(row, name, "is a key twice"))
 		case end >= names.capacity || names.valid[end/8]>>(end%8)&1 == 0:
-			misfit = worse(misfit, c.misfit(row, name, "is null, which a key cannot be"))
+			misfit = Worse(misfit, c.misfit(row, name, "is null, which a key cannot be"))
 			names.claim(end)
 		}
 		seen[string(name)] = true
-		misfit = worse(misfit, c.children[1].setJSON(end, s))
+		misfit = Worse(misfit, c.children[1].setJSON(end, s))
 		end++
 	}
 	c.close(row, end)
@@ -151,11 +151,11 @@ func (c *Column) setObject(row int, s *jsonscan.Scanner) (misfit *Misfit) {
 		}
 		k := next.key
 		if k.column == nil || k.use.object == c.keys.objects {
-			misfit = worse(misfit, c.passOver(k, s))
+			misfit = Worse(misfit, c.passOver(k, s))
 		} else {
 			*k.use = fieldUse{c.keys.objects, k}
 			if m := k.column.setJSON(row, s); m != nil {
-				misfit = worse(misfit, m)
+				misfit = Worse(misfit, m)
 			}
 		}
 		next = &k.next

@@ -79,7 +79,7 @@ func (c *Column) notANumber(row int, text []byte) *Misfit {
 
 func (c *Column) tooBig(row int, text []byte, n literal.Number) *Misfit {
 	m := c.notA(row, text)
-	if n.Marked && c.rule.Mark == 0 && c.kind != kindDouble {
+	if n.Scale == 3 && c.rule.Mark == 0 {
 		m.Cause = WrongConvention // the rest of the input may show that 1.234 is a whole number
 	}
 	_, isLong := n.Long()

@@ -3,9 +3,6 @@
 package cell
 
 import (
-	"strings"
-	"unicode"
-
 	"github.com/lakeqlgo/lakeql-go/internal/literal"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
@@ -19,7 +16,7 @@ type Rule struct {
 	Truncate bool
 	// Table names the table in hints. It is empty if there is none yet.
 	Table string
-	// Mark is the decimal mark. If it is 0 a point is taken for it, but no comma between thousands.
+	// Mark is the decimal mark. If it is 0 a point is taken for it, and 1,234 is no number.
 	Mark  byte
 	Dates literal.Dates
 	// Null lists the texts that are null whatever the type.
@@ -68,27 +65,18 @@ const (
 	NewField              // it has a key that was not foreseen
 )
 
-// Misfit is a value that does not fit its column. Bad.Row is for the caller to set, if the value is
-// nested.
+// Misfit is a value that does not fit its column. For a value from JSON, Bad.Row is for the caller
+// to set.
 type Misfit struct {
 	rows.Bad
 	Cause Cause
 }
 
-func worse(a, b *Misfit) *Misfit {
+// Worse returns the misfit with the higher cause, or else the first. Either may be nil.
+func Worse(a, b *Misfit) *Misfit {
 	if a == nil || b != nil && b.Cause > a.Cause {
 		return b
 	}
 	return a
 }
 
-// Fold returns one text for all the names that schema.SameName takes for the same.
-func Fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		least := r
-		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-			least = min(least, other)
-		}
-		return least
-	}, strings.TrimSpace(name))
-}

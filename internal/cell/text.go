@@ -165,7 +165,7 @@ func (c *Column) setOther(row int, text []byte) bool {
 
 func (c *Column) setNumber(row int, text []byte, form Form) *Misfit {
 	var n literal.Number
-	if !n.Scan(text, c.markOf(form)) || n.Group == ',' && c.rule.Mark == 0 {
+	if !n.Scan(text, c.markOf(form)) || c.rule.Mark == 0 && n.Group == ',' && !n.Marked && n.Whole() <= 6 {
 		return c.notANumber(row, text)
 	}
 	if n.Code && form != Numeral && !c.rule.Declared {

@@ -1,0 +1,144 @@
+package delimited
+
+import (
+	"fmt"
+
+	"github.com/lakeqlgo/lakeql-go/internal/cell"
+	"github.com/lakeqlgo/lakeql-go/internal/literal"
+	"github.com/lakeqlgo/lakeql-go/internal/read/chunk"
+)
+
+// vacant is the place of a nameless column that is left out as long as it has no value.
+const vacant = cell.Passed - 1
+
+// Decode implements [chunk.Syntax].
+func (t *Table) Decode(c *chunk.Chunk, out *chunk.Output) error {
+	places, err := t.places(c, out)
+	if err != nil {
+		return err
+	}
+	out.Start(c, t.original)
+	s := newSplitter(t.Dialect, c.Data)
+	defer s.release()
+	for s.more() {
+		x, err := t.split(c, s, out.Room())
+		if err == nil {
+			err = t.parse(c, s, x, places, out)
+		}
+		if err == nil && out.Room() == 0 {
+			err = out.Flush()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if c.Last {
+		noteTotal(c, out)
+	}
+	return out.Flush()
+}
+
+// places returns the target's column for each of the file's.
+func (t *Table) places(c *chunk.Chunk, out *chunk.Output) ([]int, error) {
+	places := make([]int, len(t.Names))
+	for i, name := range t.Names {
+		place, known := out.Rule.Keys[name]
+		if !known {
+			place = out.Target.Index(name)
+			known = place >= 0
+		}
+		switch {
+		case known && place >= 0:
+			out.Has(place)
+		case !known && t.nameless[i]:
+			place = vacant
+		case !known:
+			if err := out.Unforeseen(c.File, c.Line(0), unforeseen(name)); err != nil {
+				return nil, err
+			}
+		}
+		places[i] = place
+	}
+	return places, nil
+}
+
+func (t *Table) parse(c *chunk.Chunk, s *splitter, x tile, places []int, out *chunk.Output) (err error) {
+	first := out.Rows()
+	if err = t.addRows(x, out); err != nil {
+		return err
+	}
+	if x.short >= 0 && !t.Sheet {
+		out.Notice(fmt.Sprintf("%s: some rows have fewer cells than the header, and get nulls for the rest", c.File))
+	}
+	for i := 0; i < len(places) && err == nil && x.rows > 0; i++ {
+		switch places[i] {
+		case cell.Passed:
+		case vacant:
+			err = t.checkVacant(s, x.bounds[i:], t.Names[i], first, out)
+		default:
+			err = t.parseColumn(s, x.bounds[i:], out.Record.Column(places[i]), first, out)
+		}
+	}
+	return err
+}
+
+func (t *Table) addRows(x tile, out *chunk.Output) error {
+	broken, stride := x.broken, t.stride()
+	for row := range x.rows {
+		start, end := int(x.bounds[row*stride]+1), int(x.bounds[(row+1)*stride-1])
+		if len(broken) == 0 || broken[0].row != row {
+			out.Add(start, end)
+			continue
+		}
+		out.Add(start, broken[0].end)
+		if err := out.Reject(out.Rows()-1, &cell.Misfit{Bad: broken[0].Bad}); err != nil {
+			return err
+		}
+		broken = broken[1:]
+	}
+	return nil
+}
+
+// parseColumn reads the cell that bounds starts with, and those below it.
+func (t *Table) parseColumn(s *splitter, bounds []int32, column *cell.Column, row int, out *chunk.Output) error {
+	data, stride, plain := s.data, t.stride(), !t.Padded && !t.Sheet
+	for at := 0; at+1 < len(bounds); at, row = at+stride, row+1 {
+		start, end := bounds[at]+1, bounds[at+1]
+		if start >= end {
+			continue
+		}
+		text, form := data[start:end], cell.Text
+		switch {
+		case plain && text[0] != '"':
+		case plain && !s.knotty:
+			text = text[1 : len(text)-1]
+		default:
+			if text, form = t.value(text, &s.scratch); text == nil {
+				continue
+			}
+		}
+		if misfit := column.SetAs(row, text, form); misfit != nil {
+			if err := out.Reject(row, misfit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *Table) checkVacant(s *splitter, bounds []int32, name string, row int, out *chunk.Output) error {
+	for at := 0; at+1 < len(bounds); at, row = at+t.stride(), row+1 {
+		start, end := bounds[at]+1, bounds[at+1]
+		if start >= end {
+			continue
+		}
+		text, _ := t.value(s.data[start:end], &s.scratch)
+		if literal.IsNull(literal.Trim(text)) || cell.IsMarker(out.Rule.Null, text) {
+			continue
+		}
+		if err := out.Reject(row, unforeseen(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package delimited
+
+func index(marks []int32, data []byte, base int32, delimiter byte) int {
+	return indexWords(marks, data, base, delimiter)
+}

@@ -1,0 +1,184 @@
+package delimited
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/lakeqlgo/lakeql-go/internal/cell"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/infer"
+	"github.com/lakeqlgo/lakeql-go/internal/read/chunk"
+	"github.com/lakeqlgo/lakeql-go/internal/render"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+)
+
+// Table is the rows of a file, below its header. It implements [chunk.Syntax].
+type Table struct {
+	Dialect
+	// Names is empty if the file is.
+	Names    []string
+	nameless []bool
+	// spare is how many empty cells every row has beyond the header's.
+	spare int
+}
+
+// A tile is split first, and then parsed column by column, while its text is in the nearest caches.
+const (
+	tileRows  = 256
+	tileCells = 32 << 10
+	tileBytes = 128 << 10
+)
+
+// tile is some records, each with one bound more than the table has columns. A cell that a record
+// lacks ends before it starts.
+type tile struct {
+	bounds []int32
+	rows   int
+	// broken are the records that are wrong as a whole. All their cells are lacking.
+	broken []brokenRow
+	// short is the position of a record that lacks cells, or -1.
+	short int
+}
+
+type brokenRow struct {
+	row, end int
+	rows.Bad
+}
+
+func (t *Table) stride() int { return len(t.Names) + 1 }
+
+// split reads up to most records into the splitter's buffer.
+func (t *Table) split(c *chunk.Chunk, s *splitter, most int) (tile, error) {
+	x, stride, limit := tile{bounds: s.bounds[:0], short: -1}, t.stride(), s.pos+tileBytes
+	most, s.knotty = min(most, tileRows, max(tileCells/stride, 1)), false
+	for x.rows < most && s.more() && s.pos < limit {
+		first := len(x.bounds)
+		x.bounds = s.record(x.bounds)
+		if s.blank(x.bounds[first:]) {
+			x.bounds = x.bounds[:first]
+			continue
+		}
+		if len(x.bounds)-first != stride || s.fault != sound {
+			if err := t.mend(c, s, &x, first); err != nil {
+				return x, err
+			}
+		}
+		x.rows++
+	}
+	s.bounds = x.bounds
+	return x, nil
+}
+
+// mend gives the last record, whose bounds start at first, the width of the others.
+func (t *Table) mend(c *chunk.Chunk, s *splitter, x *tile, first int) error {
+	record := x.bounds[first:]
+	start, end, cells, width := int(record[0]+1), int(record[len(record)-1]), len(record)-1+s.dropped, len(t.Names)
+	if err := quoteError(c, s); err != nil {
+		return err
+	}
+	var bad rows.Bad
+	switch {
+	case cells < width && c.Last && end == len(c.Data):
+		return errs.Hint(c.Errorf(start, "the file is cut off: its last row has %d of %d cells, and no line end", cells, width),
+			"Export or copy it again. If the row is whole, end its line.")
+	case s.fault == strayText:
+		bad = rows.Bad{Reason: "a quoted cell goes on after its closing quote", Hint: `Within quotes, a quote is written twice: "".`}
+	case cells > width && cells <= width+t.spare && s.dropped == 0 && s.blank(record[width:]):
+	case cells > width:
+		bad = rows.Bad{Reason: fmt.Sprintf("the row has %d cells, and the header %d", cells, width),
+			Hint: fmt.Sprintf("A cell that holds %q needs quotes. --delimiter and --skip-rows say how the file is laid out.", t.Delimiter)}
+	case cells == 1 && width > 2 && !t.Sheet:
+		bad.Reason = fmt.Sprintf("the row has no %q, and the header has %d cells", t.Delimiter, width)
+	default:
+		x.short = start
+	}
+	x.bounds = x.bounds[:min(len(x.bounds), first+t.stride())]
+	if bad.Reason != "" {
+		x.broken, x.bounds = append(x.broken, brokenRow{x.rows, end, bad}), x.bounds[:first+1]
+	}
+	for last := x.bounds[len(x.bounds)-1]; len(x.bounds) < first+t.stride(); {
+		x.bounds = append(x.bounds, last)
+	}
+	return nil
+}
+
+// quoteError returns the error for quotes that leave in doubt where records end.
+func quoteError(c *chunk.Chunk, s *splitter) error {
+	switch s.fault {
+	case openQuote:
+		return errs.Hint(c.Errorf(s.faultPos, "a quote opens here and is never closed, so the file may be cut off"),
+			"Export or copy it again, or close the quote.")
+	case strayLines:
+		return errs.Hint(c.Errorf(s.faultPos, "a quote opens here and is not closed at the end of a cell"),
+			`Close it. Within quotes, a quote is written twice: "".`)
+	}
+	return nil
+}
+
+// Observe implements [chunk.Syntax].
+func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
+	columns := make([]*infer.Shape, len(t.Names))
+	for i, name := range t.Names {
+		columns[i] = shape.Column(name, t.nameless[i])
+	}
+	if err := shape.Err(); err != nil {
+		return c.Errorf(0, "%v", err)
+	}
+	s := newSplitter(t.Dialect, c.Data)
+	defer s.release()
+	for s.more() {
+		x, err := t.split(c, s, tileRows)
+		if err != nil {
+			return err
+		}
+		for i, column := range columns {
+			for at := i; at < len(x.bounds) && !column.Deaf(); at += t.stride() {
+				if start, end := x.bounds[at]+1, x.bounds[at+1]; start < end {
+					column.Add(t.value(c.Data[start:end], &s.scratch))
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// original returns a record as a JSON object of strings, or as one string if it is broken.
+func (t *Table) original(record []byte) []byte {
+	s := newSplitter(t.Dialect, record)
+	defer s.release()
+	bounds := s.record(nil)
+	if s.fault != sound || len(bounds) > t.stride() {
+		return render.Quote(nil, string(record))
+	}
+	var object []byte
+	for i, name := range t.Names {
+		var text []byte
+		if i+1 < len(bounds) {
+			text, _ = t.value(record[bounds[i]+1:bounds[i+1]], &s.scratch)
+		}
+		if text == nil && t.nameless[i] {
+			continue
+		}
+		if object = append(render.Quote(append(object, ','), name), ':'); text == nil {
+			object = append(object, "null"...)
+		} else {
+			object = render.Quote(object, string(text))
+		}
+	}
+	return append(append([]byte{'{'}, object[min(len(object), 1):]...), '}')
+}
+
+var totalRow = regexp.MustCompile(`(?i)(?:^|[\r\n])([",;|\t ]*(?:grand )?(?:totals?|sum):?"?[,;|\t][^\r\n]*)[,;|\s]*$`)
+
+// noteTotal points out a last row that looks like a sum. It is loaded all the same: it may be data.
+func noteTotal(c *chunk.Chunk, out *chunk.Output) {
+	tail := max(len(c.Data)-1024, 0)
+	if at := totalRow.FindSubmatchIndex(c.Data[tail:]); at != nil {
+		out.Notice(fmt.Sprintf("%s:%d: the last row looks like a total, and is loaded like any other", c.File, c.Line(tail+at[2])))
+	}
+}
+
+// unforeseen is the misfit for a column that the load does not know of.
+func unforeseen(name string) *cell.Misfit {
+	return &cell.Misfit{Cause: cell.NewField, Bad: rows.Bad{Column: name, Reason: "the table has no such column"}}
+}
