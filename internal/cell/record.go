@@ -26,14 +26,16 @@ func (r *Record) Column(i int) *Column { return r.root.children[i] }
 // SetObject sets a row from the JSON object that s is at.
 func (r *Record) SetObject(row int, s *jsonscan.Scanner) *Misfit { return r.root.setObject(row, s) }
 
-// Keyed calls found with each column whose key SetObject has met since the last call.
-func (r *Record) Keyed(found func(column int)) {
-	for i := range r.root.keys.fields {
-		if field := &r.root.keys.fields[i]; field.object > r.root.keys.reported {
-			found(i)
-		}
+// Keyed marks each column whose key SetObject has met since the last call, and reports whether it has
+// met any object.
+func (r *Record) Keyed(columns []bool) bool {
+	k := &r.root.keys
+	for i, field := range k.fields {
+		columns[i] = columns[i] || field.object > k.reported
 	}
-	r.root.keys.reported = r.root.keys.objects
+	met := k.objects > k.reported
+	k.reported = k.objects
+	return met
 }
 
 // Batch returns the first rows. It is good until Reset, and needs no Release.

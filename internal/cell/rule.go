@@ -79,4 +79,3 @@ func Worse(a, b *Misfit) *Misfit {
 	}
 	return a
 }
-

@@ -23,9 +23,7 @@ type Output struct {
 	// Unforeseen decides on a misfit that a look at the whole input might remove. It returns the error
 	// that ends the pass, or nil for a bad row.
 	Unforeseen func(file string, line int64, misfit *cell.Misfit) error
-	// Has is told each column of Target that the file is found to have.
-	Has    func(column int)
-	Notice func(text string)
+	Notice     func(text string)
 
 	chunk    *Chunk
 	original func(record []byte) []byte
@@ -43,7 +41,9 @@ func NewOutput(target schema.Schema, rule *cell.Rule) *Output {
 }
 
 // Start begins a chunk. Original turns a record's text into what [rows.Origin] asks for.
-func (o *Output) Start(c *Chunk, original func(record []byte) []byte) { o.chunk, o.original = c, original }
+func (o *Output) Start(c *Chunk, original func(record []byte) []byte) {
+	o.chunk, o.original = c, original
+}
 
 // Rows returns how many rows the batch has, which is also the number of the next.
 func (o *Output) Rows() int { return len(o.spans) }

@@ -27,7 +27,6 @@ type Text struct {
 	ahead   []byte // read, and not handed out
 	ended   bool   // the source
 	started bool
-	done    bool
 }
 
 // NewText returns the text in source.
@@ -83,9 +82,6 @@ func (t *Text) read(data []byte, limit int) ([]byte, error) {
 	return data[:len(data)+n], err
 }
 
-// Done reports whether the last chunk has been handed out.
-func (t *Text) Done() bool { return t.done }
-
 // Next appends the next chunk to buffer, filling that to about size bytes, or further for the sake
 // of one record. Cut is as in [Syntax].
 func (t *Text) Next(buffer []byte, size int, cut func([]byte) int) ([]byte, *Chunk, error) {
@@ -97,14 +93,15 @@ func (t *Text) Next(buffer []byte, size int, cut func([]byte) int) ([]byte, *Chu
 		}
 		data := buffer[start:]
 		end := len(data)
-		if t.done = t.ended && len(t.ahead) == 0; !t.done {
+		last := t.ended && len(t.ahead) == 0
+		if !last {
 			end = cut(data)
 		}
 		if end == 0 && len(data) >= Most {
 			return nil, nil, TooLong(t.chunk(data, false))
 		}
-		if end > 0 || t.done {
-			c := t.chunk(data[:end], t.done)
+		if end > 0 || last {
+			c := t.chunk(data[:end], last)
 			t.Line, t.started = t.Line+lines-t.lines(data[end:]), true
 			t.putBack(data[end:])
 			return buffer[:start+end], c, nil

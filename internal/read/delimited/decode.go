@@ -48,8 +48,6 @@ func (t *Table) places(c *chunk.Chunk, out *chunk.Output) ([]int, error) {
 			known = place >= 0
 		}
 		switch {
-		case known && place >= 0:
-			out.Has(place)
 		case !known && t.nameless[i]:
 			place = vacant
 		case !known:

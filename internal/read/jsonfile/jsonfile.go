@@ -171,7 +171,6 @@ func (l Layout) Decode(c *chunk.Chunk, out *chunk.Output) error {
 	if err := l.walk(c, &decoder{chunk: c, out: out}); err != nil {
 		return err
 	}
-	out.Record.Keyed(out.Has)
 	return out.Flush()
 }
 

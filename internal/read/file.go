@@ -1,0 +1,192 @@
+package read
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lakeqlgo/lakeql-go/internal/read/arrowfile"
+	"github.com/lakeqlgo/lakeql-go/internal/read/chunk"
+	"github.com/lakeqlgo/lakeql-go/internal/read/delimited"
+	"github.com/lakeqlgo/lakeql-go/internal/read/format"
+	"github.com/lakeqlgo/lakeql-go/internal/read/jsonfile"
+	"github.com/lakeqlgo/lakeql-go/internal/read/parquetfile"
+	"github.com/lakeqlgo/lakeql-go/internal/read/workbook"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// file is an entry that is open for one pass. It is either text or typed.
+type file struct {
+	index   int
+	content *content
+
+	text   *chunk.Text
+	syntax chunk.Syntax
+	// header is nil for JSON.
+	header []string
+	keyed  keyed
+
+	typed    format.File
+	decoders func() rows.Decoder
+	// scanned counts the bytes that the typed format has read.
+	scanned atomic.Int64
+
+	// parts counts those that have been taken.
+	parts int
+	// users counts the typed parts being decoded, and one more until the last part is taken.
+	users   atomic.Int32
+	closers []func() error
+	closing sync.Once
+}
+
+func (f *file) onClose(do func() error) { f.closers = append(f.closers, do) }
+
+// close has no error to tell, as nothing was written.
+func (f *file) close() {
+	f.closing.Do(func() {
+		for _, do := range slices.Backward(f.closers) {
+			_ = do()
+		}
+	})
+}
+
+func (f *file) release() {
+	if f.users.Add(-1) == 0 {
+		f.close()
+	}
+}
+
+// open opens an entry and reads its header. Its reads end with ctx.
+func (r *reader) open(ctx context.Context, index int) (*file, error) {
+	content, err := r.setup.openContent(ctx, r.entries[index])
+	if err != nil {
+		return nil, err
+	}
+	f := &file{index: index, content: content}
+	f.users.Store(1)
+	f.onClose(content.Close)
+	if err := r.openFormat(ctx, f, r.entries[index]); err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
+	first, err := f.content.Peek(magicSize)
+	if err != nil && err != io.EOF { //nolint:errorlint // as io.Reader has it
+		return err
+	}
+	kind, err := r.setup.kindOf(e, first)
+	if err != nil {
+		return err
+	}
+	switch kind {
+	case parquetKind:
+		return r.openTyped(ctx, f, e, parquetfile.Open)
+	case arrowKind:
+		return r.openTyped(ctx, f, e, arrowfile.Open)
+	case workbookKind:
+		return r.openSheet(f, e)
+	}
+	f.text = chunk.NewText(e.name, f.content.text(r.setup))
+	defer func() { f.text.Line += e.shift }()
+	head, err := f.text.Peek(256)
+	if err != nil {
+		return err
+	}
+	if kind == jsonKind || kind == unknownKind && jsonStart.Match(head.Data) {
+		f.syntax, err = jsonfile.Open(f.text)
+		return err
+	}
+	settings := r.tableSettings()
+	if kind == tsvKind {
+		settings.Likely = '\t'
+	}
+	return f.openTable(settings)
+}
+
+func (r *reader) tableSettings() delimited.Settings {
+	settings := delimited.Settings{
+		Delimiter: r.setup.delimiter, SkipRows: r.setup.SkipRows, NoHeader: r.setup.NoHeader, Notice: r.options.Notice,
+	}
+	if r.options.Table != "" && r.options.Known.Index("column_1") < 0 {
+		settings.Positional = r.options.Known.Names()
+	}
+	return settings
+}
+
+func (f *file) openTable(settings delimited.Settings) error {
+	table, err := delimited.Open(f.text, settings)
+	if err == nil {
+		f.syntax, f.header = table, append([]string{}, table.Names...)
+	}
+	return err
+}
+
+// onDisk returns the path of a local file with the content, for formats that jump about in it.
+func (f *file) onDisk(e entry) (string, error) {
+	if e.open == nil && !f.content.compressed && stores.IsLocal(e.Location) {
+		return e.Location, nil
+	}
+	path, err := spool(f.content)
+	if err == nil {
+		f.onClose(func() error { return os.Remove(path) })
+	}
+	return path, err
+}
+
+func (r *reader) openSheet(f *file, e entry) error {
+	path, err := f.onDisk(e)
+	if err != nil {
+		return err
+	}
+	sheet, err := workbook.Open(path, e.name, r.setup.Sheet, r.options.Notice)
+	if err != nil {
+		return err
+	}
+	f.onClose(sheet.Close)
+	f.text = chunk.NewText(e.name, sheet)
+	settings := r.tableSettings()
+	settings.Delimiter, settings.Sheet = workbook.Delimiter, true
+	return f.openTable(settings)
+}
+
+func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Open) error {
+	path, err := f.onDisk(e)
+	if err != nil {
+		return err
+	}
+	object, err := r.setup.store.Open(ctx, path)
+	if err != nil {
+		return err
+	}
+	f.onClose(object.Close)
+	if f.typed, err = open(ctx, e.name, counted{object, &f.scanned}, r.options); err == nil {
+		f.onClose(f.typed.Close)
+	}
+	return err
+}
+
+type counted struct {
+	storage.Object
+	count *atomic.Int64
+}
+
+func (c counted) ReadAt(p []byte, offset int64) (int, error) {
+	c.count.Add(int64(len(p)))
+	return c.Object.ReadAt(p, offset)
+}
+
+// names returns the columns that the file is known to have before its records are read.
+func (f *file) names() (names []string, certain bool) {
+	if f.typed != nil {
+		return f.typed.Columns().Names(), true
+	}
+	return f.header, f.header != nil
+}

@@ -1,0 +1,185 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/infer"
+	"github.com/lakeqlgo/lakeql-go/internal/read/records"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// reader implements [rows.FileReader].
+type reader struct {
+	setup   *setup
+	options rows.Options
+	entries []entry
+	// reported is how many bytes of each entry Options.Progress has been told of.
+	reported   []int64
+	repeatable bool
+	chunkSize  int
+
+	plan *infer.Plan
+	// sampled holds the first files, which stay open for the first pass.
+	sampled []*file
+	absent  absences
+	spools  []string
+}
+
+func newReader(ctx context.Context, u *setup, entries []entry, options rows.Options) (rows.Reader, error) {
+	r := &reader{setup: u, options: options, entries: slices.Clone(entries), reported: make([]int64, len(entries)),
+		chunkSize: int(records.ChunkBytes(options))}
+	err := r.spoolStreams(ctx)
+	if err == nil {
+		err = r.sample(ctx, sampleSize)
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// spoolStreams copies streams to temporary files, if the load asks for that.
+func (r *reader) spoolStreams(ctx context.Context) error {
+	r.repeatable = true
+	for i, e := range r.entries {
+		if !e.once {
+			continue
+		}
+		if r.repeatable = r.options.Spool; !r.repeatable {
+			return nil
+		}
+		stream, err := e.open()
+		if err != nil {
+			return err
+		}
+		path, err := spool(&stored{ReadCloser: stream, ctx: ctx, isStream: true})
+		if err != nil {
+			return errors.Join(err, stream.Close())
+		}
+		r.spools = append(r.spools, path)
+		r.entries[i] = entry{name: e.name, File: rows.File{Location: path, Size: -1}}
+		if err := stream.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Columns implements [rows.Reader].
+func (r *reader) Columns() schema.Schema { return r.plan.Columns }
+
+// Conventions implements [rows.Reader].
+func (r *reader) Conventions() rows.Conventions { return r.plan.Conventions() }
+
+// Absent implements [rows.Reader].
+func (r *reader) Absent(target schema.Schema) []rows.Absence { return r.absent.of(target) }
+
+// errLook ends a pass at a value that the sample did not foresee.
+var errLook = errors.New("the whole input must be looked at")
+
+// Read implements [rows.Reader].
+func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink) error {
+	rule, err := r.plan.Rule(target)
+	switch {
+	case err == nil:
+		err = r.load(ctx, target, rule, sink)
+	case r.canLook(): // a later row may settle what reads two ways
+		err = errLook
+	}
+	if !errors.Is(err, errLook) {
+		return err
+	}
+	if err := r.look(ctx); err != nil {
+		return err
+	}
+	return rows.ErrWidened
+}
+
+func (r *reader) canLook() bool { return r.repeatable && !r.plan.Whole }
+
+// next opens an entry for a pass, or hands over the one that was sampled.
+func (r *reader) next(ctx context.Context, index int) (*file, error) {
+	if index < len(r.sampled) && r.sampled[index] != nil {
+		f := r.sampled[index]
+		r.sampled[index] = nil
+		return f, nil
+	}
+	return r.open(ctx, index)
+}
+
+// Digest implements [rows.Reader]. It is that of the files' digests, in order.
+func (r *reader) Digest(ctx context.Context) (string, error) {
+	hash := xxh3.New()
+	for i := range r.entries {
+		if r.entries[i].Digest == "" {
+			if err := r.digestEntry(ctx, i); err != nil {
+				return "", err
+			}
+		}
+		_, _ = io.WriteString(hash, r.entries[i].Digest) // a hash takes everything
+	}
+	return digestOf(hash), nil
+}
+
+func (r *reader) digestEntry(ctx context.Context, index int) error {
+	if r.entries[index].once {
+		f, err := r.next(ctx, index)
+		if err != nil {
+			return err
+		}
+		defer f.close()
+		f.content.stored.ctx = ctx
+		return r.record(index, f.content)
+	}
+	content, err := r.setup.openContent(ctx, r.entries[index])
+	if err != nil {
+		return err
+	}
+	return errors.Join(r.record(index, content), content.Close())
+}
+
+// record reads the rest of an entry, and keeps its digest. A load's id, its types and its rows must
+// all be those of the same bytes.
+func (r *reader) record(index int, content *content) error {
+	digest, err := content.digest()
+	if err != nil {
+		return err
+	}
+	e := &r.entries[index]
+	if e.Digest != "" && e.Digest != digest {
+		return errs.Hint(errs.Validation("%s changed while it was being read", e.name), "Load it once it is complete.")
+	}
+	e.Digest = digest
+	return nil
+}
+
+// Files implements [rows.FileReader].
+func (r *reader) Files() []rows.File {
+	files := make([]rows.File, len(r.entries))
+	for i, e := range r.entries {
+		files[i] = e.File
+	}
+	return files
+}
+
+// Close implements [rows.Reader].
+func (r *reader) Close() (err error) {
+	for _, f := range r.sampled {
+		if f != nil {
+			f.close()
+		}
+	}
+	for _, path := range r.spools {
+		err = errors.Join(err, os.Remove(path))
+	}
+	r.sampled, r.spools = nil, nil
+	return err
+}

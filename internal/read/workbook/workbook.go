@@ -1,0 +1,233 @@
+// Package workbook turns a sheet of an Excel workbook into delimited text, which is then read like
+// any other.
+//
+// Rows end with CR, so that line breaks in cells do not count as rows. Numbers are bare, with the
+// digits that are stored and not those that are shown. All else is quoted, and dates are ISO 8601.
+package workbook
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/literal"
+)
+
+// Delimiter stands between the cells.
+const Delimiter = ','
+
+// Sheet is the text of a sheet.
+type Sheet struct {
+	name string
+	book *excelize.File
+	// excelize's streaming reader gives no cell's type. So the sheet is read twice at once, as stored
+	// and as shown: only dates, booleans and numbers of over 15 digits differ.
+	stored, shown *excelize.Rows
+	is1904        bool
+	text          bytes.Buffer
+}
+
+// Open opens the named sheet of the workbook at path, or the first visible one that has cells.
+// Messages call the workbook name.
+func Open(path, name, sheet string, notice func(string)) (_ *Sheet, err error) {
+	s := &Sheet{name: name}
+	defer func() {
+		if err = s.refusal(err, recover()); err != nil {
+			_ = s.Close() // the first error is the one to tell
+		}
+	}()
+	if s.book, err = excelize.OpenFile(path); err != nil {
+		return nil, err
+	}
+	if sheet, err = s.choose(sheet, notice); err != nil {
+		return nil, err
+	}
+	properties, err := s.book.GetWorkbookProps()
+	if err != nil {
+		return nil, err
+	}
+	s.is1904 = properties.Date1904 != nil && *properties.Date1904
+	s.showOnlyDates()
+	if s.stored, err = s.book.Rows(sheet); err == nil {
+		s.shown, err = s.book.Rows(sheet)
+	}
+	return s, err
+}
+
+// refusal makes a validation error of what excelize returned, or of its panic over a broken file.
+func (s *Sheet) refusal(err error, panicked any) error {
+	if panicked != nil {
+		err = fmt.Errorf("%v", panicked)
+	}
+	if err == nil || errs.Typed(err).Hint != "" {
+		return err
+	}
+	return errs.Hint(errs.Validation("%s: cannot read it as a workbook: %v", s.name, err),
+		"It may be cut off, or another kind of zip file. Save it again as .xlsx, or unpack it.")
+}
+
+func (s *Sheet) choose(wanted string, notice func(string)) (string, error) {
+	sheets := s.book.GetSheetList()
+	if len(sheets) == 0 {
+		return "", errors.New("it has no sheets")
+	}
+	if wanted != "" {
+		if !slices.ContainsFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, wanted) }) {
+			return "", errs.Hint(errs.Validation("%s: there is no sheet %s", s.name, errs.Quote(wanted)), "The sheets are %q.", sheets)
+		}
+		return wanted, nil
+	}
+	if len(sheets) == 1 {
+		return sheets[0], nil
+	}
+	chosen := sheets[max(slices.IndexFunc(sheets, s.hasVisibleCells), 0)]
+	notice(fmt.Sprintf("%s: read the sheet %q of %q; --sheet names another", s.name, chosen, sheets))
+	return chosen, nil
+}
+
+func (s *Sheet) hasVisibleCells(sheet string) bool {
+	if visible, err := s.book.GetSheetVisible(sheet); err != nil || !visible {
+		return false
+	}
+	rows, err := s.book.Rows(sheet)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = rows.Close() }() // nothing was written
+	for rows.Next() {
+		if cells, err := rows.Columns(); err != nil || len(cells) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	notCodes  = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i:general)`)
+	elapsed   = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
+	dateCodes = regexp.MustCompile(`(?i)[ymdhs]`)
+)
+
+// showOnlyDates makes every date style show a time, and every other style the value as it is stored.
+func (s *Sheet) showOnlyDates() {
+	const hoursAndMinutes, noFormat = 20, -1
+	if _, err := s.book.GetStyle(0); err != nil { // which also loads the styles
+		return
+	}
+	codes := map[int]string{}
+	if s.book.Styles.NumFmts != nil {
+		for _, format := range s.book.Styles.NumFmts.NumFmt {
+			codes[format.NumFmtID] = format.FormatCode
+		}
+		s.book.Styles.NumFmts = nil
+	}
+	for i, style := range s.book.Styles.CellXfs.Xf {
+		format := noFormat
+		if style.NumFmtID != nil && isDateFormat(*style.NumFmtID, codes) {
+			format = hoursAndMinutes
+		}
+		s.book.Styles.CellXfs.Xf[i].NumFmtID = &format
+	}
+}
+
+// isDateFormat knows the formats that ECMA-376 builds in, those of East Asia included. Elapsed time,
+// such as [h]:mm, is no date, and stays a number of days.
+func isDateFormat(id int, codes map[int]string) bool {
+	if code, ok := codes[id]; ok {
+		return !elapsed.MatchString(code) && dateCodes.MatchString(notCodes.ReplaceAllString(code, ""))
+	}
+	return 14 <= id && id <= 22 || 27 <= id && id <= 36 || id == 45 || id == 47 || 50 <= id && id <= 58
+}
+
+// Read implements [io.Reader].
+func (s *Sheet) Read(p []byte) (n int, err error) {
+	defer func() {
+		if err = s.refusal(err, recover()); err == nil {
+			n, err = s.text.Read(p)
+		}
+	}()
+	for s.text.Len() < len(p) && s.stored.Next() && s.shown.Next() {
+		stored, storedErr := s.stored.Columns(excelize.Options{RawCellValue: true})
+		shown, shownErr := s.shown.Columns()
+		if err := errors.Join(storedErr, shownErr); err != nil {
+			return 0, err
+		}
+		shown = append(shown, make([]string, max(len(stored)-len(shown), 0))...)
+		for i := range stored {
+			if i > 0 {
+				s.text.WriteByte(Delimiter)
+			}
+			s.text.WriteString(s.cell(stored[i], shown[i]))
+		}
+		s.text.WriteByte('\r')
+	}
+	return 0, s.stored.Error()
+}
+
+func (s *Sheet) cell(stored, shown string) string {
+	var n literal.Number
+	value, err := strconv.ParseFloat(stored, 64)
+	switch {
+	case stored == "":
+		return ""
+	case err != nil || !n.Scan([]byte(stored), '.') || n.Special || n.Code && stored == shown:
+		return `"` + strings.ReplaceAll(stored, `"`, `""`) + `"`
+	case shown == "TRUE" || shown == "FALSE":
+		return `"` + strings.ToLower(shown) + `"`
+	case strings.Contains(shown, ":") && value >= 0 && value < 3e6:
+		return `"` + s.date(value) + `"`
+	case stored != shown && n.Marked && !n.Exponent:
+		return strconv.FormatFloat(value, 'f', -1, 64) // Excel stores 0.29 as 0.28999999999999998
+	}
+	return stored
+}
+
+// date spells a number of days since the workbook's epoch.
+func (s *Sheet) date(serial float64) string {
+	days, fraction := math.Modf(serial)
+	clock := time.Duration(fraction * float64(24*time.Hour))
+	// Programs store as few as 15 digits, which are some microseconds off the millisecond they mean.
+	if near := clock.Round(time.Millisecond); (clock - near).Abs() < 10*time.Microsecond {
+		clock = near
+	}
+	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
+	switch {
+	case s.is1904:
+		epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+	case days < 60: // Excel counts a 29 February 1900
+		epoch = epoch.AddDate(0, 0, 1)
+	}
+	moment := epoch.AddDate(0, 0, int(days)).Add(clock.Round(time.Microsecond))
+	switch {
+	case days == 0:
+		return moment.Format("15:04:05.999999")
+	case clock == 0:
+		return moment.Format(time.DateOnly)
+	}
+	return moment.Format("2006-01-02 15:04:05.999999")
+}
+
+// Close removes the temporary files of a large workbook.
+func (s *Sheet) Close() (err error) {
+	for _, rows := range []*excelize.Rows{s.stored, s.shown} {
+		if rows != nil {
+			err = errors.Join(err, rows.Close())
+		}
+	}
+	if s.book != nil {
+		err = errors.Join(err, s.book.Close())
+	}
+	return err
+}
+
+var _ io.ReadCloser = (*Sheet)(nil)
