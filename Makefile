@@ -1,6 +1,7 @@
 TOOLS     := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lakeql/tools/bin
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DISTFLAGS ?= -trimpath
 PYTHON_SOURCES = $(shell git ls-files '*.py' | grep -v -e /testdata/ -e _test.py -e /test_)
 
 export CGO_ENABLED := 0
@@ -32,7 +33,7 @@ dist: ## Build an archive for each platform in dist/
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=lakeql-$(VERSION)-$$os-$$arch; \
-		GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/ ./cmd/lakeql; \
+		GOOS=$$os GOARCH=$$arch go build $(DISTFLAGS) -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/ ./cmd/lakeql; \
 		cp -R README.md docs examples $(wildcard LICENSE) dist/$$name/; \
 		if [ $$os = windows ]; then (cd dist && python3 -m zipfile -c $$name.zip $$name); \
 		else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
