@@ -68,7 +68,7 @@ func jsonEnv(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[0], jsonAt(ts, args[1]))
 }
 
-// jsonAt follows keys and indexes between dots. "#" is an array's length.
+// jsonAt follows keys and indexes between dots. Any other step into an array gives its length.
 func jsonAt(ts *testscript.TestScript, path string) string {
 	var object map[string]any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &object))
