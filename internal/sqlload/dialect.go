@@ -136,3 +136,11 @@ type Relation struct {
 	// Position, if there is such a thing, is an expression that orders the rows of one load.
 	Position string
 }
+
+// DecimalOrString returns the type of a server's exact numbers: a decimal if lakeql has one that wide.
+func DecimalOrString(precision, scale int) schema.Type {
+	if precision < 1 || precision > 38 || scale < 0 || scale > precision {
+		return schema.Type{Kind: schema.String}
+	}
+	return schema.Type{Kind: schema.Decimal, Precision: precision, Scale: scale}
+}

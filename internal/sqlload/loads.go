@@ -179,9 +179,16 @@ func (l Log) Ledger(ctx context.Context) (map[string]rows.File, error) {
 	return ledger, err
 }
 
-// Trim removes the entries of a kind whose number is below first.
-func (l Log) Trim(kind Kind, first int64) string {
-	return "DELETE FROM " + l.From(kind) + " AND entry_number < " + itoa(first)
+// Trim removes the entries of a kind, but for the newest so many.
+func (l Log) Trim(kind Kind, keep int64) string {
+	newest := l.Limit("entry_number FROM "+l.From(kind)+" ORDER BY entry_number DESC", keep)
+	return "DELETE FROM " + l.From(kind) + " AND entry_number < (SELECT MIN(entry_number) FROM (" + newest + ") AS kept)"
+}
+
+// Move hands the entries to a table that has taken this one's place.
+func (l Log) Move(tableID string) string {
+	name := l.Name(LoadsName(l.Table))
+	return "UPDATE " + name + " SET table_id = " + l.Literal(tableID) + strings.TrimPrefix(l.From(), name)
 }
 
 // Forget removes the entries of the table, and of every earlier one of its name.

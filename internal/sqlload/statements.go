@@ -1,8 +1,10 @@
 package sqlload
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
@@ -196,4 +198,25 @@ func (s SQL) Newest(table Relation, key []string) (string, error) {
 	}
 	return "(SELECT " + s.Names(table.Columns) + ", ROW_NUMBER() OVER (PARTITION BY " + strings.Join(groups, ", ") +
 		" ORDER BY " + order + ") AS _lakeql_rank FROM " + s.Name(table.Name) + ") AS ranked WHERE _lakeql_rank = 1", nil
+}
+
+// OlderThan is the FROM clause of the rows whose column, or else whose load time, is before cutoff.
+// The session's time zone must be UTC.
+func (s SQL) OlderThan(table Relation, column string, cutoff time.Time) (string, error) {
+	if column = cmp.Or(column, table.LoadedAtColumn()); column == "" {
+		return "", errs.Hint(errs.Config("table %s has no column with the time of the load", table.Name), "Name another with --time-column.")
+	}
+	picked := table.Columns.Pick(column)
+	if len(picked) == 0 {
+		return "", errs.Config("table %s has no column %s", table.Name, errs.Quote(column))
+	}
+	c, layout := picked[0], "2006-01-02 15:04:05.000000"
+	switch c.Type.Kind {
+	case schema.Date:
+		layout = time.DateOnly
+	case schema.Timestamp, schema.Timestamptz:
+	default:
+		return "", errs.Config("column %s is a %s, and holds no date", errs.Quote(c.Name), c.Type)
+	}
+	return s.Name(table.Name) + " WHERE " + s.Quote(c.Name) + " < CAST(" + s.Literal(cutoff.UTC().Format(layout)) + " AS " + s.Type(c.Type) + ")", nil
 }

@@ -29,19 +29,21 @@ func Append(builder array.Builder, t schema.Type, value any) error {
 	if appendNative(builder, t, value) {
 		return nil
 	}
-	var text string
-	switch v := value.(type) {
-	case []byte:
-		text = string(v)
-	case time.Time:
-		text = v.Format(time.RFC3339Nano)
-	default:
-		text = fmt.Sprint(v)
-	}
-	if !appendText(builder, t, text) {
+	if text := Text(value); !appendText(builder, t, text) {
 		return errs.Unsupported("the value %s cannot be read as %s", errs.Quote(text), t)
 	}
 	return nil
+}
+
+// Text spells a value of a driver.
+func Text(value any) string {
+	switch v := value.(type) {
+	case []byte:
+		return string(v)
+	case time.Time:
+		return v.Format(time.RFC3339Nano)
+	}
+	return fmt.Sprint(value)
 }
 
 func appendNative(builder array.Builder, t schema.Type, value any) bool {

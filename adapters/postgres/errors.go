@@ -1,0 +1,43 @@
+package postgres
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// kinds goes by SQLSTATE, or else by its class.
+var kinds = map[string]error{
+	"08":    lakeql.ErrNetwork,     // connection exception
+	"22":    lakeql.ErrValidation,  // data exception
+	"23":    lakeql.ErrValidation,  // a constraint of the table
+	"25006": lakeql.ErrUnsupported, // read-only
+	"28":    lakeql.ErrAuth,
+	"3D000": lakeql.ErrConfig,     // no such database
+	"40001": lakeql.ErrConflict,   // serialization failure
+	"40P01": lakeql.ErrConflict,   // deadlock
+	"42501": lakeql.ErrAuth,       // insufficient privilege
+	"54000": lakeql.ErrValidation, // a row or an index entry that is too large
+	"55P03": lakeql.ErrTimeout,    // lock_timeout
+	"57":    lakeql.ErrNetwork,    // the server is starting or stopping
+	"57014": lakeql.ErrTimeout,    // statement_timeout
+}
+
+func classify(err error) error {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		typed := errs.Typed(err)
+		typed.Kind = cmp.Or(typed.Kind, lakeql.ErrNetwork)
+		return typed
+	}
+	message := "PostgreSQL: " + server.Message
+	if server.Detail != "" {
+		message += " (" + server.Detail + ")"
+	}
+	kind := cmp.Or(kinds[server.Code], kinds[server.Code[:min(2, len(server.Code))]], lakeql.ErrQuery)
+	return &lakeql.Error{Kind: kind, Message: message, Cause: err}
+}

@@ -1,0 +1,74 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+)
+
+const (
+	defaultTimeout = time.Hour
+	connectTimeout = 15 * time.Second
+	// cancelTime is how long a cancelled statement gets to end on the server, before its connection is cut.
+	cancelTime = 2 * time.Second
+)
+
+type commands = txload.Source
+
+// Database is a PostgreSQL database. It is safe for concurrent use.
+//
+// It has the methods that every SQL source has: Load, Position, Scan, Query, Describe, History,
+// Schemas, Tables, Views, Alter, Drop, Maintain, DedupeView, Capabilities, Doctor and Close.
+type Database struct{ *commands }
+
+// Open returns the database of config. It connects when it is first used.
+func Open(_ context.Context, config Config) (*Database, error) {
+	settings, err := config.settings()
+	if err != nil {
+		return nil, err
+	}
+	return &Database{txload.New(settings)}, nil
+}
+
+func (c Config) settings() (txload.Settings, error) {
+	if c.URL == "" || c.Timeout < 0 {
+		return txload.Settings{}, errs.Config("a PostgreSQL source needs a URL, and a timeout that is not negative")
+	}
+	conn, err := pgx.ParseConfig(c.URL)
+	if err != nil {
+		// The cause quotes the URL, and cannot always tell which part of a broken one is the password.
+		return txload.Settings{}, errs.Hint(errs.Config("the PostgreSQL source's URL is not valid, or names a file that cannot be read"),
+			"Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.")
+	}
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
+	// No statement is run twice, so there is nothing to gain from keeping them prepared.
+	conn.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
+	conn.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
+		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: cancelTime}
+	}
+	parameters := conn.RuntimeParams
+	parameters["application_name"] = cmp.Or(parameters["application_name"], "lakeql")
+	parameters["client_encoding"], parameters["timezone"], parameters["datestyle"] = "UTF8", "UTC", "ISO, YMD"
+	database := cmp.Or(conn.Database, conn.User)
+	return txload.Settings{
+		DB: &sqlload.Pool{
+			DB: sql.OpenDB(stdlib.GetConnector(*conn)), Timeout: cmp.Or(c.Timeout, defaultTimeout), Classify: classify, Copy: copyIn,
+		},
+		Dialect: dialect{}, Kind: "postgres", AtomicSchemaChange: true,
+		Location: "postgres://" + net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))) + "/" + database,
+		Catalog:  database, Schema: cmp.Or(c.Schema, "public"),
+		Secrets: []string{conn.Password},
+	}, nil
+}
