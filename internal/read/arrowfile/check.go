@@ -29,10 +29,17 @@ func bytesAt(file *io.SectionReader, offset, size int64) ([]byte, error) {
 	return data, err
 }
 
+type checker struct {
+	file *io.SectionReader
+	// views counts the fields of a view type, for each of which a record says how many buffers it has.
+	views int
+}
+
 func checkStream(file *io.SectionReader) error {
+	c := checker{file: file}
 	for offset, last := int64(0), false; ; {
 		var err error
-		switch offset, last, err = checkMessage(file, offset); {
+		switch offset, last, err = c.message(offset); {
 		case err != nil:
 			return err
 		case last && offset < file.Size():
@@ -55,11 +62,11 @@ func checkFile(file *io.SectionReader) error {
 		return err
 	}
 	footer := rootOf(data)
-	footer.table(1).checkSchema()
+	c := checker{file: file, views: footer.table(1).checkSchema()}
 	footer.vector(4, 4)
 	for _, slot := range []int{2, 3} { // dictionaries and records
 		for block := range slices.Chunk(footer.vector(slot, blockSize), blockSize) {
-			if _, _, err := checkMessage(file, int64(little.Uint64(block))); err != nil {
+			if _, _, err := c.message(int64(little.Uint64(block))); err != nil {
 				return err
 			}
 		}
@@ -67,18 +74,18 @@ func checkFile(file *io.SectionReader) error {
 	return nil
 }
 
-// checkMessage returns where the message at offset ends, and whether it is the end-of-stream mark.
-func checkMessage(file *io.SectionReader, offset int64) (end int64, last bool, err error) {
+// message returns where the message at offset ends, and whether it is the end-of-stream mark.
+func (c *checker) message(offset int64) (end int64, last bool, err error) {
 	const continuation, schema, dictionary = 0xffffffff, 1, 2
 	size := uint32(continuation)
 	for tries := 0; size == continuation && tries < 2; tries, offset = tries+1, offset+4 {
-		prefix, err := bytesAt(file, offset, 4)
+		prefix, err := bytesAt(c.file, offset, 4)
 		if err != nil {
 			return 0, false, err
 		}
 		size = little.Uint32(prefix)
 	}
-	data, err := bytesAt(file, offset, int64(size))
+	data, err := bytesAt(c.file, offset, int64(size))
 	if err != nil || size == 0 {
 		return offset, true, err
 	}
@@ -86,14 +93,14 @@ func checkMessage(file *io.SectionReader, offset int64) (end int64, last bool, e
 	message.vector(4, 4)
 	switch header := message.table(2); message.scalar(1, 1) {
 	case schema:
-		header.checkSchema()
+		c.views = header.checkSchema()
 	case dictionary:
-		header.table(1).checkRecord()
+		header.table(1).checkRecord(0)
 	default:
-		header.checkRecord()
+		header.checkRecord(c.views)
 	}
 	end = offset + int64(size)
-	if body := message.scalar(3, 8); body <= uint64(file.Size()-end) {
+	if body := message.scalar(3, 8); body <= uint64(c.file.Size()-end) {
 		return end + int64(body), false, nil
 	}
 	return 0, false, errCut
@@ -147,15 +154,15 @@ func (t table) vector(number, elementSize int) []byte {
 	return t.data[at+4:][:size]
 }
 
-func (t table) checkSchema() {
+func (t table) checkSchema() (views int) {
 	t.vector(2, 4)
 	budget := len(t.data)
-	t.checkFields(1, 0, &budget)
+	return t.checkFields(1, 0, &budget)
 }
 
 // checkFields counts the fields against a budget, as damaged offsets can make many lists share some.
-func (t table) checkFields(number, depth int, budget *int) {
-	const union = 14
+func (t table) checkFields(number, depth int, budget *int) (views int) {
+	const union, binaryView, stringView = 14, 23, 24
 	for i := range len(t.vector(number, 4)) / 4 {
 		if *budget--; *budget < 0 {
 			panic(errMetadata)
@@ -164,15 +171,25 @@ func (t table) checkFields(number, depth int, budget *int) {
 			panic(fmt.Errorf("it is nested deeper than the limit of %d", rows.MaxDepth))
 		}
 		field := t.follow(t.table(number).at + 4 + 4*i)
-		if field.vector(6, 4); field.scalar(2, 1) == union {
+		field.vector(6, 4)
+		inner := field.checkFields(5, depth+1, budget)
+		switch field.scalar(2, 1) {
+		case union:
 			field.table(3).vector(1, 4)
+		case binaryView, stringView:
+			inner++
 		}
-		field.checkFields(5, depth+1, budget)
+		if field.slot(4) == 0 { // the values of a dictionary are in a message of their own
+			views += inner
+		}
 	}
+	return views
 }
 
-func (t table) checkRecord() {
-	t.vector(1, 16)
+func (t table) checkRecord(views int) {
+	if t.vector(1, 16); len(t.vector(4, 8))/8 < views {
+		panic(errMetadata)
+	}
 	buffers := uint64(len(t.vector(2, 16)) / 16)
 	for count := range slices.Chunk(t.vector(4, 8), 8) {
 		if little.Uint64(count) > buffers {
