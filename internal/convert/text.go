@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -32,19 +31,9 @@ func (c *conversion) parsed(text func(int) []byte) arrow.ArrayData {
 
 // UniqueNames returns the fields' names by the rule for a header's cells.
 func UniqueNames(fields []arrow.Field, notice func(string)) []string {
-	names, taken := make([]string, len(fields)), map[string]bool{}
+	names := make([]string, len(fields))
 	for i, field := range fields {
-		base := strings.TrimSpace(field.Name)
-		if base == "" {
-			base = "column_" + strconv.Itoa(i+1)
-		}
-		name := base
-		for n := 2; taken[cell.Fold(name)]; n++ {
-			name = base + "_" + strconv.Itoa(n)
-		}
-		if names[i], taken[cell.Fold(name)] = name, true; name != strings.TrimSpace(field.Name) {
-			notice("column " + strconv.Itoa(i+1) + " is named " + strconv.Quote(name))
-		}
+		names[i] = strings.ToValidUTF8(field.Name, "\uFFFD")
 	}
-	return names
+	return cell.UniqueNames(names, notice)
 }

@@ -2,7 +2,6 @@
 package microbatch
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -82,8 +81,11 @@ func (c *Committer) Commit(ctx context.Context, batch lakeql.Input, position str
 			load.Logger.WarnContext(ctx, "sending the batch again: "+errs.Typed(err).Message, "after", pause)
 		}
 	}))
-	if err != nil { // no later failure shows that an earlier try did not commit
-		return result, errs.Public(cmp.Or(unsettled, err))
+	if err != nil && unsettled != nil { // no later failure shows that the earlier try did not commit
+		return result, errs.Hint(unsettled, "The last batch is committed if the table's history has the load id %s.", errs.Quote(load.ID))
+	}
+	if err != nil {
+		return result, errs.Public(err)
 	}
 	if most := c.load.MaxBadRows; most != nil { // the limit is for the whole stream
 		c.load.MaxBadRows = new(max(*most-result.RowsRejected, 0))
