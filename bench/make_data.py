@@ -47,10 +47,10 @@ def vocabulary(size: int) -> list[str]:
     """Made-up words with the letter frequencies of English, the short ones first."""
     chance = random.Random(1)
     letters = "eeeeeeeeeeeetttttttttaaaaaaaaoooooooiiiiiiinnnnnnnsssssshhhhhhrrrrrrddddllllcccuuummwwffggyyppbvké"
-    words = sorted(("".join(chance.choices(letters, k=chance.randint(2, 10))) for _ in range(size)), key=len)
+    words = ["".join(chance.choices(letters, k=chance.randint(1, 4) + n.bit_length() // 2)) for n in range(size)]
     words[3::400] = [f'"{word}"' for word in words[3::400]]
     words[5::50] = [f"{word}," for word in words[5::50]]
-    words[8::100] = [f"{word}.\n" for word in words[8::100]]
+    words[18::100] = [f"{word}.\n" for word in words[18::100]]
     return words
 
 
@@ -67,7 +67,7 @@ def tickets(rows: int) -> str:
     ]
     return f"""
         SELECT i AS ticket_id, TIMESTAMP '2025-01-01' + to_seconds(i * 60 + (hash(i) % 60)::BIGINT) AS opened_at,
-               {text(1, 8)} AS subject, {text(2, 120)} AS body, {", ".join(optional)}
+               {text(1, 8)} AS subject, {text(2, 100)} AS body, {", ".join(optional)}
         FROM range({rows}) AS t(i)"""
 
 

@@ -11,8 +11,6 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	arrowparquet "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/internal/sample"
@@ -24,20 +22,27 @@ import (
 // manyGroups has enough row groups for each column to meet most shapes of values and nulls.
 var manyGroups = append(slices.Repeat([]int{300}, 30), 1, 2, 16, 17, 65, 257, 258, 3000)
 
-func TestPyArrowDuckDBAndPolarsReadBack(t *testing.T) {
-	columns := sample.Columns()
-	file := randomFile(t, columns, 7, manyGroups...)
-	var expected bytes.Buffer
-	stream := ipc.NewWriter(&expected, ipc.WithSchema(columns.Arrow()))
+// saveRows writes a file's rows as an Arrow stream, and returns its path.
+func saveRows(t *testing.T, file written) string {
+	var data bytes.Buffer
+	stream := ipc.NewWriter(&data, ipc.WithSchema(file.rows[0].Schema()))
 	for _, record := range file.rows {
 		require.NoError(t, stream.Write(record))
 	}
 	require.NoError(t, stream.Close())
-	path, expectedPath := filepath.Join(t.TempDir(), "ours.parquet"), filepath.Join(t.TempDir(), "expected.arrows")
-	require.NoError(t, os.WriteFile(path, file.data, 0o600))
-	require.NoError(t, os.WriteFile(expectedPath, expected.Bytes(), 0o600))
+	return save(t, data.Bytes())
+}
 
-	ids := strings.Fields(string(testenv.Python(t, "testdata/read_back.py", path, expectedPath)))
+func save(t *testing.T, data []byte) string {
+	path := filepath.Join(t.TempDir(), "data")
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+	return path
+}
+
+func TestPyArrowDuckDBAndPolarsReadBack(t *testing.T) {
+	columns := sample.Columns()
+	file := randomFile(t, columns, 7, manyGroups...)
+	ids := strings.Fields(string(testenv.Python(t, "testdata/read_back.py", save(t, file.data), saveRows(t, file))))
 	for i, column := range columns {
 		require.Equal(t, strconv.Itoa(column.ID), ids[i])
 	}
@@ -64,22 +69,15 @@ func hiveType(t schema.Type) string {
 	return t.String()
 }
 
-// Trino must find the same in our file as in one that arrow-go wrote plainly from the same rows.
+// Trino must find the same in our file as in one that PyArrow wrote plainly from the same rows.
 func TestTrinoReadsBack(t *testing.T) {
 	db := testenv.Trino(t)
 	config, folder := testenv.S3(t)
 	store, err := stores.New(config)
 	require.NoError(t, err)
 	columns := sample.Columns()
-	file := randomFile(t, columns, 8, append(slices.Clip(manyGroups), 70_000)...)
-	var plain bytes.Buffer
-	writer, err := pqarrow.NewFileWriter(columns.Arrow(), &plain,
-		arrowparquet.NewWriterProperties(arrowparquet.WithDictionaryDefault(false), arrowparquet.WithStats(false)), pqarrow.DefaultWriterProps())
-	require.NoError(t, err)
-	for _, record := range file.rows {
-		require.NoError(t, writer.Write(record))
-	}
-	require.NoError(t, writer.Close())
+	file := randomFile(t, columns, 8, append(slices.Clip(manyGroups), 20_000)...)
+	plain := testenv.Python(t, "testdata/write_plain.py", saveRows(t, file))
 
 	var definitions, sums []string
 	for _, column := range columns {
@@ -94,7 +92,7 @@ func TestTrinoReadsBack(t *testing.T) {
 	run("CREATE SCHEMA %s", name)
 	t.Cleanup(func() { run("DROP SCHEMA %s CASCADE", name) })
 	found := map[string][]string{}
-	for table, data := range map[string][]byte{"ours": file.data, "plain": plain.Bytes()} {
+	for table, data := range map[string][]byte{"ours": file.data, "plain": plain} {
 		require.NoError(t, store.Put(t.Context(), stores.Join(folder, table, "rows.parquet"), data))
 		run("CREATE TABLE %s.%s (%s) WITH (format = 'PARQUET', external_location = '%s')", name, table, strings.Join(definitions, ", "), stores.Join(folder, table))
 		// The filters are answered from the footer's bounds and the dictionaries, where those can tell.

@@ -10,10 +10,11 @@ import pyarrow.parquet as pq
 path, expected_path = sys.argv[1:]
 expected = pa.ipc.open_stream(expected_path).read_all()
 db = duckdb.connect(config={"autoinstall_known_extensions": False})
-db.sql("SET arrow_lossless_conversion = true")
 readers = {
     "pyarrow": pq.read_table(path),
-    "duckdb": db.read_parquet(path).to_arrow_table(),
+    "duckdb": db.read_parquet(path)
+    .select("* REPLACE (unhex(replace(uuid_p::TEXT, '-', '')) AS uuid_p)")
+    .to_arrow_table(),
     "polars": pl.read_parquet(path).to_arrow(),
 }
 
@@ -28,6 +29,8 @@ def texts(column, like):
 for field in expected.schema:
     want = texts(expected[field.name], field.type)
     for reader, table in readers.items():
+        if reader == "polars" and "map<" in str(field.type):
+            continue  # Polars has no maps
         for row, (a, b) in enumerate(zip(want, texts(table[field.name], field.type), strict=True)):
             assert a == b, f"{reader}: {field.name}, row {row}: wrote {a}, read {b}"
 print(*(int(field.metadata[b"PARQUET:field_id"]) for field in readers["pyarrow"].schema))
