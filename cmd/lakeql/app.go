@@ -61,6 +61,7 @@ Exit codes:
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.prepare(cmd.Flags()) },
 	}
+	root.SetOut(a.out)
 	root.SetVersionTemplate("lakeql {{.Version}}\n")
 	a.globalFlags(root)
 	group := func(id, title string, commands ...*cobra.Command) {
@@ -78,6 +79,12 @@ Exit codes:
 	group(groupSources, "Look at a source:", a.listSchemasCommand(), a.listTablesCommand(), a.listViewsCommand(),
 		a.listColumnsCommand(), a.pullCommand(), a.capabilitiesCommand(), a.doctorCommand())
 	root.AddCommand(a.versionCommand())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Left to itself, it answers an unknown shell with its help, and exit code 0.
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		completion.Example = "  source <(lakeql completion bash)"
+	}
 	return root
 }
 
@@ -104,7 +111,7 @@ func (a *app) prepare(flags *pflag.FlagSet) (err error) {
 	flags.Visit(func(flag *pflag.Flag) {
 		given[flag.Name], given[rival[flag.Name]] = true, true
 		// An unset shell variable must not turn into a default, such as ./lake or a generated load id.
-		if flag.Value.Type() == "string" && flag.Value.String() == "" {
+		if is := flag.Value.Type() + flag.Value.String(); is == "string" || is == "stringSlice[]" {
 			err = fmt.Errorf("--%s is empty", flag.Name)
 		}
 	})

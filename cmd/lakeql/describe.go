@@ -9,9 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
-	"github.com/lakeqlgo/lakeql-go/endpoint"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -79,27 +77,6 @@ func (a *app) listColumnsCommand() *cobra.Command {
 				a.printColumns(info.Columns)
 			}
 			return nil
-		}),
-	}
-}
-
-func (a *app) pullCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "pull TABLE",
-		Short:   "Print an endpoint.json that describes a table",
-		Example: "  lakeql pull shop.sales --source trino > endpoint.json",
-		Args:    operands(1, 1),
-		RunE: a.withTable(func(info lakeql.TableInfo) error {
-			e, notices, err := endpoint.FromTable(info)
-			notify(notices...)
-			if err != nil {
-				return err
-			}
-			if a.settings.Source != config.DefaultSource {
-				e.DataSource = a.settings.Source
-			}
-			_, err = a.out.WriteString(encodeJSON(e, "  ") + "\n")
-			return err
 		}),
 	}
 }

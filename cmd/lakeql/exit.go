@@ -117,5 +117,5 @@ func (a *app) fail(err error) int {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
-	return errs.Hint(errs.Config("%w", err), "See `%s --help`.", cmd.CommandPath())
+	return errs.Hint(errs.Config("%s", strings.ReplaceAll(err.Error(), "\n\t", "\n  ")), "See `%s --help`.", cmd.CommandPath())
 }

@@ -52,8 +52,10 @@ func (a *app) printNames(what string, names []string, err error) error {
 	}
 	if a.json {
 		a.printJSON(map[string]any{what: list(names)})
-	} else {
-		a.printSteps(names)
+		return nil
+	}
+	for _, name := range names {
+		a.say("%s", name)
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ func TestWhatEachPublicPackageLinks(t *testing.T) {
 		"github.com/apache/arrow/go/v17":          {"input/arrowv17"},
 		"github.com/aws/aws-sdk-go-v2/service/s3": append([]string{"storage/s3"}, objectStores...),
 		"github.com/minio/minio-go":               append([]string{"storage/minio"}, objectStores...),
-		"cloud.google.com/":                       nil,
+		"cloud.google.com/go/storage":             nil,
 		"github.com/spf13/cobra":                  nil,
 		module + "internal/testenv":               nil,
 	}

@@ -22,7 +22,6 @@ func run(args []string) int {
 	ctx := a.interrupts.watch(context.Background())
 	root := a.rootCommand()
 	root.SetArgs(args)
-	root.SetOut(a.out)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started {
 		// Parsing may have stopped before it got to --json.

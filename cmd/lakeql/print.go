@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -109,6 +111,7 @@ func (a *app) printPlan(plan *lakeql.Plan) {
 	if len(plan.Partitioning) > 0 {
 		a.say("Partitioned by %s.", plan.Partitioning)
 	}
+	a.say("The plan:")
 	a.printSteps(plan.Steps)
 	a.printSQL(plan.SQL)
 }
@@ -125,9 +128,11 @@ func (a *app) printColumns(columns schema.Schema) {
 	a.table(rows...)
 }
 
+// printSteps prints each step as a sentence.
 func (a *app) printSteps(steps []string) {
 	for _, step := range steps {
-		a.say("%s", step)
+		first, size := utf8.DecodeRuneInString(step)
+		a.say("  %c%s.", unicode.ToUpper(first), strings.TrimSuffix(step[size:], "."))
 	}
 }
 
