@@ -64,5 +64,5 @@ func (d *destination) tryCreate(ctx context.Context) error {
 		return err
 	}
 	defer session.Release(false)
-	return sqlload.Run(ctx, session, append(statements, d.sql.CreateTable(name, sqlload.LoadsColumns()), "ROLLBACK")...)
+	return sqlload.Run(ctx, session, append(statements, d.sql.CreateTable(name, sqlload.LoadsColumns()), "ROLLBACK TRANSACTION")...)
 }

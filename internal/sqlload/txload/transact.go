@@ -13,7 +13,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-const commit = "COMMIT"
+const commit = "COMMIT TRANSACTION"
 
 // conflictTime is how long a transaction is tried again while it conflicts with others.
 const conflictTime = 10 * time.Minute
