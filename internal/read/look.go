@@ -19,8 +19,9 @@ const (
 func (r *reader) newShape() *infer.Shape { return infer.NewShape(r.options.Known, &r.setup.spelling) }
 
 // sample makes the first plan, from the start of the input.
-func (r *reader) sample(ctx context.Context, size int) error {
-	s := sampler{shape: r.newShape(), least: size, most: max(r.chunkSize, size), whole: true}
+func (r *reader) sample(ctx context.Context) error {
+	size := r.sizes.sample
+	s := sampler{shape: r.newShape(), least: size, most: max(r.sizes.chunk, size), whole: true}
 	if !r.repeatable {
 		s.least = min(4*size, s.most)
 	}

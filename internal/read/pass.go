@@ -72,7 +72,7 @@ type worker struct {
 func (w *worker) Take(ctx context.Context, number int) error {
 	p := w.pass
 	w.chunk, w.buffer, w.parts = number, w.buffer[:0], w.parts[:0]
-	for more := true; more && len(w.parts) < chunkFiles && len(w.buffer) < p.chunkSize/2; {
+	for more := true; more && len(w.parts) < chunkFiles && len(w.buffer) <= p.sizes.chunk/2; {
 		if p.current == nil && p.opened == len(p.entries) {
 			break
 		}
@@ -124,7 +124,7 @@ func (w *worker) takeText(ctx context.Context, f *file) (more bool, err error) {
 	p := w.pass
 	f.content.stored.ctx = ctx
 	var text *chunk.Chunk
-	if w.buffer, text, err = f.text.Next(w.buffer, p.chunkSize, f.syntax.Cut); err != nil {
+	if w.buffer, text, err = f.text.Next(w.buffer, p.sizes.chunk, f.syntax.Cut); err != nil {
 		return false, err
 	}
 	f.parts++

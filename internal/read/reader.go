@@ -24,7 +24,7 @@ type reader struct {
 	// reported is how many bytes of each entry Options.Progress has been told of.
 	reported   []int64
 	repeatable bool
-	chunkSize  int
+	sizes      sizes
 
 	plan *infer.Plan
 	// sampled holds the first files, which stay open for the first pass.
@@ -33,12 +33,16 @@ type reader struct {
 	spools  []string
 }
 
-func newReader(ctx context.Context, u *setup, entries []entry, options rows.Options) (rows.Reader, error) {
-	r := &reader{setup: u, options: options, entries: slices.Clone(entries), reported: make([]int64, len(entries)),
-		chunkSize: int(records.ChunkBytes(options))}
+// sizes are those of a chunk, and of the shortest sample.
+type sizes struct{ chunk, sample int }
+
+func sizesFor(options rows.Options) sizes { return sizes{int(records.ChunkBytes(options)), sampleSize} }
+
+func newReader(ctx context.Context, u *setup, entries []entry, options rows.Options, sizes sizes) (rows.Reader, error) {
+	r := &reader{setup: u, options: options, entries: slices.Clone(entries), reported: make([]int64, len(entries)), sizes: sizes}
 	err := r.spoolStreams(ctx)
 	if err == nil {
-		err = r.sample(ctx, sampleSize)
+		err = r.sample(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())

@@ -75,7 +75,7 @@ func (s *source) Open(ctx context.Context, options rows.Options) (rows.Reader, e
 	if err != nil {
 		return nil, err
 	}
-	return newReader(ctx, u, entries, options)
+	return newReader(ctx, u, entries, options, sizesFor(options))
 }
 
 // fileSource is the files that some paths stand for.

@@ -47,6 +47,9 @@ func (l Layout) follow(data []byte) (end int) {
 			depth++
 		case '}', ']':
 			if depth--; depth < 0 {
+				if len(bytes.TrimSpace(data[i+1:])) > 0 && l == Array {
+					return len(data) // the array has ended, and the decoder refuses what follows
+				}
 				return max(end, afterBroken(data, i))
 			}
 			if depth == 0 && l != Array {
