@@ -72,6 +72,7 @@ type Lake interface {
 	Position(ctx context.Context, table, writer string) (string, error)
 	Capabilities(ctx context.Context) (lakeql.Capabilities, error)
 	Doctor(ctx context.Context) []lakeql.Check
+	Schemas(ctx context.Context) ([]string, error)
 	Describe(ctx context.Context, table string) (lakeql.TableInfo, error)
 	Scan(ctx context.Context, table string, scan lakeql.Scan) (array.RecordReader, error)
 	History(ctx context.Context, table string) ([]lakeql.HistoryEntry, error)

@@ -1,0 +1,174 @@
+// Package catalog is one of Trino's catalogs: what both write strategies ask of it.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// The connectors that get more than plain SQL.
+const (
+	Iceberg = "iceberg"
+	Hive    = "hive"
+)
+
+// Catalog runs statements on the tables of one catalog.
+type Catalog struct {
+	client.Client
+	Name, Connector string
+	Settings
+}
+
+// Settings are the source's, and the same for all its catalogs.
+type Settings struct {
+	// Schema is the default one.
+	Schema string
+	// Properties are for new tables, and NoCreate refuses to make any.
+	Properties dialect.Properties
+	NoCreate   bool
+	Secrets    []string
+}
+
+// New returns the catalog of this name. It asks for the connector if that is not given.
+func New(ctx context.Context, c client.Client, name, connector string, settings Settings) (Catalog, error) {
+	if connector == "" {
+		query := "SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = " + dialect.SQL.Literal(name)
+		if err := sqlload.One(ctx, c, query, &connector); err != nil {
+			return Catalog{}, err
+		}
+	}
+	switch connector {
+	case "":
+		return Catalog{}, errs.Hint(errs.Config("Trino at %s has no catalog %s", c.URL(), errs.Quote(name)),
+			"`lakeql query 'SHOW CATALOGS'` shows those that exist.")
+	case Iceberg: // statistics would be a second commit for every statement
+		c = c.WithSession(name+".collect_extended_statistics_on_write", "false")
+	case Hive: // the default would round to milliseconds
+		c = c.WithSession(name+".timestamp_precision", "MICROSECONDS")
+	}
+	return Catalog{Client: c, Name: name, Connector: connector, Settings: settings}, nil
+}
+
+// Engine runs the commands that are alike on every SQL server. All of those are safe to repeat.
+func (c Catalog) Engine() sqlload.Engine {
+	return sqlload.Engine{SQL: dialect.SQL, Conn: c.Repeating(), Secrets: c.Secrets}
+}
+
+// Run runs statements in order, each of them once.
+func (c Catalog) Run(ctx context.Context, statements ...string) error {
+	return sqlload.Run(ctx, c.Client, statements...)
+}
+
+// Ensure runs statements that are safe to repeat.
+func (c Catalog) Ensure(ctx context.Context, statements ...string) error {
+	return sqlload.Run(ctx, c.Repeating(), statements...)
+}
+
+// Resolve implements load.Destination.
+func (c Catalog) Resolve(name load.Name) (load.Name, error) {
+	name.Catalog = dialect.Fold(cmp.Or(name.Catalog, c.Name))
+	name.Schema, name.Table = dialect.Fold(cmp.Or(name.Schema, c.Schema)), dialect.Fold(name.Table)
+	if strings.Contains(name.Table, "$") {
+		return name, errs.Config("table name %s holds a $, which in Trino marks the tables about a table", errs.Quote(name.Table))
+	}
+	return name, sqlload.CheckUnreserved(name)
+}
+
+// Relation is what a name stands for.
+type Relation struct {
+	Exists bool
+	// View is the statement that made it, if it is a view, and Definition is that of a table.
+	View string
+	dialect.Definition
+}
+
+// Show looks a name up.
+func (c Catalog) Show(ctx context.Context, name load.Name) (Relation, error) {
+	var text string
+	err := sqlload.One(ctx, c.Client, "SHOW CREATE TABLE "+dialect.SQL.Name(name), &text)
+	switch {
+	case client.Missing(err):
+		return Relation{}, nil
+	case client.Named(err, "NOT_SUPPORTED") && strings.Contains(err.Error(), "is a view"):
+		err = sqlload.One(ctx, c.Client, "SHOW CREATE VIEW "+dialect.SQL.Name(name), &text)
+		return Relation{Exists: true, View: text}, err
+	case err != nil:
+		return Relation{}, err
+	}
+	definition, err := dialect.ParseDefinition(text)
+	return Relation{Exists: true, Definition: definition}, err
+}
+
+// Select runs a query whose columns are not known beforehand. The caller closes the result.
+func Select(ctx context.Context, c client.Client, query string) (*client.Rows, schema.Schema, error) {
+	rows, err := c.Open(ctx, query)
+	if err != nil {
+		return nil, nil, err
+	}
+	names, err := rows.Columns()
+	if err != nil {
+		_ = rows.Close()
+		return nil, nil, err
+	}
+	columns, types := make(schema.Schema, len(names)), rows.Types()
+	for i, name := range names {
+		columns[i] = schema.Field{Name: name, Type: dialect.ParseType(types[i])}
+	}
+	return rows, columns, nil
+}
+
+// Check refuses a change that would create a table which the settings or the connector rule out.
+func (c Catalog) Check(change load.Change) error {
+	state := change.Table.State()
+	if !state.Exists && c.NoCreate {
+		return c.Uncreatable(state.Name)
+	}
+	for _, f := range change.Schema {
+		if c.Connector == Hive && (strings.Contains(f.Name, ",") || f.Name != strings.TrimSpace(f.Name)) {
+			return errs.Hint(errs.Validation("column %s: a Hive column's name cannot hold a comma, or start or end with a space", errs.Quote(f.Name)),
+				"Rename the column, or load it into an Iceberg table.")
+		}
+	}
+	return nil
+}
+
+// Uncreatable is the error for a missing table under NoCreate.
+func (Settings) Uncreatable(table load.Name) error {
+	return errs.Hint(errs.New(lakeql.ErrNotFound, "no table %s, and this source is set not to create tables", table),
+		"Create the table in Trino, or let the source create tables.")
+}
+
+// Removed counts the rows of a table that a change replaces whole. It is 0 for any other change.
+func Removed(ctx context.Context, change load.Change) (int64, error) {
+	if change.Remove != load.RemoveAll || !change.Table.State().Exists {
+		return 0, nil
+	}
+	return change.Table.Rows(ctx)
+}
+
+// Unknown is the error for a change to a table that may have happened, in whole or in part.
+func Unknown(table load.Name, cause error) error {
+	return &lakeql.Error{
+		Kind: lakeql.ErrOutcomeUnknown, Message: "cannot tell whether the change to " + table.String() + " is complete: " + errs.Typed(cause).Message,
+	}
+}
+
+// History lists the records of a table that has no snapshots. One with no load id is an alter.
+func History(records []sqlload.Record) []lakeql.HistoryEntry {
+	history := sqlload.History(records)
+	for i, entry := range history {
+		if entry.LoadID == "" {
+			history[i].Operation = "alter"
+		}
+	}
+	return history
+}

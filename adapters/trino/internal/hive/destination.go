@@ -1,0 +1,162 @@
+// Package hive loads plain Parquet tables: folders in LakeQL's layout, registered through Trino.
+//
+// Such a table has no commit. So the files of a load wait on the local disk until the whole input
+// has passed its checks, and a journal in the store names them before the first is uploaded. Whoever
+// comes next finishes or undoes what the journal says was begun.
+package hive
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// Destination implements load.Destination, for one command.
+type Destination struct {
+	catalog.Catalog
+	Store    storage.Store
+	Location string
+	// Grace is how long a replaced folder stays, for the queries that still read it.
+	Grace time.Duration
+	// Writing makes Open finish or undo what an earlier writer left.
+	Writing bool
+	// Folders is the load's. It explains the partition columns of a table that lakeql did not create.
+	Folders partition.Folders
+}
+
+// ErrNotFiles is the cause of Open's error for a table that is no folder of Parquet files.
+var ErrNotFiles = errors.New("is not an external Parquet table without buckets")
+
+// Path implements load.Destination.
+func (*Destination) Path() lakeql.Path {
+	return lakeql.Path{
+		WriteStrategy: lakeql.WriteStorage,
+		Strategies:    []lakeql.Strategy{lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend},
+		Limits: []string{
+			"an append appears file by file, once the whole input has passed its checks; a full load appears at once",
+			"the first full load of a table that LakeQL or an append made turns it into a view, with one short gap in which it is missing",
+			"load ids hold for one writer at a time that stays on one write strategy, as Trino has no compare-and-swap",
+			"an append's new columns appear a moment before their rows, and stay if the load then fails",
+			"no upsert, delete, replace_partitions, rollback or time travel: those need an Iceberg table",
+		},
+	}
+}
+
+// Table implements load.Table.
+type Table struct {
+	dest  *Destination
+	state load.State
+	// backing is the table that holds the rows: the one behind the view, or else the table itself.
+	backing    load.Name
+	view       string
+	definition dialect.Definition
+	folder     string
+	levels     []level
+	journal    journal
+	// busy means that the stored journal has a change that has begun.
+	busy bool
+}
+
+// backingPrefix starts the name of a table behind a view.
+const backingPrefix = sqlload.Reserved + "data_"
+
+var backingName = regexp.MustCompile(`\b` + backingPrefix + `[0-9a-f]{32}\b`)
+
+// Open implements load.Destination.
+func (d *Destination) Open(ctx context.Context, name load.Name, declared schema.Schema) (load.Table, error) {
+	t := &Table{dest: d, state: load.State{Name: name}}
+	err := t.readJournal(ctx)
+	if err == nil {
+		err = t.look(ctx)
+	}
+	if err == nil && t.journal.Intent != nil {
+		t.busy = !d.Writing
+		if err = t.resume(ctx); err != nil {
+			err = catalog.Unknown(name, err)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.describe(declared)
+	return t, nil
+}
+
+// look asks Trino what the name stands for.
+func (t *Table) look(ctx context.Context) error {
+	t.backing = t.state.Name
+	relation, err := t.dest.Show(ctx, t.backing)
+	t.view, t.state.Exists = relation.View, relation.Exists
+	if behind := backingName.FindString(t.view); behind != "" {
+		t.backing.Table = behind
+		relation, err = t.dest.Show(ctx, t.backing)
+	}
+	t.definition, t.folder = relation.Definition, strings.TrimRight(relation.Properties.Text("external_location"), "/")
+	if properties := relation.Properties; err == nil && t.state.Exists &&
+		(t.folder == "" || properties.Text("format") != "PARQUET" || len(properties.Texts("bucketed_by")) > 0) {
+		return errs.Hint(errs.Unsupported("%s %w", t.state.Name, ErrNotFiles), "If it is a table, use --write-strategy insert.")
+	}
+	return err
+}
+
+func (t *Table) describe(declared schema.Schema) {
+	s := &t.state
+	if !t.journal.describes(t.folder) {
+		t.journal = journal{Retired: t.journal.Retired, Intent: t.journal.Intent}
+	}
+	if s.Location = t.folder; !s.Exists {
+		s.Location = t.dest.Location
+		return
+	}
+	t.levels = levelsOf(t.definition, t.dest.Folders, declared)
+	own := t.definition
+	own.Columns = slices.DeleteFunc(slices.Clone(own.Columns), func(c dialect.Column) bool {
+		return slices.ContainsFunc(t.levels, func(l level) bool { return l.column == c.Name && !l.real })
+	})
+	s.Schema = own.Schema(t.journal.Columns.Schema(), declared)
+	s.Partitioning, s.AnyPartitioning, s.Memory = t.journal.Partitioning, !t.journal.Own, t.journal.Memory
+}
+
+// State implements load.Table.
+func (t *Table) State() load.State { return t.state }
+
+// Find implements load.Table.
+func (t *Table) Find(_ context.Context, id string) (*load.Receipt, error) {
+	for _, record := range t.journal.Loads {
+		if record.ID == id {
+			return &record.Receipt, nil
+		}
+	}
+	return nil, nil
+}
+
+// Ledger implements load.Table.
+func (t *Table) Ledger(context.Context) (map[string]rows.File, error) { return t.journal.Ledger, nil }
+
+// Rows implements load.Table.
+func (t *Table) Rows(ctx context.Context) (int64, error) {
+	if !t.state.Exists {
+		return 0, nil
+	}
+	return t.dest.Engine().Count(ctx, dialect.SQL.Name(t.state.Name))
+}
+
+func (t *Table) beside(table string) load.Name {
+	name := t.state.Name
+	name.Table = table
+	return name
+}

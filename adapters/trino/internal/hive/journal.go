@@ -1,0 +1,158 @@
+package hive
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/partition"
+)
+
+const (
+	journalVersion = 1
+	keptIDs        = 1000
+)
+
+// journal is what lakeql knows of a table. Its JSON is a stored format.
+type journal struct {
+	Version int `json:"version"`
+	// Folder is where the table's files were when the journal was written. A table with another
+	// folder is another table, of which the journal knows nothing.
+	Folder string `json:"folder,omitempty"`
+	// Own means that lakeql made that folder.
+	Own          bool                 `json:"own,omitempty"`
+	Columns      dialect.Known        `json:"columns,omitempty"`
+	Partitioning partition.Spec       `json:"partitioning,omitempty"`
+	Memory       load.Memory          `json:"memory"`
+	Loads        []sqlload.Record     `json:"loads,omitempty"`
+	Ledger       map[string]rows.File `json:"ledger,omitempty"`
+
+	Retired []retired `json:"retired,omitempty"`
+	Intent  *intent   `json:"intent,omitempty"`
+}
+
+// retired is the rows that a full load replaced. Folder is empty if its files are to stay.
+type retired struct {
+	Table  string    `json:"table"`
+	Folder string    `json:"folder,omitempty"`
+	At     time.Time `json:"at"`
+}
+
+// intent is a change that has begun.
+type intent struct {
+	Record       sqlload.Record `json:"record"`
+	Columns      dialect.Known  `json:"columns"`
+	Partitioning partition.Spec `json:"partitioning,omitempty"`
+	// Files are paths below Folder.
+	Folder string   `json:"folder"`
+	Files  []string `json:"files"`
+	// Next is the new table, if Folder is a new one. The change has then happened once the table's
+	// name leads to Folder; an append has happened once all its files are there.
+	Next string `json:"next,omitempty"`
+	// Replaces is the table that held the rows. If that is not behind a view, it is renamed to this.
+	Replaces *retired `json:"replaces,omitempty"`
+}
+
+func (j journal) describes(folder string) bool {
+	return j.Folder != "" && folder != "" && stores.Same(j.Folder, folder)
+}
+
+func (j journal) lastAttempt() string {
+	if len(j.Loads) == 0 {
+		return ""
+	}
+	return j.Loads[len(j.Loads)-1].Attempt
+}
+
+func (in *intent) locations() []string {
+	locations := make([]string, len(in.Files))
+	for i, file := range in.Files {
+		locations[i] = stores.Join(in.Folder, file)
+	}
+	return locations
+}
+
+// after returns the journal once a change has happened.
+func (j journal) after(in *intent) journal {
+	record := in.Record
+	j.Intent, j.Folder, j.Columns, j.Memory = nil, in.Folder, in.Columns, j.Memory.After(record.Receipt)
+	if in.Next != "" {
+		j.Own, j.Partitioning = true, in.Partitioning
+	}
+	if in.Replaces != nil {
+		j.Retired = append(slices.Clone(j.Retired), retired{Table: in.Replaces.Table, Folder: in.Replaces.Folder, At: time.Now().UTC()})
+	}
+	ledger := make(map[string]rows.File, len(j.Ledger)+len(record.Files))
+	maps.Copy(ledger, j.Ledger)
+	for _, file := range record.Files {
+		ledger[file.Location] = file
+	}
+	j.Ledger, record.Files = ledger, nil
+
+	// A stream keeps only its last batch, which does not count towards the ids that are kept.
+	loads, ids := []sqlload.Record{record}, 1
+	for _, earlier := range slices.Backward(j.Loads) {
+		if earlier.Writer == "" {
+			ids++
+		}
+		if earlier.Writer == "" && ids <= keptIDs+1 || earlier.Writer != "" && earlier.Writer != record.Writer {
+			loads = append(loads, earlier)
+		}
+	}
+	slices.Reverse(loads)
+	j.Loads = loads
+	return j
+}
+
+// journalLocation does not depend on the table's folder, which a full load changes.
+func (t *Table) journalLocation() string {
+	name := t.state.Name
+	return stores.Join(t.dest.Location, "_lakeql", segment(name.Catalog), segment(name.Schema), segment(name.Table)+".json")
+}
+
+func (t *Table) readJournal(ctx context.Context) (err error) {
+	t.journal, err = t.storedJournal(ctx)
+	return err
+}
+
+func (t *Table) storedJournal(ctx context.Context) (j journal, err error) {
+	body, err := t.dest.Store.Get(ctx, t.journalLocation())
+	if errors.Is(err, fs.ErrNotExist) {
+		return j, nil
+	}
+	if err != nil {
+		return j, err
+	}
+	defer func() { _ = body.Close() }() // it was only read
+	if err := json.NewDecoder(body).Decode(&j); err != nil {
+		return j, fmt.Errorf("reading %s: %w", t.journalLocation(), err)
+	}
+	if j.Version > journalVersion {
+		return j, errs.Unsupported("%s was written by a later version of lakeql", t.journalLocation())
+	}
+	return j, nil
+}
+
+// save replaces the journal. One that has nothing to say is removed.
+func (t *Table) save(ctx context.Context, j journal) error {
+	j.Version, t.journal = journalVersion, j
+	if j.Folder == "" && j.Intent == nil && len(j.Retired) == 0 {
+		return t.dest.Store.Delete(ctx, t.journalLocation())
+	}
+	data, err := json.Marshal(j)
+	if err != nil {
+		return err
+	}
+	return t.dest.Store.Put(ctx, t.journalLocation(), data)
+}

@@ -1,0 +1,159 @@
+package hive
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/google/uuid"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/render"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/schema"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+const defaultFileSize = 256 << 20
+
+// write implements load.Write.
+type write struct {
+	plan    load.Plan
+	stored  *arrow.Schema
+	targets []*target
+	// spool is the local folder of the files. Each target has a writer, but two that have no
+	// partition folders share the first.
+	spool   string
+	writers []*datafile.Writer
+	files   [][]datafile.File
+}
+
+// Begin implements load.Destination.
+func (d *Destination) Begin(ctx context.Context, plan load.Plan) (load.Write, error) {
+	w := &write{plan: plan}
+	for _, change := range plan.Changes {
+		to, err := newTarget(ctx, plan, change)
+		if err != nil {
+			return nil, err
+		}
+		w.targets = append(w.targets, to)
+	}
+	disk, err := stores.New(storage.Config{})
+	if err != nil {
+		return nil, err
+	}
+	if w.spool, err = os.MkdirTemp("", "lakeql-hive-"); err != nil {
+		return nil, err
+	}
+	columns := make(schema.Schema, len(plan.Columns))
+	for i, f := range plan.Columns {
+		columns[i] = schema.Field{Name: f.Name, Type: dialect.HiveType(f.Type)}
+	}
+	w.stored = columns.Arrow()
+	if plan.TargetFileSize == 0 {
+		plan.TargetFileSize = defaultFileSize
+	}
+	for i, to := range w.targets {
+		if i > 0 && len(to.layout)+len(w.targets[0].layout) == 0 {
+			break
+		}
+		w.writers = append(w.writers, datafile.NewWriter(ctx, disk, datafile.Config{
+			Schema: columns, Partition: paths(to.layout, columns, plan.LoadedAt),
+			Locations: func([]any) []string {
+				return []string{filepath.Join(w.spool, uuid.Must(uuid.NewV7()).String()+".parquet")}
+			},
+			TargetFileSize: plan.TargetFileSize, MaxPartitions: plan.MaxPartitions,
+			Workers: plan.Workers, Memory: plan.Memory / int64(len(w.targets)),
+		}))
+	}
+	return w, nil
+}
+
+// Worker implements rows.Sink.
+func (w *write) Worker() rows.Worker {
+	both := worker{stored: w.stored}
+	for _, writer := range w.writers {
+		both.workers = append(both.workers, writer.Worker())
+	}
+	return both
+}
+
+// Flush implements load.Write.
+func (w *write) Flush(ctx context.Context) error {
+	for _, writer := range w.writers {
+		files, err := writer.Close(ctx)
+		if err != nil {
+			return err
+		}
+		w.files = append(w.files, files)
+	}
+	return nil
+}
+
+// Close implements load.Write. Commit has dealt with whatever reached the store.
+func (w *write) Close(ctx context.Context) error {
+	var err error
+	for _, writer := range w.writers {
+		err = errors.Join(err, writer.Abort(ctx))
+	}
+	return errors.Join(err, os.RemoveAll(w.spool))
+}
+
+// worker hands each batch to every writer, in the types that Hive has.
+type worker struct {
+	stored  *arrow.Schema
+	workers []rows.Worker
+}
+
+func (w worker) Write(ctx context.Context, batch rows.Batch) error {
+	columns := make([]arrow.Array, batch.Record.NumCols())
+	for i, column := range batch.Record.Columns() {
+		columns[i] = array.MakeFromData(retype(column.Data(), w.stored.Field(i).Type))
+	}
+	batch.Record = array.NewRecordBatch(w.stored, columns, batch.Record.NumRows())
+	for _, next := range w.workers {
+		if err := next.Write(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w worker) EndChunk(ctx context.Context, chunk int) error {
+	for _, next := range w.workers {
+		if err := next.EndChunk(ctx, chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retype turns values into their dialect.HiveType. Only times of day and UUIDs are copied.
+func retype(data arrow.ArrayData, to arrow.DataType) arrow.ArrayData {
+	if arrow.TypeEqual(data.DataType(), to) {
+		return data
+	}
+	if to.ID() == arrow.STRING {
+		column, texts := array.MakeFromData(data), array.NewStringBuilder(memory.DefaultAllocator)
+		for row := range column.Len() {
+			if column.IsNull(row) {
+				texts.AppendNull()
+			} else {
+				texts.BinaryBuilder.Append(render.Text(nil, column, row))
+			}
+		}
+		return texts.NewArray().Data()
+	}
+	children := make([]arrow.ArrayData, len(data.Children()))
+	for i, child := range data.Children() {
+		children[i] = retype(child, to.(arrow.NestedType).Fields()[i].Type)
+	}
+	return array.NewData(to, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+}

@@ -1,0 +1,211 @@
+package insert
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// compactEvery is how many of a table's attempts, each a file of _lakeql_loads, go by between
+// compactions of it.
+const compactEvery = 100
+
+// Commit implements load.Write. With one writer at a time, each table is still as Open found it.
+func (w *write) Commit(ctx context.Context, judge load.Judge) ([]load.Outcome, error) {
+	var outcomes []load.Outcome
+	for i := range w.plan.Changes {
+		outcome, err := w.commit(ctx, judge, i)
+		if err != nil {
+			w.inDoubt = errors.Is(err, lakeql.ErrOutcomeUnknown)
+			return outcomes, explainLimit(err)
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	w.done = true
+	return outcomes, nil
+}
+
+func (w *write) commit(ctx context.Context, judge load.Judge, i int) (load.Outcome, error) {
+	change := w.plan.Changes[i]
+	t := change.Table.(*Table)
+	receipts, err := judge.Decide(ctx, i, t)
+	if err != nil || len(receipts) == 0 {
+		return load.Outcome{Skipped: true}, err
+	}
+	s, err := w.dest.script(change, w.plan.Columns, w.from, false)
+	if err != nil {
+		return load.Outcome{}, err
+	}
+	a := t.newAttempt(receipts[0], change)
+	if a.RowsDeleted, err = catalog.Removed(ctx, change); err != nil {
+		return load.Outcome{}, err
+	}
+	err = judge.Allow(ctx, i, t, func() (count int64, err error) {
+		if s.countRemoved == "" || change.Remove == load.RemoveAll {
+			return a.RowsDeleted, nil
+		}
+		err = sqlload.One(ctx, w.dest.Client, s.countRemoved, &count)
+		return count, err
+	})
+	if err == nil {
+		t.hasLog = t.hasLog || i > 0 && w.plan.Changes[0].Table.(*Table).hasLog // a pair has one schema
+		err = t.createLog(ctx)
+	}
+	if err == nil {
+		err = w.prepare(ctx, s, a)
+	}
+	if err != nil {
+		return load.Outcome{}, err
+	}
+	changed, err := t.carryOut(ctx, s, a)
+	if a.QueryID != "" && s.next.Table != "" {
+		w.spare = w.spare[:len(w.spare)-1] // the log has it now, and settle sees to it
+	}
+	if s.countRemoved != "" && change.Remove != load.RemoveAll {
+		if a.RowsDeleted = changed; change.Add {
+			a.RowsDeleted = max(changed-w.from.rows, 0)
+		}
+	}
+	if !t.state.Exists && !errors.Is(err, lakeql.ErrOutcomeUnknown) && client.Named(err, "TABLE_ALREADY_EXISTS", "ALREADY_EXISTS") {
+		err = load.ErrStale
+	}
+	return load.Outcome{RowsDeleted: a.RowsDeleted}, err
+}
+
+func (t *Table) newAttempt(receipt load.Receipt, change load.Change) *attempt {
+	a := &attempt{
+		Record:  sqlload.Record{Receipt: receipt, RecordedAt: time.Now().UTC()},
+		Creates: !t.state.Exists, Base: t.lineage.current, Identity: t.identity,
+	}
+	if known := dialect.Remember(change.Schema); change.NewSchema || !reflect.DeepEqual(known, t.known) {
+		if a.Columns = known; !t.dest.iceberg() && (!t.state.AnyPartitioning || change.ResetSchema) {
+			a.Partitioning = change.Partitioning
+		}
+	}
+	return a
+}
+
+func (w *write) prepare(ctx context.Context, s script, a *attempt) error {
+	if s.next.Table == "" {
+		return w.dest.Run(ctx, s.prepare...)
+	}
+	w.spare, a.Next, a.Old = append(w.spare, s.next), s.next.Table, s.old.Table
+	_, err := w.dest.Announce(ctx, s.prepare[0], func(queryID string) error {
+		if w.dest.Connector == catalog.Hive {
+			a.Identity = queryID
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return w.dest.Run(ctx, s.prepare[1:]...)
+}
+
+// carryOut records an attempt and runs its statements. It returns how many rows those added and
+// removed. The attempt has a query id afterwards unless no statement can have started.
+func (t *Table) carryOut(ctx context.Context, s script, a *attempt) (changed int64, err error) {
+	if len(s.commit) == 0 {
+		return 0, t.note(ctx, a)
+	}
+	var started string
+	changed, err = t.dest.Announce(ctx, s.commit[0], func(queryID string) error {
+		recorded := *a
+		recorded.QueryID = queryID
+		if err := t.record(ctx, &recorded); err != nil {
+			return err
+		}
+		*a, started = recorded, queryID
+		return nil
+	})
+	if started == "" {
+		return 0, err
+	}
+	// From here on the outcome must be established, whatever becomes of ctx.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
+	if err == nil && len(s.commit) > 1 {
+		_, err = t.dest.Announce(ctx, s.commit[1], func(queryID string) error {
+			started = queryID
+			return nil
+		})
+	}
+	if err != nil {
+		return t.inquire(ctx, a, started, err)
+	}
+	return changed, t.confirm(ctx, a, changed == 0 && (s.countRemoved != "" || s.empties))
+}
+
+// note records an attempt that has no statement.
+func (t *Table) note(ctx context.Context, a *attempt) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
+	a.Bare, a.QueryID = true, "none_"+rand.Text()
+	if err := t.record(ctx, a); err != nil {
+		return catalog.Unknown(t.state.Name, err)
+	}
+	t.dest.Outbox.forget(t.state.Name)
+	return nil
+}
+
+// confirm follows statements that succeeded.
+func (t *Table) confirm(ctx context.Context, a *attempt, noSnapshot bool) error {
+	entry := verdict{QueryID: a.QueryID, Committed: true, NoSnapshot: noSnapshot}.entry(a.number)
+	switch {
+	case noSnapshot: // the log is all that will ever show it
+		t.dest.Outbox.forget(t.state.Name)
+		if err := t.log().Add(ctx, entry); err != nil {
+			return catalog.Unknown(t.state.Name, err)
+		}
+	case t.dest.iceberg():
+		t.dest.Outbox.put(t.log(), entry)
+		if a.number%compactEvery == 0 {
+			_ = t.dest.Run(ctx, optimize(sqlload.LoadsName(t.state.Name))) // it only saves time
+		}
+	case a.Old == "" || t.dest.Ensure(ctx, dialect.SQL.DropTable(t.beside(a.Old))) == nil:
+		_ = t.log().Add(ctx, entry) // with no verdict, the next load settles the attempt
+	}
+	return nil
+}
+
+// inquire finds out what a statement did although it failed, or its reply was lost.
+func (t *Table) inquire(ctx context.Context, a *attempt, queryID string, failure error) (changed int64, err error) {
+	t.dest.Outbox.forget(t.state.Name)
+	now := &Table{dest: t.dest, state: load.State{Name: t.state.Name}}
+	t.dest.Kill(ctx, queryID)
+	if err = t.dest.Await(ctx, queryID); err == nil {
+		err = now.read(ctx)
+	}
+	at := slices.IndexFunc(now.attempts, func(other *attempt) bool { return other.QueryID == a.QueryID })
+	if err != nil || at < 0 {
+		return 0, catalog.Unknown(t.state.Name, failure)
+	}
+	a = now.attempts[at]
+	if a.status == unknown && !t.dest.iceberg() && errors.Is(failure, lakeql.ErrQuery) && now.relation.Exists {
+		a.status = undone // the server's word is all that such a connector gives
+	}
+	if err := now.repair(ctx, a); a.status == unknown || err != nil && a.status != live {
+		return 0, catalog.Unknown(t.state.Name, failure)
+	}
+	t.dest.Outbox.put(t.log(), verdict{QueryID: a.QueryID, Committed: a.status == live}.entry(a.number))
+	if a.status != live {
+		return 0, failure
+	}
+	if a.snapshot != nil {
+		changed = a.snapshot.count("added-records") + a.snapshot.deleted()
+	}
+	return changed, nil
+}

@@ -1,0 +1,166 @@
+package insert
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/partition"
+)
+
+// verdictEntry is the kind of entry that holds a verdict, under its query id.
+const verdictEntry sqlload.Kind = "verdict"
+
+// attempt is a change as it is recorded before its statement can start. One with no load id is an
+// alter or a rollback. Its JSON, and a verdict's, is a stored format.
+type attempt struct {
+	sqlload.Record
+	// Bare marks a change with no statement: it has happened once it is recorded. Its QueryID is made up.
+	Bare bool `json:"bare,omitempty"`
+	// Creates means that earlier attempts were on another table of this name.
+	Creates bool `json:"creates,omitempty"`
+	// Base is the Iceberg snapshot that the change builds on.
+	Base int64 `json:"base,omitempty,string"`
+	// Identity is the id of the query that created the Hive table, as it is after the change.
+	Identity string `json:"identity,omitempty"`
+	// Next is the table that a swap renames into place, and Old the name to which the present one goes.
+	Next string `json:"next,omitempty"`
+	Old  string `json:"old,omitempty"`
+	// Columns is set when they change, and Partitioning with them if the table does not record it.
+	Columns      dialect.Known  `json:"columns,omitempty"`
+	Partitioning partition.Spec `json:"partitioning,omitempty"`
+
+	number   int64
+	verdict  *verdict
+	status   status
+	snapshot *snapshot
+}
+
+// verdict is what became of an attempt, for the time when the table no longer shows it.
+type verdict struct {
+	QueryID   string `json:"query_id"`
+	Committed bool   `json:"committed"`
+	// NoSnapshot marks a statement that ran to its end and changed no row.
+	NoSnapshot bool `json:"no_snapshot,omitempty"`
+}
+
+func (v verdict) entry(number int64) sqlload.Entry {
+	return sqlload.Entry{Kind: verdictEntry, Key: v.QueryID, Number: number, Body: v}
+}
+
+type status int
+
+const (
+	unknown status = iota
+	live           // its rows are part of the table's history
+	undone         // it failed, was rolled back, or was on a table that is gone
+)
+
+func (t *Table) log() sqlload.Log { return sqlload.Log{Engine: t.dest.Engine(), Table: t.state.Name} }
+
+// readLog reads the table's attempts, oldest first, each with its newest verdict.
+func (t *Table) readLog(ctx context.Context) error {
+	t.attempts, t.number = nil, 0
+	byQuery := map[string]*attempt{}
+	var kind, body string
+	from := t.log().From(sqlload.LoadEntry, sqlload.BatchEntry, verdictEntry)
+	err := sqlload.Each(ctx, t.dest.Client, "SELECT kind, entry_number, body FROM "+from+" ORDER BY entry_number, kind", func() error {
+		var a attempt
+		var v verdict
+		if json.Unmarshal([]byte(body), &a) != nil || json.Unmarshal([]byte(body), &v) != nil {
+			return fmt.Errorf("%s has an entry for %s that lakeql cannot read", sqlload.LoadsName(t.state.Name), t.state.Name)
+		}
+		switch earlier := byQuery[v.QueryID]; {
+		case kind == string(verdictEntry) && earlier != nil:
+			earlier.verdict = &v
+		case kind != string(verdictEntry) && earlier == nil: // an entry that was sent twice counts once
+			a.number = t.number
+			byQuery[a.QueryID], t.attempts = &a, append(t.attempts, &a)
+		}
+		return nil
+	}, &kind, &t.number, &body)
+	if t.hasLog = err == nil; client.Missing(err) {
+		return nil
+	}
+	return err
+}
+
+// createLog makes sure that the table's schema and its _lakeql_loads exist.
+func (t *Table) createLog(ctx context.Context) error {
+	if t.hasLog {
+		return nil
+	}
+	name := sqlload.LoadsName(t.state.Name)
+	statements := []string{"CREATE TABLE IF NOT EXISTS " + dialect.SQL.Name(name) + " (" + sqlload.List(sqlload.LoadsColumns(), dialect.SQL.Definition) + ")"}
+	if !t.relation.Exists {
+		statements = append([]string{dialect.CreateSchema(name)}, statements...)
+	}
+	err := t.dest.Ensure(ctx, statements...)
+	if err != nil && ctx.Err() == nil { // IF NOT EXISTS fails if another table's load makes it at the same moment
+		if made, lookErr := t.dest.Show(ctx, name); lookErr == nil && made.Exists {
+			err = nil
+		}
+	}
+	t.hasLog = err == nil
+	return err
+}
+
+// newVerdicts returns what the table shows of its attempts, and the log does not say yet.
+func (t *Table) newVerdicts() []sqlload.Entry {
+	var entries []sqlload.Entry
+	for _, a := range t.attempts {
+		recorded := a.Bare || a.verdict != nil && a.verdict.Committed
+		if a.status != unknown && ((a.status == live) != recorded || a.verdict == nil && !a.Bare) {
+			v := verdict{QueryID: a.QueryID, Committed: a.status == live, NoSnapshot: a.verdict != nil && a.verdict.NoSnapshot}
+			entries = append(entries, v.entry(t.number+1))
+		}
+	}
+	return entries
+}
+
+// record adds an attempt to the log, and with it the verdicts on earlier ones.
+func (t *Table) record(ctx context.Context, a *attempt) error {
+	a.number = t.number + 1
+	entries := a.Entries(a.number)
+	stored := *a
+	stored.Files = nil
+	entries[0].Body = stored
+	return t.log().Add(ctx, append(entries, t.newVerdicts()...)...)
+}
+
+// Outbox holds each table's last verdict. The table's next load records that with its own attempt,
+// which saves a statement for each load; Flush is for the loads that none followed.
+type Outbox struct {
+	mu      sync.Mutex
+	waiting map[load.Name]func(context.Context) error
+}
+
+func (o *Outbox) put(log sqlload.Log, entry sqlload.Entry) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.waiting == nil {
+		o.waiting = map[load.Name]func(context.Context) error{}
+	}
+	o.waiting[log.Table] = func(ctx context.Context) error { return log.Add(ctx, entry) }
+}
+
+func (o *Outbox) forget(name load.Name) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	delete(o.waiting, name)
+}
+
+// Flush records the waiting verdicts. One that it cannot record is still in the table's snapshots.
+func (o *Outbox) Flush(ctx context.Context) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, add := range o.waiting {
+		_ = add(ctx)
+	}
+	o.waiting = nil
+}

@@ -1,0 +1,223 @@
+package insert
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// Table implements load.Table.
+type Table struct {
+	dest     *Destination
+	declared schema.Schema
+	state    load.State
+	relation catalog.Relation
+	// known is the columns as the log has them.
+	known dialect.Known
+	// precious marks a definition that CREATE OR REPLACE TABLE AS cannot state.
+	precious bool
+
+	hasLog bool
+	// number is the highest in the log, and attempts are those since the table was created.
+	number   int64
+	attempts []*attempt
+	lineage  lineage
+	identity string
+}
+
+// State implements load.Table.
+func (t *Table) State() load.State { return t.state }
+
+// read reads the log before the table, so that the table shows every attempt that had ended by then.
+func (t *Table) read(ctx context.Context) (err error) {
+	if err := t.readLog(ctx); err != nil {
+		return err
+	}
+	t.lineage, t.identity = lineage{}, ""
+	if t.relation, err = t.dest.Show(ctx, t.state.Name); err != nil {
+		return err
+	}
+	switch {
+	case !t.relation.Exists || t.relation.View != "":
+		for _, a := range t.attempts {
+			a.status = undone
+		}
+	case t.dest.iceberg():
+		err = t.readSnapshots(ctx)
+		t.lineage.trace(t.attempts)
+	default:
+		err = t.traceFiles(ctx)
+	}
+	for i, a := range slices.Backward(t.attempts) {
+		if a.Creates && a.status == live {
+			t.attempts = t.attempts[i:]
+			break
+		}
+	}
+	return err
+}
+
+// describe fills in the state.
+func (t *Table) describe(ctx context.Context) error {
+	s := &t.state
+	s.Exists, s.Location = t.relation.Exists, cmp.Or(t.relation.Properties.Text("location"), t.dest.URL())
+	if !s.Exists {
+		t.attempts = nil // the attempt that creates the table ends them all
+		return nil
+	}
+	if t.relation.View != "" {
+		result, columns, err := catalog.Select(ctx, t.dest.Client, "SELECT * FROM "+dialect.SQL.Name(s.Name)+" LIMIT 0")
+		if s.Schema = columns; err != nil {
+			return err
+		}
+		return result.Close()
+	}
+	stated, err := t.askLake(ctx)
+	if err != nil {
+		return err
+	}
+	t.recall()
+	s.Schema = t.relation.Schema(t.spelling(stated), t.declared)
+	t.precious = slices.ContainsFunc(t.relation.Columns, func(c dialect.Column) bool { return c.Required || c.Comment != "" }) ||
+		slices.ContainsFunc(stated, func(f schema.Field) bool { return f.Name != dialect.Fold(f.Name) || hasRequired(f.Type) })
+	return t.readPartitioning()
+}
+
+// askLake returns the columns as the table's own metadata has them, and takes over what the storage
+// path has remembered.
+func (t *Table) askLake(ctx context.Context) (schema.Schema, error) {
+	if t.dest.Lake == nil {
+		return nil, nil
+	}
+	info, err := t.dest.Lake.Describe(ctx, LakeName(t.state.Name))
+	if errors.Is(err, lakeql.ErrNotFound) || errors.Is(err, lakeql.ErrUnsupported) {
+		return nil, nil
+	}
+	t.state.Memory.Key, t.state.Memory.LoadedAtColumn = info.Key, info.LoadedAtColumn
+	return info.Columns, err
+}
+
+func (t *Table) recall() {
+	memory := &t.state.Memory
+	for _, a := range t.attempts {
+		if a.status == live {
+			*memory = memory.After(a.Receipt)
+		} else if a.status == unknown || a.snapshot != nil { // its number and its time are used up
+			*memory = memory.After(load.Receipt{Sequence: a.Sequence, LoadedAt: a.LoadedAt})
+		}
+		// A rollback leaves the columns as they are.
+		if a.Columns != nil && (a.status != undone || a.snapshot != nil) {
+			t.known, t.state.Partitioning = a.Columns, a.Partitioning
+		}
+	}
+}
+
+// spelling returns what is known of the columns beyond the table's definition.
+func (t *Table) spelling(stated schema.Schema) schema.Schema {
+	known := t.known.Schema()
+	if !t.dest.iceberg() {
+		return known // in its order, as Hive moves partition columns to the end
+	}
+	byName := map[string]schema.Field{}
+	for _, f := range slices.Concat(stated, known) {
+		byName[dialect.Fold(f.Name)] = f
+	}
+	fields := make(schema.Schema, len(t.relation.Columns))
+	for i, c := range t.relation.Columns {
+		if fields[i] = byName[c.Name]; fields[i].Name == "" {
+			fields[i] = c.Field
+		}
+	}
+	return fields
+}
+
+func hasRequired(t schema.Type) bool {
+	for i, f := range t.Fields {
+		if isKey := t.Kind == schema.Map && i == 0; f.Required && !isKey || hasRequired(f.Type) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Table) readPartitioning() (err error) {
+	s := &t.state
+	if !t.dest.iceberg() {
+		s.AnyPartitioning = len(s.Partitioning) == 0
+		return nil
+	}
+	fields := slices.DeleteFunc(t.relation.Properties.Texts("partitioning"), func(field string) bool { return strings.HasPrefix(field, "void(") })
+	if s.Partitioning, err = partition.Parse(strings.Join(fields, ", ")); err != nil {
+		return errs.Unsupported("table %s: %w", s.Name, err)
+	}
+	for i, field := range s.Partitioning {
+		if at := s.Schema.Index(field.Column); at >= 0 {
+			s.Partitioning[i].Column = s.Schema[at].Name
+		}
+	}
+	return nil
+}
+
+// Find implements load.Table.
+func (t *Table) Find(_ context.Context, id string) (*load.Receipt, error) {
+	var doubt error
+	for _, a := range t.attempts {
+		if a.ID == id && a.status == live {
+			return &a.Receipt, nil
+		}
+		if a.ID == id && a.status == unknown {
+			doubt = errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "table %s no longer shows whether query %s of an earlier attempt committed", t.state.Name, a.QueryID),
+				"Look for the rows in the table. If they are missing, load them under another id.")
+		}
+	}
+	return nil, doubt
+}
+
+// Ledger implements load.Table.
+func (t *Table) Ledger(ctx context.Context) (map[string]rows.File, error) {
+	ledger, counts := map[string]rows.File{}, map[int64]bool{}
+	for _, a := range t.attempts {
+		if counts[a.number] = a.status == live; a.status == unknown {
+			if receipt, err := t.Find(ctx, a.ID); receipt == nil {
+				return nil, err
+			}
+		}
+	}
+	if len(counts) == 0 {
+		return ledger, nil
+	}
+	var number int64
+	var body string
+	return ledger, sqlload.Each(ctx, t.dest.Client, "SELECT entry_number, body FROM "+t.log().From(sqlload.FileEntry)+" ORDER BY entry_number", func() error {
+		var file rows.File
+		err := json.Unmarshal([]byte(body), &file)
+		if counts[number] {
+			ledger[file.Location] = file
+		}
+		return err
+	}, &number, &body)
+}
+
+// Rows implements load.Table.
+func (t *Table) Rows(ctx context.Context) (int64, error) {
+	if !t.state.Exists {
+		return 0, nil
+	}
+	if s := t.lineage.byID[t.lineage.current]; s != nil && s.summary["total-delete-files"] == "0" && s.summary["total-records"] != nil {
+		return s.count("total-records"), nil
+	}
+	return t.dest.Engine().Count(ctx, dialect.SQL.Name(t.state.Name))
+}

@@ -1,0 +1,107 @@
+package trino
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// Drop removes a table, or both tables of a pair.
+func (s *Source) Drop(ctx context.Context, table string, drop lakeql.Drop) (report lakeql.Report, err error) {
+	_, tables, err := s.lookup(ctx, table, !drop.DryRun)
+	for i := 0; i < len(tables) && err == nil; i++ {
+		report.Tables = append(report.Tables, tables[i].State().Name.String())
+		err = tables[i].Drop(ctx, drop.DryRun, &report)
+	}
+	return report, s.public(err)
+}
+
+// Rollback gives an Iceberg table, or both tables of a pair, the rows of an earlier snapshot.
+func (s *Source) Rollback(ctx context.Context, table string, rollback lakeql.Rollback) (lakeql.Report, error) {
+	report, err := s.rollback(ctx, table, rollback)
+	return report, s.public(err)
+}
+
+func (s *Source) rollback(ctx context.Context, table string, rollback lakeql.Rollback) (lakeql.Report, error) {
+	r, tables, err := s.lookup(ctx, table, !rollback.DryRun)
+	if err != nil {
+		return lakeql.Report{}, err
+	}
+	if r.Connector != catalog.Iceberg {
+		return lakeql.Report{}, errs.Unsupported("%s is no Iceberg table, so it keeps no snapshots to roll back to", r.name)
+	}
+	logged := make([]*insert.Table, len(tables))
+	for i, t := range tables {
+		logged[i] = t.(*insert.Table)
+	}
+	if r.lake == nil || logged[0].Logged() {
+		if report, err := insert.Rollback(ctx, logged, rollback); r.lake == nil || !errors.Is(err, insert.ErrNotLogged) {
+			return report, err
+		}
+	}
+	return r.lake.Rollback(ctx, insert.LakeName(r.name), rollback)
+}
+
+// Maintain does the upkeep of a table, or of both tables of a pair, and drops the abandoned pending
+// tables of its schema. Trino compacts an Iceberg table if the engine says so, or if the source has
+// no lake. Of a Hive table, the folders that full loads replaced are removed.
+func (s *Source) Maintain(ctx context.Context, table string, maintain lakeql.Maintain) (lakeql.MaintainResult, error) {
+	result, err := s.maintain(ctx, table, maintain)
+	return result, s.public(err)
+}
+
+func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Maintain) (result lakeql.MaintainResult, err error) {
+	if maintain.Engine != "" && maintain.Engine != lakeql.EngineTrino {
+		return result, errs.Config("--engine is trino or nothing, not %s", errs.Quote(string(maintain.Engine)))
+	}
+	// Upkeep is safe beside a running load, so it must not take that for an abandoned one.
+	r, tables, err := s.lookup(ctx, table, false)
+	if err != nil {
+		return result, err
+	}
+	if r.Connector != catalog.Iceberg {
+		if maintain.DeleteOlderThan > 0 {
+			return result, errs.Unsupported("%s is no Iceberg table, so rows cannot be deleted from it", r.name)
+		}
+		result.Notices = append(result.Notices, "only Iceberg tables are compacted")
+	} else if r.lake == nil {
+		result.Notices = append(result.Notices, "orphan files are only removed by a source that has a lake")
+	}
+	if maintain.DeleteOlderThan > 0 {
+		maintain.TimeColumn = cmp.Or(maintain.TimeColumn, tables[0].State().LoadedAtColumn())
+	}
+	for _, t := range tables {
+		result.Tables = append(result.Tables, t.State().Name.String())
+		if err := t.Maintain(ctx, maintain, &result); err != nil {
+			return result, err
+		}
+	}
+	if r.lake != nil {
+		if err := r.maintainInLake(ctx, maintain, &result); err != nil {
+			return result, err
+		}
+	}
+	err = r.Engine().DropAbandoned(ctx, r.name, maintain, &result)
+	return result, err
+}
+
+func (r *route) maintainInLake(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
+	byTrino := maintain.Engine == lakeql.EngineTrino
+	if byTrino {
+		maintain.Engine, maintain.DeleteOlderThan, maintain.TimeColumn = "", 0, ""
+	}
+	rest, err := r.lake.Maintain(ctx, insert.LakeName(r.name), maintain)
+	result.RowsDeleted += rest.RowsDeleted
+	result.FilesCompacted += rest.FilesCompacted
+	result.FilesWritten += rest.FilesWritten
+	result.SnapshotsExpired += rest.SnapshotsExpired
+	result.FilesRemoved += rest.FilesRemoved
+	result.UploadsAborted += rest.UploadsAborted
+	result.Notices = append(result.Notices, rest.Notices...)
+	return err
+}
