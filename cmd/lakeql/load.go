@@ -13,6 +13,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/endpoint"
+	"github.com/lakeqlgo/lakeql-go/internal/pipe"
 	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
@@ -108,7 +109,26 @@ func (a *app) loadOnce(ctx context.Context, src source.Source, load lakeql.Load,
 
 // loadStream reports each batch as it commits, and each notice the first time that it comes.
 func (a *app) loadStream(ctx context.Context, src source.Source, load lakeql.Load, o *loadFlags) (lakeql.Result, error) {
-	return lakeql.Result{}, errors.New("this build cannot commit in batches")
+	told := map[string]bool{}
+	tell := func(notices []string) {
+		for _, notice := range notices {
+			if !told[notice] {
+				notify(notice)
+			}
+			told[notice] = true
+		}
+	}
+	total, err := pipe.Load(ctx, src, load, stdin(ctx), pipe.Config{
+		Input: o.input,
+		Every: o.commitEvery,
+		Stop:  a.interrupts.flushFirst(),
+		OnCommit: func(batch lakeql.Result) {
+			tell(batch.Notices)
+			notify("batch: " + rowCounts(batch))
+		},
+	})
+	tell(total.Notices)
+	return total, err
 }
 
 // request returns the load that the flags ask for, and the source that their endpoint names, if

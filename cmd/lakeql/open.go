@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
+	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/source"
@@ -33,7 +34,7 @@ func open(ctx context.Context, settings *config.Source) (source.Source, error) {
 	case config.Trino:
 		return nil, errs.Unsupported("this build has no trino adapter")
 	case config.Postgres:
-		return nil, errs.Unsupported("this build has no postgres adapter")
+		return postgres.Open(ctx, settings.Postgres)
 	case config.Fabric:
 		return nil, errs.Unsupported("this build has no fabric adapter")
 	}
