@@ -11,12 +11,12 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Alter renames columns and changes their types, in one commit for each table. Where Iceberg cannot
-// promote a type it rewrites the files, and fails if that would change a value.
+// promote a type it rewrites the files, and fails if that would change a value or the table is
+// partitioned by the column.
 func (l *Lake) Alter(ctx context.Context, table string, alter lakeql.Alter) (lakeql.Report, error) {
 	report, err := l.alter(ctx, table, alter)
 	return report, l.public(err)
@@ -99,9 +99,7 @@ type alteration struct {
 	steps         []string
 	// retyped marks the columns that Iceberg cannot promote.
 	retyped []bool
-	// partitioning is set if a retyped column is part of it.
-	partitioning *partition.Spec
-	runs         []*run
+	runs    []*run
 }
 
 func shapeOf(t *table) [3]int {
@@ -111,7 +109,7 @@ func shapeOf(t *table) [3]int {
 // design works out the new schema. A column that is not promoted becomes a new field, as the
 // specification asks, so that earlier snapshots still read as they did.
 func (a *alteration) design(base *table) (err error) {
-	a.designedFor, a.before, a.runs, a.partitioning = shapeOf(base), base.state.Schema, nil, nil
+	a.designedFor, a.before, a.runs = shapeOf(base), base.state.Schema, nil
 	if a.after, a.steps, err = load.Altered(base.state, a.request); err != nil {
 		return err
 	}
@@ -121,16 +119,28 @@ func (a *alteration) design(base *table) (err error) {
 		if lost := lostField(renamed(a.before[i], column), column); lost != "" {
 			return errs.Config("the new type of column %s has no field %s, whose values would be lost", errs.Quote(column.Name), errs.Quote(lost))
 		}
+		if a.retyped[i] && base.partitionsBy(a.before[i]) {
+			return errs.Hint(errs.Unsupported("column %s of %s cannot become a %s, as the table is or was partitioned by it", errs.Quote(a.before[i].Name), base.name, column.Type),
+				"Load the rows of `lakeql scan --output jsonl` into a new table, with --type and --partition-by.")
+		}
 	}
-	partitioning := slices.Clone(base.state.Partitioning)
-	for i, field := range partitioning {
-		if source := a.before.Index(field.Column); source >= 0 {
-			if partitioning[i].Column = a.after[source].Name; a.retyped[source] {
-				a.partitioning = &partitioning
+	_, _, err = base.reshape(a.columns(), nil)
+	return err
+}
+
+// partitionsBy reports whether any spec of the table needs the column. Such a one cannot be replaced
+// by a new field: earlier snapshots need their specs, and Trino cannot open a table with a spec that
+// has lost its column to another of the same name.
+func (t *table) partitionsBy(column schema.Field) bool {
+	fields := icetype.ByID(schema.Schema{column})
+	for _, spec := range t.meta.PartitionSpecs() {
+		for _, field := range spec.Fields() {
+			if _, needed := fields[field.SourceID()]; needed {
+				return true
 			}
 		}
 	}
-	return nil
+	return false
 }
 
 // columns returns the new schema as it is stored.
@@ -152,7 +162,7 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 		}
 	}
 	change := &edit{
-		operation: "alter", columns: a.columns(), partitioning: a.partitioning,
+		operation: "alter", columns: a.columns(),
 		remember: func(memory *load.Memory) { *memory = a.remembered(*memory, base.state) },
 	}
 	if !slices.Contains(a.retyped, true) {

@@ -40,33 +40,11 @@ func (a *alteration) rewrite(ctx context.Context, base *table, now *census) erro
 	return writeRuns(ctx, a.reader, a.runs, func(ctx context.Context, r *run, config datafile.Config) ([]manifest.File, error) {
 		config.Schema = columns
 		batches := a.converted(ctx, base, r)
-		switch {
-		case a.request.DryRun:
+		if a.request.DryRun {
 			return nil, tableread.Pump(ctx, batches, columns, 1, config.Memory, rows.Discard{})
-		case a.partitioning != nil:
-			return a.repartition(ctx, base, config, batches)
 		}
 		return a.writeBeside(ctx, base, r.tasks[0].Data, ice.EntryContentData, config, batches)
 	})
-}
-
-// repartition writes rows whose partition values change with the type of their column.
-func (a *alteration) repartition(ctx context.Context, base *table, share datafile.Config, batches iter.Seq2[arrow.RecordBatch, error]) ([]manifest.File, error) {
-	shape, _, err := base.reshape(share.Schema, a.partitioning)
-	if err != nil {
-		return nil, err
-	}
-	l, err := base.newLayout(share.Schema, shape.PartitionSpec())
-	if err != nil {
-		return nil, err
-	}
-	config := l.writerConfig(base)
-	config.Workers, config.Memory = share.Workers, share.Memory
-	files, err := a.write(ctx, config, batches)
-	if err != nil {
-		return nil, err
-	}
-	return l.entries(files, 0)
 }
 
 // converted yields a run's rows with the new names and types.

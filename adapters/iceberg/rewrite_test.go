@@ -100,16 +100,18 @@ func TestEnginesReadAnAlteredTableAndItsPast(t *testing.T) {
 	require.Equal(t, []string{"2,b,21.00"}, r.query("WHERE part = 'b' AND amount < 25"))
 }
 
-func TestEnginesReadATableWhosePartitionColumnWasRetyped(t *testing.T) {
+func TestEnginesReadATableWhosePartitionColumnsWerePromoted(t *testing.T) {
 	r := newEngineRig(t)
-	before := r.load(r.partitionedBy("p, bucket(id, 4)"), "id,p 1,10 2,20 3,").Tables[0].Snapshot
-	require.NoError(t, r.alter("p=string", "id=decimal(5,1)"))
-	r.append("id,p 4.5,x")
-	r.requireRows(0, "1.0,10 2.0,20 3.0, 4.5,x")
-	require.Equal(t, []string{"2.0,20"}, r.query("WHERE p = '20' AND id = 2.0"))
-	r.exec("INSERT INTO %s VALUES (5, 'y')")
-	r.exec("DELETE FROM %s WHERE id = 1")
-	r.requireRows(before, "1,10 2,20 3,")
+	load := r.partitionedBy("p, bucket(id, 4)")
+	load.Types = r.alterOf("p=int", "id=int").Types
+	r.load(load, "id,p 1,10 1,10 2,20 3,")
+	r.load(lakeql.Load{}, "id,p 4,20")
+	require.ErrorIs(t, r.alter("p=string"), lakeql.ErrUnsupported)
+	require.NoError(t, r.alter("p=long", "id=long"))
+	require.EqualValues(t, 2, r.upsert("id,p 1,5000000000"))
+	r.exec("DELETE FROM %s WHERE id = 4")
+	r.requireRows(0, "1,5000000000 2,20 3,")
+	require.Equal(t, []string{"2,20"}, r.query("WHERE p = 20 AND id = 2"))
 }
 
 func TestEveryTypeThatTrinoWroteSurvivesCompaction(t *testing.T) {
