@@ -215,8 +215,7 @@ func (l *loader) notice(text string) {
 func (l *loader) failure(err error) error {
 	typed := errs.Typed(err)
 	if l.committed > 0 {
-		hint := strings.TrimPrefix(typed.Hint, "Nothing was written. ")
-		typed.Hint = strings.TrimSpace(fmt.Sprintf("The stream is committed up to line %d. %s", l.committed, hint))
+		typed.Hint = strings.TrimSpace(fmt.Sprintf("The stream is committed up to line %d. %s", l.committed, typed.Hint))
 	}
 	return typed
 }

@@ -46,7 +46,8 @@ func Open(_ context.Context, name string, object storage.Object, options rows.Op
 
 func (f *arrowFile) open() error {
 	section := f.Section()
-	settings := []ipc.Option{ipc.WithAllocator(bounded{memory.DefaultAllocator}), ipc.WithBodySizeLimit(section.Size())}
+	most := max(512<<20, min(4096*section.Size(), 4<<30), section.Size())
+	settings := []ipc.Option{ipc.WithAllocator(bounded{memory.DefaultAllocator, most}), ipc.WithBodySizeLimit(section.Size())}
 	start := make([]byte, len(ipc.Magic))
 	if _, err := section.ReadAt(start, 0); err != nil {
 		return errCut
@@ -92,10 +93,13 @@ func (f *arrowFile) openStream(section *io.SectionReader, settings []ipc.Option)
 }
 
 // bounded refuses the sizes that only a damaged length asks for, which would end the process.
-type bounded struct{ memory.Allocator }
+type bounded struct {
+	memory.Allocator
+	most int64
+}
 
 func (b bounded) Allocate(size int) []byte {
-	if int64(size) > 4<<30 {
+	if int64(size) > b.most {
 		panic(fmt.Sprintf("a record claims %d bytes", size))
 	}
 	return b.Allocator.Allocate(size)

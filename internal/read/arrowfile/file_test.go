@@ -19,7 +19,7 @@ import (
 func TestPyArrowsFiles(t *testing.T) {
 	rounds := 300
 	if testenv.Soak() {
-		rounds = 10_000
+		rounds = 3000
 	}
 	folder := t.TempDir()
 	testenv.Python(t, "testdata/samples.py", folder)

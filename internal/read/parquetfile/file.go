@@ -1,9 +1,8 @@
 // Package parquetfile reads Parquet files from any writer.
 //
-// arrow-go reads the footer and the pages, and decodes all but the commonest. This package puts
-// the values together as arrays, because the
-// library's own way there wraps INT96 times, trusts pages whose checksums are wrong, and allocates
-// every batch anew.
+// arrow-go reads the footer and the pages, and decodes all but the commonest. This package puts the
+// values together as arrays, so that INT96 times keep their range and batches reuse their memory. It
+// also checks the pages' checksums, which the library does not.
 package parquetfile
 
 import (

@@ -13,7 +13,7 @@ import (
 var errOtherEncoding = errors.New("the page has another encoding")
 
 // flatCursor decodes the pages that most files consist of: plain or dictionary values of a column
-// outside any list. It writes straight into the buffer, in about half the library's time. At the
+// outside any list. It writes straight into the buffer, where the library takes two steps. At the
 // first page of any other kind it hands the column over to the library.
 type flatCursor struct {
 	pages    file.PageReader
