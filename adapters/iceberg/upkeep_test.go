@@ -1,0 +1,163 @@
+package iceberg
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	ice "github.com/apache/iceberg-go"
+	itable "github.com/apache/iceberg-go/table"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+func TestAThousandSmallLoadsKeepTheMetadataBounded(t *testing.T) {
+	r := newRig(t)
+	for n := range 1000 {
+		r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n))
+	}
+	table := r.handle()
+	require.LessOrEqual(t, len(table.meta.Snapshots()), 100)
+	manifests, err := table.manifests.List(t.Context(), table.current())
+	require.NoError(t, err)
+	require.Less(t, len(manifests), 48)
+	require.Len(t, r.stored(".metadata.json"), 21)
+	require.Less(t, len(r.stored("metadata/"))+len(r.stored("_lakeql/")), 300)
+	info, err := os.Stat(strings.TrimPrefix(table.pointer, "file://"))
+	require.NoError(t, err)
+	require.Less(t, info.Size(), int64(100_000))
+	require.Equal(t, numbered("id", "%d", 0, 999), r.rows())
+	r.requireNoOrphans()
+
+	r.maintain(lakeql.Maintain{KeepSnapshots: 1, KeepFor: new(time.Duration)})
+	require.Len(t, r.stored(".parquet"), 1)
+	require.Len(t, r.handle().meta.Snapshots(), 1)
+	require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: "0"}, "id 0").Status)
+	require.Equal(t, "1000", r.pyiceberg(`print(len(t.scan().to_arrow()))`))
+
+	// Streams evict no id, and other loads do in the end.
+	for n := range 100 {
+		r.load(lakeql.Load{Writer: "w", Position: fmt.Sprint(n)}, "id 0")
+	}
+	require.True(t, r.remembers("0"))
+	r.maintain(keepNothing)
+	for range 3 {
+		for range 33 {
+			r.append("id 0")
+		}
+		r.foreignExpiry()
+	}
+	require.False(t, r.remembers("0"))
+	require.True(t, r.remembers("99"))
+	require.Equal(t, "99", r.position("w"))
+}
+
+func age(t *testing.T, by time.Duration, files ...string) {
+	for _, file := range files {
+		require.NoError(t, os.Chtimes(file, time.Now().Add(-by), time.Now().Add(-by)))
+	}
+}
+
+func TestExpiredRowsWaitForRunningQueries(t *testing.T) {
+	r := openRig(t, Config{Location: t.TempDir(), Retention: Retention{MaxSnapshots: 2}}, "t")
+	full := lakeql.Load{Strategy: lakeql.FullLoad}
+	for n := range 5 {
+		r.load(full, fmt.Sprint("id ", n))
+	}
+	require.Len(t, r.history(), 2)
+	age(t, 48*time.Hour, r.stored(".parquet")...)
+	r.maintain(lakeql.Maintain{})
+	require.Len(t, r.stored(".parquet"), 5)
+	age(t, readerGrace, r.stored("trash")...)
+	r.load(full, "id 5")
+	require.Len(t, r.stored(".parquet"), 3)
+	r.requireNoOrphans()
+	r.rollback(0)
+	require.Equal(t, "id 4", r.rows())
+}
+
+func TestExpiryByAgeKeepsTheNewestAndTheTagged(t *testing.T) {
+	r := openRig(t, Config{Location: t.TempDir(), Retention: Retention{KeepSnapshots: 3, KeepFor: time.Nanosecond}}, "t")
+	tagged := r.append("id 0").Tables[0].Snapshot
+	r.foreign(itable.NewSetSnapshotRefUpdate("audit", tagged, itable.TagRef, 0, 0, 0))
+	for n := range 6 {
+		r.load(lakeql.Load{Strategy: lakeql.FullLoad}, fmt.Sprint("id ", n+1))
+	}
+	require.Len(t, r.history(), 4)
+	r.rollback(0)
+	dry := keepNothing
+	dry.DryRun = true
+	planned, files := r.maintain(dry), r.stored("")
+	require.Len(t, r.stored(""), len(files))
+	require.Equal(t, planned, r.maintain(keepNothing))
+	require.Equal(t, "id 0", r.scan(lakeql.Scan{Snapshot: tagged}))
+	require.Equal(t, "id 5", r.rows())
+	require.Len(t, r.stored(".parquet"), 2)
+}
+
+func TestOthersTablesAreNotExpiredAsLoadsCommit(t *testing.T) {
+	r := openRig(t, Config{Location: t.TempDir(), Retention: Retention{MaxSnapshots: 1}}, "t")
+	r.pyiceberg(`catalog.create_namespace("default"); catalog.create_table("default.t", pa.schema([("id", pa.int64())]))`)
+	for range 3 {
+		r.append("id 1")
+	}
+	require.Len(t, r.history(), 3)
+	require.EqualValues(t, 3, r.maintain(keepNothing).SnapshotsExpired)
+	require.Equal(t, "3", r.pyiceberg(`print(len(t.scan().to_arrow()))`))
+}
+
+func TestOnlyOldOrphansAreRemoved(t *testing.T) {
+	r := newRig(t)
+	folder := r.append("id 1").Tables[0].Location
+	old, young, notOurs := filepath.Join(folder, "data", "old.parquet"), filepath.Join(folder, "data", "young.parquet"), filepath.Join(folder, "notes.txt")
+	for _, file := range []string{old, young, notOurs} {
+		require.NoError(t, os.WriteFile(file, nil, 0o600))
+	}
+	upload, err := r.lake.store.Create(t.Context(), filepath.Join(folder, "data", "unfinished.parquet"))
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = upload.Abort() })
+	age(t, 25*time.Hour, r.stored("default")...)
+	age(t, 23*time.Hour, young)
+
+	r.foreign(itable.NewSetPropertiesUpdate(ice.Properties{"gc.enabled": "false"}))
+	require.Len(t, r.maintain(lakeql.Maintain{}).Notices, 1)
+	r.foreign(itable.NewRemovePropertiesUpdate([]string{"gc.enabled"}))
+	require.EqualValues(t, 1, r.maintain(lakeql.Maintain{DryRun: true}).FilesRemoved)
+	require.FileExists(t, old)
+
+	result := r.maintain(lakeql.Maintain{})
+	require.Equal(t, []int64{1, 1}, []int64{result.FilesRemoved, result.UploadsAborted})
+	require.NoFileExists(t, old)
+	require.FileExists(t, young)
+	require.FileExists(t, notOurs)
+	require.Equal(t, "id 1", r.rows())
+}
+
+func TestATableThatSharesAFolderKeepsItsFiles(t *testing.T) {
+	r := newRig(t)
+	r.append("id 1")
+	r.pyiceberg(`catalog.rename_table("default.t", "default.renamed")`)
+	r.append("id 2")
+	require.Contains(t, r.maintain(keepNothing).Notices[0], "shares its folder")
+	r.drop()
+	require.Equal(t, "id 1", r.of("renamed").rows())
+	require.Len(t, r.stored(".parquet"), 1)
+}
+
+func TestCleaningUpKnowsS3AFromS3(t *testing.T) {
+	r := openRig(t, sharedLake(t), "t")
+	location := r.append("id 1").Tables[0].Location
+	r.foreign(itable.NewSetLocationUpdate(strings.Replace(location, "s3://", "s3a://", 1)))
+	r.append("id 2")
+	require.NoError(t, r.lake.store.Put(t.Context(), location+"/data/orphan.parquet", nil))
+	orphans, _, err := r.handle().orphans(t.Context(), 0)
+	require.NoError(t, err)
+	require.Len(t, orphans, 1)
+	r.maintain(keepNothing)
+	require.Equal(t, "id 1 2", r.rows())
+	r.requireNoOrphans()
+}
