@@ -160,9 +160,12 @@ func (t *table) parent(s *itable.Snapshot) *itable.Snapshot {
 func (x *expiry) release(ctx context.Context, before, after *table) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
 	defer cancel()
-	kept := after.meta.Snapshots()
-	metadata, data, err := x.unused(ctx, before, kept)
-	if err == nil && len(data) > 0 && x.recent(kept) {
+	var data []string
+	metadata, err := readLatest(ctx, after, func(now *table) (metadata []string, err error) {
+		metadata, data, err = x.unused(ctx, before, now.meta.Snapshots())
+		return metadata, err
+	})
+	if err == nil && len(data) > 0 && x.recent(after.meta.Snapshots()) {
 		data, err = nil, after.postpone(ctx, data)
 	}
 	if err == nil {

@@ -126,14 +126,14 @@ func sameIDs(columns, view schema.Schema, written map[int]schema.Field) bool {
 	})
 }
 
-// source is the files of one staged load, and the columns to read them with.
-type source struct {
+// stagedRows is the files of one staged load, and the columns to read them with.
+type stagedRows struct {
 	files []manifest.File
 	view  schema.Schema
 }
 
 // sources returns the loads' files for one table, and whether it can take them as they are.
-func (p *publication) sources(ctx context.Context, index int, target *part) (sources []source, reusable bool, err error) {
+func (p *publication) sources(ctx context.Context, index int, target *part) (sources []stagedRows, reusable bool, err error) {
 	columns, reusable := target.plan.Columns, target.change.Remove != load.RemoveKeys
 	if target.layout != nil {
 		columns = target.layout.columns
@@ -153,7 +153,7 @@ func (p *publication) sources(ctx context.Context, index int, target *part) (sou
 		if err != nil {
 			return nil, false, err
 		}
-		sources = append(sources, source{files, view})
+		sources = append(sources, stagedRows{files, view})
 		reusable = reusable && sameIDs(columns, view, icetype.ByID(written)) && staged.Spec.Equals(target.layout.spec)
 	}
 	return sources, reusable, nil
@@ -184,7 +184,7 @@ func (p *publication) write(ctx context.Context, plan load.Plan) (w *write, rele
 }
 
 func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) error {
-	var sources []source
+	var sources []stagedRows
 	reusable := true
 	for i, part := range w.parts {
 		own, fits, err := p.sources(ctx, i, part)
@@ -226,7 +226,7 @@ func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) err
 	return w.Flush(ctx)
 }
 
-func (p *publication) copyRows(ctx context.Context, sources []source, sink rows.Sink) error {
+func (p *publication) copyRows(ctx context.Context, sources []stagedRows, sink rows.Sink) error {
 	worker, chunk, size := sink.Worker(), 0, uint64(0)
 	for _, s := range sources {
 		for record, err := range p.lake.readFiles(ctx, p.tables[len(p.tables)-1], s.files, s.view) {
