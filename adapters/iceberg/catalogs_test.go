@@ -160,10 +160,12 @@ func proxy(t *testing.T, target string, handle func(w http.ResponseWriter, r *ht
 
 func seaweed(t *testing.T) Config {
 	ports := map[string]int{"s3.port.iceberg": testenv.FreePort(t)}
-	for _, service := range []string{"master", "filer", "volume", "s3", "admin"} {
+	for _, service := range []string{"master", "filer", "volume", "s3"} {
 		ports[service+".port"], ports[service+".port.grpc"] = testenv.FreePort(t), testenv.FreePort(t)
 	}
-	args := []string{"mini", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-webdav=false", "-admin.ui=false"}
+	// Not `weed mini`, whose admin server listens on every interface.
+	args := []string{"server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.telemetry=false",
+		"-master.volumeSizeLimitMB=16", "-volume.max=32"}
 	for name, port := range ports {
 		args = append(args, fmt.Sprintf("-%s=%d", name, port))
 	}

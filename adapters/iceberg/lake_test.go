@@ -233,3 +233,16 @@ func (r *rig) loadFile(request lakeql.Load, text string) lakeql.Result {
 	require.NoError(r, err)
 	return result
 }
+
+func TestAColumnCannotTakeThePartitionFieldNameOfAnother(t *testing.T) {
+	r := newRig(t)
+	request := r.partitionedBy("p, bucket(id, 2)")
+	r.load(request, "id,p 1,2")
+	request.Strategy, request.ResetSchema = lakeql.FullLoad, true
+	_, err := r.tryLoad(request, "id,p 1,text")
+	require.ErrorIs(t, err, lakeql.ErrUnsupported)
+	_, err = r.tryLoad(lakeql.Load{NewColumns: lakeql.Add, DryRun: true}, "id,p,id_bucket 1,2,3")
+	require.ErrorIs(t, err, lakeql.ErrUnsupported)
+	r.load(request, "p,id,v 3,4,x")
+	require.Equal(t, "p,id,v 3,4,x", r.rows())
+}

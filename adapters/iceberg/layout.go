@@ -129,6 +129,10 @@ func (t *table) reshape(columns schema.Schema, partitioning *partition.Spec) (it
 	if err != nil {
 		return nil, nil, errs.Validation("table %s cannot have these columns: %w", t.name, err)
 	}
+	if name := icetype.Clash(meta); name != "" {
+		return nil, nil, errs.Hint(errs.Unsupported("table %s cannot have a new column %s: a partition field has or had that name, and other engines could no longer open the table", t.name, errs.Quote(name)),
+			"Keep the type of a column that the table is partitioned by, give the column another name, or load into a new table.")
+	}
 	return meta, updates, nil
 }
 

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
@@ -30,17 +31,24 @@ func (s shared) spell(statement string) string {
 	return strings.ReplaceAll(statement, "@", s.config.Schema+"."+s.table)
 }
 
+// soon bounds a statement: Trino retries for minutes on metadata that it cannot parse.
+func (s shared) soon() context.Context {
+	ctx, cancel := context.WithTimeout(s.Context(), 40*time.Second)
+	s.Cleanup(cancel)
+	return ctx
+}
+
 func (s shared) exec(statements ...string) {
 	s.Helper()
 	for _, statement := range statements {
-		_, err := s.db.ExecContext(s.Context(), s.spell(statement))
+		_, err := s.db.ExecContext(s.soon(), s.spell(statement))
 		require.NoError(s, err, statement)
 	}
 }
 
 func (s shared) value(query string) (value string) {
 	s.Helper()
-	require.NoError(s, s.db.QueryRowContext(s.Context(), s.spell(query)).Scan(&value), query)
+	require.NoError(s, s.db.QueryRowContext(s.soon(), s.spell(query)).Scan(&value), query)
 	return value
 }
 

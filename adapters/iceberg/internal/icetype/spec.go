@@ -129,3 +129,17 @@ func Binds(spec ice.PartitionSpec, s *ice.Schema) bool {
 	}
 	return true
 }
+
+// Clash returns the name of a column that is also that of a partition field over another column, in
+// any spec that the table has had, or "". Iceberg's Java library refuses such metadata.
+func Clash(metadata table.Metadata) string {
+	current := metadata.CurrentSchema()
+	for _, spec := range metadata.PartitionSpecs() {
+		for _, f := range spec.Fields() {
+			if column, found := current.FindFieldByName(f.Name); found && column.ID != f.SourceID() {
+				return f.Name
+			}
+		}
+	}
+	return ""
+}

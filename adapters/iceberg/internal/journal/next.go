@@ -102,21 +102,21 @@ func (j *Journal) archive(ctx context.Context, out object.Batch) error {
 	}
 	positions := map[position]bool{}
 	var keep []Entry
-	ids := 0
+	ids := map[bool]int{} // Batches of streams without positions are counted apart, and evict no load.
 	for _, entry := range slices.Backward(entries) {
 		place, kept := slices.BinarySearch(numbers, entry.Number)
 		switch at := (position{entry.Writer, place}); {
 		case kept:
 		case !j.counts(entry):
 			continue
-		case entry.Writer == "":
-			if ids++; ids > rememberedIDs {
+		case entry.Writer == "" || entry.Position == "":
+			if ids[entry.Writer == ""]++; ids[entry.Writer == ""] > rememberedIDs {
 				continue
 			}
 		case positions[at]:
 			continue
 		default:
-			positions[at] = entry.Position != ""
+			positions[at] = true
 		}
 		keep = append(keep, entry)
 	}
