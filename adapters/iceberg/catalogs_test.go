@@ -119,7 +119,8 @@ moved = catalog.create_table("default.moved", pa.schema([("id", pa.int64())]))
 moved.append(pa.table({"id": [1]}))
 moved.update_spec().add_identity("id").commit()`)
 	for table, reason := range map[string]string{"old": "format_version = 2", "fixed": "fixed[4]", "moved": "before its partitioning changed"} {
-		_, err := r.of(table).tryLoad(lakeql.Load{Strategy: lakeql.ReplacePartitions}, "id 1")
+		strategy := map[string]lakeql.Strategy{"moved": lakeql.ReplacePartitions}[table]
+		_, err := r.of(table).tryLoad(lakeql.Load{Strategy: strategy}, "id 1")
 		require.ErrorIs(t, err, lakeql.ErrUnsupported, table)
 		require.ErrorContains(t, err, reason)
 	}
