@@ -42,7 +42,8 @@ func (p *Probe) Add(columns []arrow.Array, first uint64) error {
 	}
 	var hits []uint64
 	for row := range keys.rows() {
-		if key := keys.key(row); whole.has(key, xxh3.Hash(key)) {
+		key := keys.key(row)
+		if hash := xxh3.Hash(key); p.set.sieve.passes(hash) && whole.has(key, hash) {
 			hits = append(hits, first+uint64(row))
 		}
 	}

@@ -24,6 +24,7 @@ type Set struct {
 
 	loading sync.Once
 	whole   *table // all keys, if they fit
+	sieve   sieve
 	loadErr error
 
 	sorting sync.Once
@@ -69,8 +70,13 @@ func (s *Set) resident() (*table, error) {
 		}
 		whole := &table{}
 		whole.reset(keys)
+		s.sieve = newSieve(keys)
+		put := func(key []byte, hash uint64, r rank) {
+			whole.put(key, hash, r)
+			s.sieve.add(hash)
+		}
 		for i := range shardCount {
-			if s.loadErr = s.log.each(i, func(key []byte, hash uint64, r rank) { whole.put(key, hash, r) }); s.loadErr != nil {
+			if s.loadErr = s.log.each(i, put); s.loadErr != nil {
 				return
 			}
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 // tableOverhead is the most that a table takes for a key, beside the key's bytes.
-const tableOverhead = 24 + 4*8
+const tableOverhead = 24 + 4*8 + 4
 
 // table is a hash table of keys with no pointer in it, so the collector has nothing to scan. The
 // hash only finds candidates: keys are told apart by their bytes.
@@ -22,6 +22,16 @@ type entry struct {
 	end  int // of the key in the arena; it starts where the one before ends
 	rank rank
 }
+
+// sieve has a bit for each hash of a table. It is small enough for the processor's cache, and turns
+// away most absent keys, which are nearly all that an upsert asks about.
+type sieve []uint64
+
+func newSieve(keys int) sieve { return make(sieve, 1<<bits.Len(uint(keys/4))) }
+
+func (s sieve) add(hash uint64) { s[hash>>6&uint64(len(s)-1)] |= 1 << (hash & 63) }
+
+func (s sieve) passes(hash uint64) bool { return s[hash>>6&uint64(len(s)-1)]&(1<<(hash&63)) != 0 }
 
 // reset empties the table and makes room for so many keys.
 func (t *table) reset(keys int) {

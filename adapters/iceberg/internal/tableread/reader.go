@@ -37,8 +37,8 @@ type Reader struct {
 	positions sync.Map // a delete file's path, to a func() (Positions, error)
 }
 
-// readAhead is how many files are opened before their turn, so that the waits for many small ones
-// on an object store overlap.
+// readAhead is how many small files are open at once, so that the waits for them on an object store
+// overlap. Large ones wait their turn, as the footer of a wide one takes tens of megabytes.
 const readAhead = 8
 
 // Read yields the live rows of tasks, in order, as batches of columns.Arrow(). A batch's memory is
@@ -57,7 +57,11 @@ func (r *Reader) Read(ctx context.Context, tasks []Task, columns schema.Schema) 
 		}()
 		for i, task := range tasks {
 			for len(ahead) < min(readAhead, len(tasks)-i) {
-				ahead = append(ahead, r.openSoon(ctx, tasks[i+len(ahead)], columns))
+				coming := tasks[i+len(ahead)]
+				if len(ahead) > 0 && coming.Data.FileSizeBytes() > smallFile {
+					break
+				}
+				ahead = append(ahead, r.openSoon(ctx, coming, columns))
 			}
 			next := <-ahead[0]
 			if ahead = ahead[1:]; next.err != nil {

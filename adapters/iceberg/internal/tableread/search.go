@@ -85,11 +85,17 @@ func byFile(hits *roaring64.Bitmap, files []manifest.File) Positions {
 
 // search visits the row groups of files that wanted lets through, several at once.
 func (r *Reader) search(ctx context.Context, files []manifest.File, columns schema.Schema, wanted func([]keys.Bounds) bool, visit func(arrow.RecordBatch, uint64) error) error {
-	decoders := semaphore.NewWeighted(int64(max(r.Workers, 1)))
+	decoders, large := semaphore.NewWeighted(int64(max(r.Workers, 1))), semaphore.NewWeighted(int64(max(r.Workers, 1)))
 	opening, ctx := errgroup.WithContext(ctx)
 	opening.SetLimit(max(r.Workers, readAhead))
 	for place, entry := range files {
 		opening.Go(func() error {
+			if entry.FileSizeBytes() > smallFile {
+				if err := large.Acquire(ctx, 1); err != nil {
+					return err
+				}
+				defer large.Release(1)
+			}
 			file, err := r.open(ctx, entry, columns)
 			if err != nil {
 				return err
