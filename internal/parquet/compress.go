@@ -6,33 +6,40 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// compressor makes each page a zstd frame. Where a page does not shrink, it only wraps the next ones
-// of its chunk, which is quicker to write and to read.
+// compressor makes each page a zstd frame. Where a large page does not shrink, it only wraps the next
+// few of that leaf and encoding, which is quicker to write and to read.
 type compressor struct {
 	encoder *zstd.Encoder
-	skip    int // how many more pages are only wrapped
+	skips   map[pageKind]int
+}
+
+type pageKind struct {
+	leaf     *Leaf
+	encoding valueEncoding
 }
 
 const (
-	tinyPage     = 64
-	skippedPages = 4
+	tinyPage, largePage = 64, 4 << 10
+	skippedPages        = 7
 )
 
-func (c *compressor) startChunk() { c.skip = 0 }
-
-func (c *compressor) compress(dst, page []byte) []byte {
-	if c.skip > 0 || len(page) < tinyPage {
-		c.skip--
+func (c *compressor) compress(dst, page []byte, kind pageKind) []byte {
+	if len(page) < tinyPage {
+		return wrap(dst, page)
+	}
+	if c.skips[kind] > 0 {
+		c.skips[kind]--
 		return wrap(dst, page)
 	}
 	if c.encoder == nil {
+		c.skips = map[pageKind]int{}
 		// NewWriter fails only on invalid options.
 		c.encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 			zstd.WithEncoderCRC(false), zstd.WithWindowSize(pageBytes), zstd.WithAllLitEntropyCompression(true))
 	}
 	dst = c.encoder.EncodeAll(page, dst)
-	if len(dst) > len(page)-len(page)/50 {
-		c.skip = skippedPages
+	if len(page) >= largePage && len(dst) > len(page)-len(page)/32 {
+		c.skips[kind] = skippedPages
 	}
 	return dst
 }

@@ -65,12 +65,10 @@ func (e *Encoder) writeChunk(out *chunk) {
 	out.encoding = plan.encoding
 	size := len(c.values.Data) + c.levels/8
 	if plan.encoding == dictionaryEncoding {
-		e.zstd.startChunk()
 		e.writePage(out, plan.dictionary(e.page[:0]), plan.entries, true)
 		out.dictionaryBytes = int64(len(e.group.Data) - start)
 		size = 2*c.count + c.levels/8
 	}
-	e.zstd.startChunk()
 	perPage := c.levels/(size/pageBytes+1) + 1
 	for level, value := 0, 0; level < c.levels; out.pages++ {
 		end, count := c.pageEnd(level, perPage)
@@ -99,7 +97,11 @@ func appendPageLevels(dst, levels []byte, first, end int, highest byte) []byte {
 }
 
 func (e *Encoder) writePage(out *chunk, page []byte, count int, dictionary bool) {
-	e.page, e.compressed = page, e.zstd.compress(e.compressed[:0], page)
+	kind := pageKind{e.column.Leaf, out.encoding}
+	if dictionary {
+		kind.encoding = plainEncoding
+	}
+	e.page, e.compressed = page, e.zstd.compress(e.compressed[:0], page, kind)
 	header := e.thrift.pageHeader(len(page), len(e.compressed), count, out.encoding, dictionary)
 	e.group.Data = append(append(room(e.group.Data, len(header)+len(e.compressed)), header...), e.compressed...)
 	out.rawBytes += int64(len(header) + len(page))
