@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/fabric"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
 	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/source"
@@ -32,11 +34,11 @@ func using(ctx context.Context, settings *config.Source, do func(source.Source) 
 func open(ctx context.Context, settings *config.Source) (source.Source, error) {
 	switch settings.Type {
 	case config.Trino:
-		return nil, errs.Unsupported("this build has no trino adapter")
+		return trino.Open(ctx, settings.Trino)
 	case config.Postgres:
 		return postgres.Open(ctx, settings.Postgres)
 	case config.Fabric:
-		return nil, errs.Unsupported("this build has no fabric adapter")
+		return fabric.Open(ctx, settings.Fabric)
 	}
 	return iceberg.Open(ctx, settings.Iceberg)
 }
