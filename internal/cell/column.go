@@ -2,6 +2,7 @@ package cell
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -111,7 +112,7 @@ func (c *Column) Reset() {
 }
 
 func (c *Column) grow(rows int) {
-	c.capacity = max(rows, 2*c.capacity, 32)
+	c.capacity = max(rows+7, 2*c.capacity, 32) &^ 7
 	c.valid = append(c.valid, make([]byte, c.capacity/8+1-len(c.valid))...)
 	if c.width > 0 {
 		c.values = append(c.values, make([]byte, c.capacity*c.width-len(c.values))...)
@@ -123,13 +124,17 @@ func (c *Column) claim(row int) {
 	if row >= c.capacity {
 		c.grow(row + 1)
 	}
-	c.valid[uint(row)/8] |= 1 << (uint(row) % 8)
+	setBit(c.valid, row)
 }
 
 // put sets a row to a value that is as wide as the column's.
 func put[T any](c *Column, row int, value T) {
 	c.claim(row)
-	*(*T)(unsafe.Pointer(&c.values[row*int(unsafe.Sizeof(value))])) = value
+	valuesOf[T](c)[row] = value
+}
+
+func valuesOf[T any](c *Column) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(c.values))), c.capacity)
 }
 
 // pad gives the rows before this one that were left out their empty ranges.
@@ -187,9 +192,9 @@ func (c *Column) data(rows int) arrow.ArrayData {
 
 // packBooleans turns a byte for each row into Arrow's bit.
 func (c *Column) packBooleans(rows int) []byte {
-	c.scratch = append(c.scratch[:0], make([]byte, (rows+7)/8)...)
-	for i, value := range c.values[:rows] {
-		c.scratch[i/8] |= value << (i % 8)
+	c.scratch = c.scratch[:0]
+	for i := 0; i < rows; i += 8 {
+		c.scratch = append(c.scratch, byte(binary.LittleEndian.Uint64(c.values[i:])*0x0102040810204080>>56))
 	}
 	return c.scratch
 }

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
@@ -13,30 +14,22 @@ type keys struct {
 	byText   map[string]*key // by the text between the quotes
 	byFold   map[string]int
 	fields   []fieldUse
+	names    []string
 	first    forecast
 	objects  int
 	reported int
 }
 
-// fieldUse is the last object that had a field, and the key that it had for it.
-type fieldUse struct {
-	object int
-	key    *key
-}
+// fieldUse is the last object that had a field, and the id of the key that it had for it.
+type fieldUse struct{ object, key int }
 
 type key struct {
+	id      int // in keys.names
 	name    string
 	column  *Column // nil if the key is not loaded
 	use     *fieldUse
 	unknown bool
 	next    forecast
-}
-
-// forecast is the key that came next last time, with all the text up to its colon. Records mostly
-// repeat it, and then one comparison stands for parsing the key and looking it up.
-type forecast struct {
-	text []byte
-	key  *key
 }
 
 func (c *Column) opening() byte {
@@ -136,30 +129,35 @@ func (c *Column) setObject(row int, s *jsonscan.Scanner) (misfit *Misfit) {
 	c.keys.objects++
 	s.Enter()
 	for next := &c.keys.first; ; {
-		start, end := s.Pos, s.Pos+len(next.text)
-		if next.key != nil && end <= len(s.Data) && string(s.Data[start:end]) == string(next.text) {
-			s.Pos = end
-		} else {
-			if !s.More('}', next == &c.keys.first) {
-				return misfit
-			}
-			raw, _ := s.Key()
-			if s.Err != nil {
-				return nil
-			}
-			next.text, next.key = append(next.text[:0], s.Data[start:s.Pos]...), c.lookUp(raw)
+		s.Pos, next = c.follow(row, s.Data, s.Pos, next)
+		if next.key != nil && bytes.HasPrefix(s.Data[s.Pos:], next.text) {
+			s.Pos += len(next.text)
+		} else if !c.readKey(s, next) {
+			return misfit
 		}
 		k := next.key
 		if k.column == nil || k.use.object == c.keys.objects {
 			misfit = Worse(misfit, c.passOver(k, s))
 		} else {
-			*k.use = fieldUse{c.keys.objects, k}
-			if m := k.column.setJSON(row, s); m != nil {
-				misfit = Worse(misfit, m)
-			}
+			*k.use = fieldUse{c.keys.objects, k.id}
+			misfit = Worse(misfit, k.column.setJSON(row, s))
 		}
 		next = &k.next
 	}
+}
+
+// readKey makes the object's next key the forecast, and reports whether it has one.
+func (c *Column) readKey(s *jsonscan.Scanner, next *forecast) bool {
+	start := s.Pos
+	if !s.More('}', next == &c.keys.first) {
+		return false
+	}
+	raw, _ := s.Key()
+	if s.Peek(); s.Err != nil {
+		return false
+	}
+	next.set(s.Data[start:s.Pos], c.lookUp(raw))
+	return true
 }
 
 // passOver skips the value of a key that has no field to go to.
@@ -172,8 +170,8 @@ func (c *Column) passOver(k *key, s *jsonscan.Scanner) *Misfit {
 	switch {
 	case k.unknown:
 		misfit.Reason, misfit.Cause = fmt.Sprintf("there is no field for the key %s", errs.Quote(k.name)), NewField
-	case k.use.key.name != k.name:
-		misfit.Reason = fmt.Sprintf("the keys %s and %s mean one field", errs.Quote(k.use.key.name), errs.Quote(k.name))
+	case c.keys.names[k.use.key] != k.name:
+		misfit.Reason = fmt.Sprintf("the keys %s and %s mean one field", errs.Quote(c.keys.names[k.use.key]), errs.Quote(k.name))
 		misfit.Cause = NewField
 	default:
 		misfit.Reason = fmt.Sprintf("the key %s is there twice", errs.Quote(k.name))
@@ -196,8 +194,9 @@ func (c *Column) lookUp(raw []byte) *key {
 	}
 	if k.unknown = !known; known && field != Passed {
 		k.column, k.use = c.children[field], &c.keys.fields[field]
+		k.id, c.keys.names = len(c.keys.names), append(c.keys.names, k.name)
 	}
-	if len(c.keys.byText) < 2*rows.MaxColumns {
+	if k.column != nil || len(c.keys.byText) < 2*rows.MaxColumns {
 		c.keys.byText[string(raw)] = k
 	}
 	return k

@@ -102,20 +102,26 @@ func (s *Scanner) Key() (raw []byte, escaped bool) {
 
 const ones, tops = 0x0101010101010101, 0x8080808080808080
 
+// PlainRun returns how many bytes text has before its first quote, backslash or control character.
+// It may stop short of that within the last 8 bytes.
+func PlainRun(text []byte) (size int) {
+	for ; size+8 <= len(text); size += 8 {
+		// The XOR turns a quote into 0x20, and leaves control characters below that.
+		word := binary.LittleEndian.Uint64(text[size:])
+		if found := ((word ^ 0x02*ones - 0x21*ones) | (word ^ '\\'*ones - ones)) &^ word & tops; found != 0 {
+			return size + bits.TrailingZeros64(found)>>3
+		}
+	}
+	return size
+}
+
 // Text reads the string at Pos, and returns what stands between its quotes. If that has escapes,
 // [Unescape] undoes them.
 func (s *Scanner) Text() (raw []byte, escaped bool) {
 	data, start := s.Data, s.Pos+1
 	for i := start; i < len(data); {
-		if i+8 <= len(data) {
-			// The XOR turns a quote into 0x20, and leaves control characters below that.
-			word := binary.LittleEndian.Uint64(data[i:])
-			found := ((word ^ 0x02*ones - 0x21*ones) | (word ^ '\\'*ones - ones)) &^ word & tops
-			if found == 0 {
-				i += 8
-				continue
-			}
-			i += bits.TrailingZeros64(found) >> 3
+		if i += PlainRun(data[i:]); i == len(data) {
+			break
 		}
 		switch c := data[i]; {
 		case c == '"':

@@ -19,7 +19,7 @@ func FuzzLiteral(f *testing.F) {
 		"0", "-0", "12", "007", "-9223372036854775808", "9223372036854775808", "9007199254740993", "1.5", "0.30000000000000004",
 		"1e-05", "12E45", "5e-324", "1.7976931348623157e+308", "1,234.5", "1.234,5", "1 234", "NaN", "-inf", "0.0000123456789012345678",
 		"2024-02-29", "2023-02-29", "0000-01-01", "+10000-01-01", "1969-12-31T23:59:59.999999Z", "2025-01-31 10:00:00.1234567+05:30",
-		"23:59:59.5", "1:05 PM", "31/01/2025", "Fri, 31 Jan 2025 10:00:00 -0100", "20250131235959",
+		"23:59:59.5", "1:05 PM", "31/01/2025", "Fri, 31 Jan 2025 10:00:00 -0100", "20250131235959", "1" + strings.Repeat("0", 64) + ".0",
 	} {
 		f.Add(seed)
 	}
@@ -39,6 +39,9 @@ func checkNumber(t *testing.T, text string) {
 	scanned := n.Scan(data, '.')
 	quickLong, isQuickLong := QuickLong(data)
 	quickDouble, isQuickDouble := QuickDouble(data, '.')
+	if value, ok := ShortLong((*[8]byte)(data[:8]), uint(len(data))); ok {
+		require.True(t, isQuickLong && value == quickLong)
+	}
 	if !plainNumber.MatchString(text) {
 		require.False(t, isQuickLong || isQuickDouble)
 		require.True(t, !scanned || n.Special || n.Group != 0 || n.Exponent || strings.HasPrefix(text, "\u2212"))

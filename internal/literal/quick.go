@@ -17,14 +17,15 @@ const (
 )
 
 var (
-	tens  = powers(10, 20)
-	fives = powers(5, 23)
+	tens      = powers[uint64](10)
+	fives     = powers[uint64](5)
+	floatTens = powers[float64](10)
 )
 
-func powers(base uint64, count int) []uint64 {
-	list := []uint64{1}
-	for len(list) < count {
-		list = append(list, list[len(list)-1]*base)
+func powers[T uint64 | float64](base T) (list [20]T) {
+	list[0] = 1
+	for i := 1; i < len(list); i++ {
+		list[i] = list[i-1] * base
 	}
 	return list
 }
@@ -57,6 +58,38 @@ func digitRun(text []byte) (value uint64, count int) {
 	return value, count
 }
 
+// ShortRun returns how many digits text starts with.
+func ShortRun(text *[8]byte) int {
+	return bits.TrailingZeros64(nonDigits(binary.LittleEndian.Uint64(text[:])^zeros)) >> 3
+}
+
+// ShortLong is [QuickLong] for the first size bytes of text, if they are all digits. It is small
+// enough to be inlined.
+func ShortLong(text *[8]byte, size uint) (int64, bool) {
+	word := (binary.LittleEndian.Uint64(text[:]) ^ zeros) << ((64 - 8*size) & 63)
+	bad := (word + 0x76*ones | word) & (0x80 * ones)
+	word = word * (10<<8 + 1) >> 8 & 0x00FF00FF00FF00FF * (100<<16 + 1) >> 16 & 0x0000FFFF0000FFFF * (10000<<32 + 1) >> 32
+	return int64(word), size-1 < 8 && bad == 0 && word >= least[size&15]
+}
+
+// least is the least number of so many digits.
+var least = [16]uint64{2: 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+// LeadingBoolean reads the true or false that text starts with. The size is 0 if there is none.
+func LeadingBoolean(text []byte) (value bool, size int) {
+	if len(text) < 8 {
+		return false, 0
+	}
+	word := binary.LittleEndian.Uint64(text)
+	if value = uint32(word) == 't'|'r'<<8|'u'<<16|'e'<<24; value {
+		size = 4
+	}
+	if word<<24 == ('f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32)<<24 {
+		size = 5
+	}
+	return value, size
+}
+
 // QuickLong reads up to 18 digits, with no leading zero and an optional minus.
 func QuickLong(text []byte) (int64, bool) {
 	sign := int64(1)
@@ -80,7 +113,7 @@ func QuickDecimal(text []byte, mark byte) (digits uint64, scale int, negative, o
 		return digits, 0, negative, whole <= 18
 	}
 	fraction, scale := digitRun(text[whole+1:])
-	if text[whole] != mark || scale == 0 || whole+1+scale != len(text) || scale > 19 || digits != 0 && whole+scale > 18 {
+	if text[whole] != mark || scale == 0 || whole+1+scale != len(text) || scale > 19 || text[0] != '0' && whole+scale > 18 {
 		return 0, 0, false, false
 	}
 	digits = digits*tens[scale] + fraction
@@ -89,11 +122,22 @@ func QuickDecimal(text []byte, mark byte) (digits uint64, scale int, negative, o
 
 // QuickDouble reads what [QuickDecimal] does, if a double holds it.
 func QuickDouble(text []byte, mark byte) (float64, bool) {
+	if size := uint(len(text)); size-3 < 6 && cap(text) >= 8 {
+		// One word holds it all: close the gap that the mark leaves, and read the digits as one number.
+		word := binary.LittleEndian.Uint64(text[:8]) ^ zeros
+		whole := uint(bits.TrailingZeros64(nonDigits(word))) >> 3
+		if whole-1 < size-2 && text[whole] == mark && (text[0] != '0' || whole == 1) {
+			before := uint64(1)<<(8*whole&63) - 1
+			if word = (word&before | word>>8&^before) << ((72 - 8*size) & 63); nonDigits(word) == 0 {
+				return float64(int64(eightDigits(word))) / floatTens[size-whole-1], true
+			}
+		}
+	}
 	digits, scale, negative, ok := QuickDecimal(text, mark)
 	if !ok {
 		return 0, false
 	}
-	value := float64(int64(digits)) / math.Pow10(scale)
+	value := float64(int64(digits)) / floatTens[scale]
 	if digits >= 1<<52 {
 		value, ok = refine(value, digits, scale)
 	}
@@ -137,8 +181,23 @@ func QuickDate(text []byte) (int32, bool) {
 		return 0, false
 	}
 	pairs := word*10 + word>>8
-	return civil(int(pairs&0xFF)*100+int(pairs>>16&0xFF), int(pairs>>40&0xFF), int(tensOfDay)*10+int(unitsOfDay))
+	year, month, day := uint(pairs&0xFF*100+pairs>>16&0xFF), uint(pairs>>40&0xFF), uint(tensOfDay*10+unitsOfDay)
+	if y := year - tableYear; y < tableYears && month-1 < 12 {
+		start, next := monthStarts[y*12+month-1], monthStarts[y*12+month]
+		return start + int32(day) - 1, day-1 < uint(next-start)
+	}
+	return civil(int(year), int(month), int(day))
 }
+
+// monthStarts has the first day of each month in the years that most dates are in.
+var monthStarts = func() (starts [tableYears*12 + 1]int32) {
+	for i := range starts {
+		starts[i], _ = civil(tableYear+i/12, 1+i%12, 1)
+	}
+	return starts
+}()
+
+const tableYear, tableYears = 1970, 100
 
 // QuickTimestamp reads 2025-01-31T23:59:59.123456Z, as microseconds since 1970. The T may be a
 // space, and the fraction and the zone, which may be +01:00, are optional.

@@ -1,7 +1,9 @@
 package delimited
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/literal"
@@ -72,9 +74,9 @@ func (t *Table) parse(c *chunk.Chunk, s *splitter, x tile, places []int, out *ch
 		switch places[i] {
 		case cell.Passed:
 		case vacant:
-			err = t.checkVacant(s, x.bounds[i:], t.Names[i], first, out)
+			err = t.checkVacant(s, t.filled(s, x.bounds[i:], first), t.Names[i], out)
 		default:
-			err = t.parseColumn(s, x.bounds[i:], out.Record.Column(places[i]), first, out)
+			err = t.parseColumn(s, t.filled(s, x.bounds[i:], first), out.Record.Column(places[i]), out)
 		}
 	}
 	return err
@@ -97,26 +99,50 @@ func (t *Table) addRows(x tile, out *chunk.Output) error {
 	return nil
 }
 
-// parseColumn reads the cell that bounds starts with, and those below it.
-func (t *Table) parseColumn(s *splitter, bounds []int32, column *cell.Column, row int, out *chunk.Output) error {
-	data, stride, plain := s.data, t.stride(), !t.Padded && !t.Sheet
-	for at := 0; at+1 < len(bounds); at, row = at+stride, row+1 {
-		start, end := bounds[at]+1, bounds[at+1]
-		if start >= end {
-			continue
+// filled returns the cells that are not empty, of the one that bounds starts with and those below it.
+func (t *Table) filled(s *splitter, bounds []int32, row int) []cell.Span {
+	count, stride := 0, t.stride()
+	for at := 1; at < len(bounds); at, row = at+stride, row+1 {
+		start, end := bounds[at-1]+1, bounds[at]
+		s.spans[uint8(count)] = cell.Span{Row: int32(row), Start: start, End: end}
+		count += int(uint32(start-end) >> 31) // no branch, which sparse columns would mispredict
+	}
+	return s.spans[:count]
+}
+
+// unquote narrows spans to the text within their quotes, if that is all there is to do for them.
+func (t *Table) unquote(s *splitter, spans []cell.Span) bool {
+	if t.Padded || t.Sheet {
+		return false
+	}
+	if s.knotty && slices.ContainsFunc(spans, func(span cell.Span) bool {
+		raw := s.data[span.Start:span.End]
+		return raw[0] == '"' && bytes.IndexByte(raw[1:], '"') != len(raw)-2
+	}) {
+		return false
+	}
+	for i := 0; i < len(spans) && s.quoting; i++ {
+		if span := &spans[i]; s.data[span.Start] == '"' {
+			span.Start, span.End = span.Start+1, span.End-1
 		}
-		text, form := data[start:end], cell.Text
-		switch {
-		case plain && text[0] != '"':
-		case plain && !s.knotty:
-			text = text[1 : len(text)-1]
-		default:
+	}
+	return true
+}
+
+func (t *Table) parseColumn(s *splitter, spans []cell.Span, column *cell.Column, out *chunk.Output) error {
+	plain := t.unquote(s, spans)
+	if plain {
+		spans = column.SetRun(s.data, spans)
+	}
+	for _, span := range spans {
+		text, form := s.data[span.Start:span.End], cell.Text
+		if !plain {
 			if text, form = t.value(text, &s.scratch); text == nil {
 				continue
 			}
 		}
-		if misfit := column.SetAs(row, text, form); misfit != nil {
-			if err := out.Reject(row, misfit); err != nil {
+		if misfit := column.SetAs(int(span.Row), text, form); misfit != nil {
+			if err := out.Reject(int(span.Row), misfit); err != nil {
 				return err
 			}
 		}
@@ -124,17 +150,13 @@ func (t *Table) parseColumn(s *splitter, bounds []int32, column *cell.Column, ro
 	return nil
 }
 
-func (t *Table) checkVacant(s *splitter, bounds []int32, name string, row int, out *chunk.Output) error {
-	for at := 0; at+1 < len(bounds); at, row = at+t.stride(), row+1 {
-		start, end := bounds[at]+1, bounds[at+1]
-		if start >= end {
-			continue
-		}
-		text, _ := t.value(s.data[start:end], &s.scratch)
+func (t *Table) checkVacant(s *splitter, spans []cell.Span, name string, out *chunk.Output) error {
+	for _, span := range spans {
+		text, _ := t.value(s.data[span.Start:span.End], &s.scratch)
 		if literal.IsNull(literal.Trim(text)) || cell.IsMarker(out.Rule.Null, text) {
 			continue
 		}
-		if err := out.Reject(row, unforeseen(name)); err != nil {
+		if err := out.Reject(int(span.Row), unforeseen(name)); err != nil {
 			return err
 		}
 	}

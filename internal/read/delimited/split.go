@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"sync"
 
+	"github.com/lakeqlgo/lakeql-go/internal/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 
@@ -31,11 +32,12 @@ type splitter struct {
 	fault    fault
 	faultPos int
 	dropped  int
-	// knotty is set by a quoted cell that is more than its text between two quotes.
-	knotty bool
+	// quoting is set by a quoted cell, and knotty by one that is more than its text between two quotes.
+	quoting, knotty bool
 
 	scratch []byte
 	bounds  []int32
+	spans   [tileRows]cell.Span
 	space   [window + indexSlack]int32
 }
 
@@ -105,6 +107,7 @@ func (s *splitter) record(bounds []int32) []int32 {
 // quoted passes over the marks of the cell whose quote opens at start.
 func (s *splitter) quoted(marks []int32, start int) []int32 {
 	data, doubled := s.data, -1
+	s.quoting = true
 	for {
 		for i, mark := range marks {
 			pos := int(mark)

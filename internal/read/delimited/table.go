@@ -50,7 +50,7 @@ func (t *Table) stride() int { return len(t.Names) + 1 }
 // split reads up to most records into the splitter's buffer.
 func (t *Table) split(c *chunk.Chunk, s *splitter, most int) (tile, error) {
 	x, stride, limit := tile{bounds: s.bounds[:0], short: -1}, t.stride(), s.pos+tileBytes
-	most, s.knotty = min(most, tileRows, max(tileCells/stride, 1)), false
+	most, s.quoting, s.knotty = min(most, tileRows, max(tileCells/stride, 1)), false, false
 	for x.rows < most && s.more() && s.pos < limit {
 		first := len(x.bounds)
 		x.bounds = s.record(x.bounds)
@@ -132,10 +132,11 @@ func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
 			return err
 		}
 		for i, column := range columns {
-			for at := i; at < len(x.bounds) && !column.Deaf(); at += t.stride() {
-				if start, end := x.bounds[at]+1, x.bounds[at+1]; start < end {
-					column.Add(t.value(c.Data[start:end], &s.scratch))
-				}
+			if column.Deaf() || x.rows == 0 {
+				continue
+			}
+			for _, span := range t.filled(s, x.bounds[i:], 0) {
+				column.Add(t.value(c.Data[span.Start:span.End], &s.scratch))
 			}
 		}
 	}
