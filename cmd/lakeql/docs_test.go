@@ -29,7 +29,7 @@ func TestReadmeCommands(t *testing.T) {
 		for line := range strings.Lines(strings.ReplaceAll(block[1], "\\\n", " ")) {
 			if strings.HasPrefix(line, "lakeql ") {
 				shell := exec.CommandContext(t.Context(), "sh", "-c", line)
-				shell.Dir = dir
+				shell.Dir, shell.Env = dir, environ()
 				out, err := shell.CombinedOutput()
 				require.NoError(t, err, "%s%s", line, out)
 				ran++

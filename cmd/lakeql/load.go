@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
 	"reflect"
 	"slices"
 
@@ -118,7 +119,7 @@ func (a *app) loadStream(ctx context.Context, src source.Source, load lakeql.Loa
 			told[notice] = true
 		}
 	}
-	total, err := pipe.Load(ctx, src, load, stdin(ctx), pipe.Config{
+	total, err := pipe.Load(ctx, src, load, os.Stdin, pipe.Config{
 		Input: o.input,
 		Every: o.commitEvery,
 		Stop:  a.interrupts.flushFirst(),

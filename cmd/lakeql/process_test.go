@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,8 +24,13 @@ type process struct {
 
 func command(t *testing.T, dir string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), "lakeql", args...)}
-	p.Dir, p.Stdout, p.Stderr = dir, &p.stdout, &p.stderr
+	p.Dir, p.Env, p.Stdout, p.Stderr = dir, environ(), &p.stdout, &p.stderr
 	return p
+}
+
+// environ leaves out the developer's own settings, which may name a real lake.
+func environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "LAKEQL_") })
 }
 
 // output runs the program, which must succeed.

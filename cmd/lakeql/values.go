@@ -69,8 +69,8 @@ func parseCount[T ~int | ~int64](text string) (T, error) {
 
 func parseMemory(text string) (int64, error) {
 	size, err := units.Size(text)
-	if err == nil && size < 64_000_000 {
-		err = errors.New("it must be at least 64MB")
+	if err == nil && size < 64<<20 {
+		err = errors.New("it must be at least 64MiB")
 	}
 	return size, err
 }
