@@ -170,12 +170,13 @@ func appendFloat(dst []byte, value float64, bits int) []byte {
 // HiveNull stands for null in the name of a Hive partition.
 const HiveNull = "__HIVE_DEFAULT_PARTITION__"
 
-// CheckHivePartition refuses the strings that a Hive partition column gives back as null.
+// CheckHivePartition refuses the strings that a Hive partition column would give back as null, or that no
+// metastore takes.
 func CheckHivePartition(name string, column arrow.Array) error {
 	texts, ok := column.(*array.String)
 	for row := 0; ok && row < texts.Len(); row++ {
-		if value := texts.Value(row); texts.IsValid(row) && (value == "" || value == HiveNull || value == `\N`) {
-			return errs.Hint(errs.Validation("column %s: a Hive partition column would turn %s into null", errs.Quote(name), errs.Quote(value)),
+		if value := texts.Value(row); texts.IsValid(row) && (value == "" || value == HiveNull || value == `\N` || strings.Contains(value, "\x00")) {
+			return errs.Hint(errs.Validation("column %s: a Hive partition column cannot hold %s", errs.Quote(name), errs.Quote(value)),
 				"Mend the value, or load it into a table that lakeql creates.")
 		}
 	}

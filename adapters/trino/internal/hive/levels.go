@@ -206,6 +206,8 @@ func appendEscaped(dst []byte, text string, longest int) []byte {
 		switch {
 		case len(dst)-start >= longest:
 			return fmt.Appendf(dst, "~%016x", xxh3.HashString(text))
+		case r == 0: // no metastore takes it, so it stays escaped in the partition's value
+			dst = append(dst, "%2500"...)
 		case r < ' ' || r == 0x7f || strings.ContainsRune(`"#%'*/:=?\{[]^`, r):
 			dst = fmt.Appendf(dst, "%%%02X", r)
 		default:

@@ -1,0 +1,133 @@
+package trino
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/faults"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// dieAfter returns a source whose process dies once a statement with this text in it has run.
+func (r *rig) dieAfter(text string) *Source {
+	s, dead := r.reopen(), false
+	s.client.Intercept = func(statement string, do func() error) error {
+		if dead {
+			return faults.ErrInjected
+		}
+		if err := do(); !strings.Contains(statement, text) {
+			return err
+		}
+		dead = true
+		return faults.ErrInjected
+	}
+	return s
+}
+
+func TestIDsFollowTheSnapshots(t *testing.T) {
+	r := newRig(t, "iceberg")
+	status := func(id string, strategy lakeql.Strategy) lakeql.Status {
+		return r.must(lakeql.Load{ID: id, Strategy: strategy}, "id\n"+id+"\n").Status
+	}
+	require.Equal(t, lakeql.Committed, status("1", lakeql.Append))
+	require.Equal(t, lakeql.Committed, status("2", lakeql.FullLoad))
+	require.Equal(t, lakeql.AlreadyLoaded, status("1", lakeql.Append), "CREATE OR REPLACE does not end the history")
+
+	history := must(r.History(t.Context(), "t"))
+	require.Equal(t, []string{`{"id":1}`}, r.scan("t", lakeql.Scan{Snapshot: history[0].Snapshot}))
+	must(r.Rollback(t.Context(), "t", lakeql.Rollback{}))
+	require.Equal(t, []string{"1"}, r.query("SELECT * FROM ~.t"))
+	require.Equal(t, lakeql.Committed, status("2", lakeql.Append), "an id that was rolled back is free")
+
+	r.exec("DROP TABLE ~.t", "CREATE TABLE ~.t (id bigint)")
+	require.Equal(t, lakeql.Committed, status("1", lakeql.Append), "a new table has no ids")
+}
+
+func TestIDsOutliveExpiry(t *testing.T) {
+	r := newRig(t, "iceberg")
+	r.must(lakeql.Load{Table: "closed", ID: "1"}, "id\n1\n")
+	r.outbox.Flush(t.Context())
+	r.must(lakeql.Load{Table: "killed", ID: "1"}, "id\n1\n")
+	expiring := r.client.WithSession("iceberg.expire_snapshots_min_retention", "0s")
+	for _, table := range []string{"closed", "killed"} {
+		r.exec("INSERT INTO ~." + table + " VALUES 2")
+		must(expiring.Announce(t.Context(), r.expand("ALTER TABLE ~."+table+" EXECUTE expire_snapshots(retention_threshold => '0s')"), nil))
+	}
+	require.Equal(t, lakeql.AlreadyLoaded, r.must(lakeql.Load{Table: "closed", ID: "1"}, "id\n1\n").Status)
+	_, err := r.try(lakeql.Load{Table: "killed", ID: "1"}, "id\n1\n")
+	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
+}
+
+func TestADeleteOfNothingKeepsItsID(t *testing.T) {
+	r := newRig(t, "iceberg")
+	r.exec("CREATE SCHEMA ~", "CREATE TABLE ~.t AS SELECT BIGINT '1' AS id")
+	remove := lakeql.Load{ID: "delete", Strategy: lakeql.Delete, Key: []string{"id"}}
+	r.must(remove, "id\n2\n")
+	r.exec("INSERT INTO ~.t VALUES 2")
+	require.Equal(t, lakeql.AlreadyLoaded, r.must(remove, "id\n2\n").Status)
+}
+
+func TestRollbackOfAPair(t *testing.T) {
+	r := newRig(t, "iceberg")
+	for _, id := range []string{"1", "2"} {
+		r.must(lakeql.Load{ID: id, Strategy: lakeql.FullLoadAppend}, "id\n"+id+"\n")
+	}
+	must(r.Rollback(t.Context(), "t", lakeql.Rollback{}))
+	const both = "SELECT 'all', id FROM ~.t_all UNION ALL SELECT 'latest', id FROM ~.t_latest"
+	require.Equal(t, []string{"all|1", "latest|1"}, r.query(both))
+	r.must(lakeql.Load{ID: "2", Strategy: lakeql.FullLoadAppend}, "id\n3\n")
+	require.Equal(t, []string{"all|1", "all|3", "latest|3"}, r.query(both))
+}
+
+func TestTheNextRunRepairsACutOffSwap(t *testing.T) {
+	r := newRig(t, "hive")
+	r.exec("CREATE SCHEMA ~", "CREATE TABLE ~.t COMMENT 'mine' WITH (partitioned_by = ARRAY['part']) AS SELECT BIGINT '1' AS id, VARCHAR 'a' AS part")
+	before := r.query("SHOW CREATE TABLE ~.t")
+	load := lakeql.Load{Table: "t", ID: "swap", Strategy: lakeql.FullLoad}
+	_, err := r.dieAfter(`"t" RENAME TO`).Load(t.Context(), load, r.file("id,part\n2,b\n"))
+	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
+	require.Empty(t, must(r.Tables(t.Context(), r.settings.Schema)))
+
+	_, err = r.try(lakeql.Load{}, `{"id": 3, "part": ""}`)
+	require.ErrorContains(t, err, "cannot hold")
+	require.Equal(t, []string{"1|a"}, r.query("SELECT * FROM ~.t"), "even a load that is refused puts the table back")
+	require.Equal(t, lakeql.Committed, r.must(load, "id,part\n2,b\n").Status)
+	require.Equal(t, lakeql.AlreadyLoaded, r.must(load, "id,part\n2,b\n").Status)
+	require.Equal(t, []string{"2|b"}, r.query("SELECT * FROM ~.t"))
+	require.Equal(t, before, r.query("SHOW CREATE TABLE ~.t"))
+	require.Equal(t, []string{"_lakeql_loads"}, r.ownTables())
+}
+
+func TestCancellationStopsTheQuery(t *testing.T) {
+	r := newRig(t, "iceberg")
+	ctx, cancel := context.WithCancel(t.Context())
+	mark := "WHERE query LIKE 'SELECT /*" + r.settings.Schema + "%'"
+	done := make(chan error)
+	go func() {
+		_, err := r.Query(ctx, "SELECT /*"+r.settings.Schema+"*/ sum(a + b + c) FROM UNNEST(sequence(1, 9999)) x(a), UNNEST(sequence(1, 9999)) y(b), UNNEST(sequence(1, 9999)) z(c)")
+		done <- err
+	}()
+	for len(r.query("SELECT state FROM system.runtime.queries "+mark)) == 0 {
+		time.Sleep(20 * time.Millisecond)
+	}
+	cancel()
+	require.ErrorIs(t, <-done, lakeql.ErrCancelled)
+	id := r.query("SELECT query_id FROM system.runtime.queries " + mark)[0]
+	require.NoError(t, r.client.Await(t.Context(), id))
+	require.Equal(t, []string{"USER_CANCELED"}, r.query("SELECT error_code FROM system.runtime.queries "+mark))
+}
+
+func TestAStatementWaitsForItsAnnouncement(t *testing.T) {
+	r := newRig(t, "iceberg")
+	_, err := r.client.Announce(t.Context(), "CREATE SCHEMA "+dialect.SQL.Quote(r.settings.Schema), func(queryID string) error {
+		require.Empty(t, r.query("SELECT state FROM system.runtime.queries WHERE query_id = '"+queryID+"'"))
+		return faults.ErrInjected
+	})
+	require.ErrorIs(t, err, faults.ErrInjected)
+	require.NotContains(t, must(r.Schemas(t.Context())), r.settings.Schema)
+}
