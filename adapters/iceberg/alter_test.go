@@ -1,11 +1,14 @@
 package iceberg
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/input"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -104,6 +107,20 @@ func TestAlterBesideRunningLoads(t *testing.T) {
 
 	require.NoError(t, r.racing(func() { r.load(lakeql.Load{NewColumns: lakeql.Add}, "id,v,w 5,5,x") }).alter("id=decimal(3,1)"))
 	require.Equal(t, "id,v,w 2.0,2.0, 3.0,3.0, 1.0,4.0, 5.0,5.0,x", r.rows())
+}
+
+func TestUpsertThatAnAlterOvertakesStartsAgain(t *testing.T) {
+	for _, change := range []string{"v=decimal(3,0)", "id=string"} {
+		r := newRig(t)
+		r.append("id,v 1,1 2,2")
+		path := filepath.Join(t.TempDir(), "changes.csv")
+		require.NoError(t, os.WriteFile(path, []byte("id,v\n1,3\n"), 0o600))
+		loser := r.racing(func() { require.NoError(t, r.alter(change)) })
+		_, err := loser.lake.Load(t.Context(), lakeql.Load{Table: r.table, Strategy: lakeql.Upsert, Key: []string{"id"}}, input.Files(path))
+		require.NoError(t, err)
+		require.Equal(t, "id,v 2,2 1,3", r.rows())
+		require.Equal(t, 4, r.onDisk(), "the first attempt's files are deleted")
+	}
 }
 
 func TestLoadStagedBeforeARewriteIsNotPublishedAsNulls(t *testing.T) {

@@ -41,7 +41,9 @@ func openRig(t *testing.T, config Config, table string) *rig {
 }
 
 // of returns the rig for another table of the lake.
-func (r *rig) of(table string) *rig { return &rig{T: r.T, lake: r.lake, config: r.config, table: table} }
+func (r *rig) of(table string) *rig {
+	return &rig{T: r.T, lake: r.lake, config: r.config, table: table}
+}
 
 // load takes CSV with spaces for line ends, or JSON Lines.
 func (r *rig) load(load lakeql.Load, text string) lakeql.Result {
