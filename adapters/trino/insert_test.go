@@ -94,7 +94,7 @@ func TestReplacePartitionsAgreesWithTheLake(t *testing.T) {
 	for i, spec := range []string{"bucket(id, 3), bucket(name, 5)", "day(at), truncate(amount, 150), truncate(id, 10)"} {
 		var left [2][]string
 		for j, strategy := range []lakeql.WriteStrategy{lakeql.WriteStorage, lakeql.WriteInsert} {
-			table := fmt.Sprint("t", i, j)
+			table := fmt.Sprintf("t%d%d", i, j)
 			r.must(lakeql.Load{Table: table, Types: types, PartitionBy: must(partition.Parse(spec))}, rows(0, 30))
 			result := r.must(lakeql.Load{Table: table, Strategy: lakeql.ReplacePartitions, WriteStrategy: strategy}, rows(5, 10))
 			left[j] = append(r.query("SELECT id FROM ~."+table), fmt.Sprint(result.RowsDeleted))

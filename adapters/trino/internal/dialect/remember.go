@@ -36,8 +36,7 @@ func HiveColumn(f schema.Field) Column {
 
 // Schema returns the columns as loads know them. Trino lower-cases names, and not every table has
 // every type or NOT NULL; known, which is what earlier loads wrote, brings these and the order back.
-// A timestamp that says nothing else is a timestamptz where declared has one.
-func (d Definition) Schema(known, declared schema.Schema) schema.Schema {
+func (d Definition) Schema(known schema.Schema) schema.Schema {
 	position := make(map[string]int, len(known))
 	for i, f := range known {
 		position[Fold(f.Name)] = i
@@ -57,8 +56,6 @@ func (d Definition) Schema(known, declared schema.Schema) schema.Schema {
 			if t, err := schema.ParseType(text); err == nil && HiveType(t).Equal(c.Type) {
 				f.Type = t
 			}
-		} else if at := declared.Index(c.Name); at >= 0 && place(c.Name) == len(known) {
-			f.Type = withZones(f.Type, declared[at].Type)
 		}
 		if at := place(c.Name); at < len(known) {
 			f = respell(f, known[at])
@@ -79,24 +76,29 @@ func respell(f, known schema.Field) schema.Field {
 	return f
 }
 
-func withZones(t, declared schema.Type) schema.Type {
-	if t.Kind == schema.Timestamp && declared.Kind == schema.Timestamptz {
-		return declared
-	}
-	t.Fields = slices.Clone(t.Fields)
-	for i, f := range t.Fields {
-		if at := declared.Fields.Index(f.Name); at >= 0 {
-			t.Fields[i].Type = withZones(f.Type, declared.Fields[at].Type)
+// WithZones is for a Hive table that lakeql did not create, and whose timestamps do not say what
+// they are. It makes a timestamptz of each that is one in stated.
+func WithZones(fields, stated schema.Schema) schema.Schema {
+	fields = slices.Clone(fields)
+	for i := range fields {
+		at, t := stated.Index(fields[i].Name), &fields[i].Type
+		if at < 0 {
+			continue
 		}
+		if t.Kind == schema.Timestamp && stated[at].Type.Kind == schema.Timestamptz {
+			t.Kind = schema.Timestamptz
+		}
+		t.Fields = WithZones(t.Fields, stated[at].Type.Fields)
 	}
-	return t
+	return fields
 }
 
 // Known is a schema in a stored format. Unlike schema.Schema's JSON, it keeps which nested fields
-// are required. It has no types, as the table has the last word on those.
+// are required. Of types it has only the zone, as the table has the last word on the rest.
 type Known []struct {
 	Name     string `json:"name"`
 	Required bool   `json:"required,omitempty"`
+	Zoned    bool   `json:"zoned,omitempty"`
 	Fields   Known  `json:"fields,omitempty"`
 }
 
@@ -108,15 +110,19 @@ func Remember(fields schema.Schema) Known {
 	known := make(Known, len(fields))
 	for i, f := range fields {
 		known[i].Name, known[i].Required, known[i].Fields = f.Name, f.Required, Remember(f.Type.Fields)
+		known[i].Zoned = f.Type.Kind == schema.Timestamptz
 	}
 	return known
 }
 
-// Schema returns the columns without their types, as Definition.Schema takes them.
+// Schema returns the columns as Definition.Schema and WithZones take them.
 func (k Known) Schema() schema.Schema {
 	fields := make(schema.Schema, len(k))
 	for i, f := range k {
 		fields[i] = schema.Field{Name: f.Name, Required: f.Required, Type: schema.Type{Fields: f.Fields.Schema()}}
+		if f.Zoned {
+			fields[i].Type.Kind = schema.Timestamptz
+		}
 	}
 	return fields
 }

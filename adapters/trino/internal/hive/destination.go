@@ -127,7 +127,10 @@ func (t *Table) describe(declared schema.Schema) {
 	own.Columns = slices.DeleteFunc(slices.Clone(own.Columns), func(c dialect.Column) bool {
 		return slices.ContainsFunc(t.levels, func(l level) bool { return l.column == c.Name && !l.real })
 	})
-	s.Schema = own.Schema(t.journal.Columns.Schema(), declared)
+	known := t.journal.Columns.Schema()
+	if s.Schema = own.Schema(known); !t.journal.Own {
+		s.Schema = dialect.WithZones(dialect.WithZones(s.Schema, known), declared)
+	}
 	s.Partitioning, s.AnyPartitioning, s.Memory = t.journal.Partitioning, !t.journal.Own, t.journal.Memory
 }
 

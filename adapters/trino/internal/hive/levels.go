@@ -140,7 +140,7 @@ func (l level) appendName(dst []byte) []byte {
 	if l.column == "" && strings.ContainsAny(name[:1], "_.") { // Trino would not look inside
 		dst, name = fmt.Appendf(dst, "%%%02X", name[0]), name[1:]
 	}
-	return append(appendEscaped(dst, name, longestValue), '=')
+	return append(appendEscaped(dst, name, false), '=')
 }
 
 // speller appends a row's value for one level, escaped.
@@ -176,10 +176,9 @@ func (l level) values(column arrow.Array) (_ speller, err error) {
 		}
 		return nil, errs.Config("column %s is no date or timestamp, so it has no %s", errs.Quote(l.Source), l.Component)
 	}
-	longest := longestValue
 	switch {
 	case l.real:
-		err, longest = dialect.CheckHivePartition(l.Source, column), 1<<20
+		err = dialect.CheckHivePartition(l.Source, column)
 	case l.Transform != "":
 		column, err = partition.Field{Transform: l.Transform, N: l.N}.Apply(column)
 	}
@@ -188,7 +187,7 @@ func (l level) values(column arrow.Array) (_ speller, err error) {
 		if text = dialect.AppendText(text[:0], column, row); len(text) == 0 {
 			return append(dst, emptyValue...)
 		}
-		return appendEscaped(dst, string(text), longest)
+		return appendEscaped(dst, string(text), l.real)
 	}, err
 }
 
@@ -199,15 +198,18 @@ const (
 	longestValue = 100
 )
 
-// appendEscaped escapes text as Hive does. Past longest bytes, a hash stands for the rest.
-func appendEscaped(dst []byte, text string, longest int) []byte {
+// appendEscaped escapes text as Hive does. Unless it must be exact, a hash stands for the end of a
+// long text, and the characters that break metastores are escaped twice, so that they never get there.
+func appendEscaped(dst []byte, text string, exact bool) []byte {
 	start := len(dst)
 	for _, r := range text {
 		switch {
-		case len(dst)-start >= longest:
+		case !exact && len(dst)-start >= longestValue:
 			return fmt.Appendf(dst, "~%016x", xxh3.HashString(text))
-		case r == 0: // no metastore takes it, so it stays escaped in the partition's value
-			dst = append(dst, "%2500"...)
+		case !exact && (r == 0 || r > 0xffff):
+			for _, b := range []byte(string(r)) {
+				dst = fmt.Appendf(dst, "%%25%02X", b)
+			}
 		case r < ' ' || r == 0x7f || strings.ContainsRune(`"#%'*/:=?\{[]^`, r):
 			dst = fmt.Appendf(dst, "%%%02X", r)
 		default:

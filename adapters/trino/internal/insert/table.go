@@ -90,7 +90,11 @@ func (t *Table) describe(ctx context.Context) error {
 		return err
 	}
 	t.recall()
-	s.Schema = t.relation.Schema(t.spelling(stated), t.declared)
+	if s.Schema = t.relation.Schema(t.spelling(stated)); t.dest.Connector == catalog.Hive {
+		if s.Schema = dialect.WithZones(s.Schema, t.known.Schema()); !t.Logged() || !t.attempts[0].Creates {
+			s.Schema = dialect.WithZones(s.Schema, t.declared)
+		}
+	}
 	t.precious = slices.ContainsFunc(t.relation.Columns, func(c dialect.Column) bool { return c.Required || c.Comment != "" }) ||
 		slices.ContainsFunc(stated, func(f schema.Field) bool { return f.Name != dialect.Fold(f.Name) || hasRequired(f.Type) })
 	return t.readPartitioning()
