@@ -137,7 +137,7 @@ moved.update_spec().add_identity("id").commit()`)
 // serve runs a server until the test ends, and waits for it to answer at address.
 func serve(t *testing.T, address, program string, args ...string) {
 	server := exec.Command(testenv.Program(t, program), args...)
-	server.Dir, server.Env = t.TempDir(), []string{"AWS_EC2_METADATA_DISABLED=true"}
+	server.Dir, server.Env = t.TempDir(), []string{"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=tester", "AWS_SECRET_ACCESS_KEY=tester-key"}
 	require.NoError(t, server.Start())
 	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
 	require.Eventually(t, func() bool {
@@ -177,7 +177,7 @@ func seaweed(t *testing.T) Config {
 	output, err := shell.CombinedOutput()
 	require.NoError(t, err, string(output))
 	return Config{Location: "s3://warehouse", Catalog: catalog,
-		Storage: storage.Config{Endpoint: loopback(ports["s3.port"]), Region: "us-east-1", AccessKeyID: "any", SecretAccessKey: "unchecked"}}
+		Storage: storage.Config{Endpoint: loopback(ports["s3.port"]), Region: "us-east-1", AccessKeyID: "tester", SecretAccessKey: "tester-key"}}
 }
 
 func TestRESTCatalog(t *testing.T) {

@@ -131,7 +131,9 @@ func sweep(t *testing.T, config Config, read conformance.Reader, sample int) {
 	}
 	target := conformance.Target{Source: openRig(t, config, "").lake, Schema: testenv.Name(t), Read: read}
 	conformance.Sweep(t, target, conformance.SweepConfig{Sample: sample, Seed: 1,
-		Open: func(t *testing.T, injector *faults.Injector) source.Source { return intercepted(t, config, injector.Call) }})
+		Open: func(t *testing.T, injector *faults.Injector) source.Source {
+			return intercepted(t, config, injector.Call)
+		}})
 }
 
 func TestSweepOfLoadsInAFolder(t *testing.T) { sweep(t, Config{Location: t.TempDir()}, nil, 0) }

@@ -44,7 +44,8 @@ func (t *table) newLayout(columns schema.Schema, spec ice.PartitionSpec) (*layou
 	if t.meta != nil {
 		current := t.meta.CurrentSchema()
 		for id, column := range icetype.ByID(columns) {
-			if kind, _ := current.FindTypeByID(id); kind != nil && kind.Type() == (ice.FixedType{}).Type() {
+			kind, _ := current.FindTypeByID(id)
+			if _, fixed := kind.(ice.FixedType); fixed {
 				return nil, errs.Unsupported("lakeql cannot write to table %s: column %s has the type %s", t.name, errs.Quote(column.Name), kind)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	itable "github.com/apache/iceberg-go/table"
@@ -38,7 +39,7 @@ func (l *Lake) maintain(ctx context.Context, t *table, options lakeql.Maintain, 
 	if err := t.writable(); err != nil {
 		return err
 	}
-	steps := []func(context.Context, *table, lakeql.Maintain, *lakeql.MaintainResult) error{l.mendJournal}
+	steps := []func(context.Context, *table, lakeql.Maintain, *lakeql.MaintainResult) error{l.mend}
 	if options.DeleteOlderThan > 0 {
 		steps = append(steps, l.deleteOlder)
 	}
@@ -62,17 +63,37 @@ func (l *Lake) maintain(ctx context.Context, t *table, options lakeql.Maintain, 
 	return nil
 }
 
-// mendJournal lets a table be loaded again after something else has deleted files of its journal.
-func (l *Lake) mendJournal(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
-	var damaged []string
-	_, err := l.commit(ctx, t, func(ctx context.Context, base *table) (e *edit, err error) {
-		if damaged, err = base.journal.Damaged(ctx); len(damaged) == 0 || options.DryRun {
+// mend lets a table be used again after something else has deleted lakeql's own files of it.
+func (l *Lake) mend(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
+	var lost []string
+	_, err := l.commit(ctx, t, func(ctx context.Context, base *table) (*edit, error) {
+		damaged, err := base.journal.Damaged(ctx)
+		if err != nil {
 			return nil, err
 		}
-		return &edit{forget: damaged}, nil
+		e := &edit{forget: damaged}
+		lost = slices.Clone(damaged)
+		for key, value := range base.properties() {
+			if !strings.HasPrefix(key, stagedPrefix) {
+				continue
+			}
+			s, err := base.staged(ctx, key)
+			if err == nil {
+				_, _, err = s.locations(ctx, base.manifests)
+			}
+			if outlived(err) {
+				e.unset, lost = append(e.unset, key), append(lost, "staged/"+strings.TrimPrefix(value, begunMark))
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		if len(lost) == 0 || options.DryRun {
+			return nil, nil
+		}
+		return e, nil
 	})
-	for _, name := range damaged {
-		result.Notices = append(result.Notices, fmt.Sprintf("Table %s forgets the loads in _lakeql/%s, which is missing or damaged.", t.name, name))
+	for _, name := range lost {
+		result.Notices = append(result.Notices, fmt.Sprintf("Table %s forgets what was in _lakeql/%s, which is missing or damaged.", t.name, name))
 	}
 	return err
 }

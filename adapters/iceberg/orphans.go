@@ -74,31 +74,31 @@ func (t *table) needed(ctx context.Context) (fileNames, error) {
 	return namesOf(append(files, staged...)), err
 }
 
-// stagedLocations returns the files of the table's own staged loads, and of those that its TABLE_all
-// has staged for both.
+// stagedLocations returns the files of the table's staged loads.
 func (t *table) stagedLocations(ctx context.Context) (files []string, err error) {
-	hosts := []*table{t}
-	if pair, ok := strings.CutSuffix(t.name.Table, "_"+string(load.Latest)); ok {
-		all, err := t.lake.open(ctx, load.Name{Schema: t.name.Schema, Table: pair}.As(load.All), t.manifests)
+	loads, err := t.allStaged(ctx)
+	for _, staged := range loads {
+		own, data, err := staged.locations(ctx, t.manifests)
 		if err != nil {
 			return nil, err
 		}
-		hosts = append(hosts, all)
+		files = slices.Concat(files, own, data)
 	}
-	for _, host := range hosts {
-		loads, err := host.allStaged(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, staged := range loads {
-			own, data, err := staged.locations(ctx, t.manifests)
-			if err != nil {
-				return nil, err
-			}
-			files = slices.Concat(files, own, data)
-		}
+	return files, err
+}
+
+// stagedByTwin returns, for a TABLE_latest, the files that its TABLE_all has staged for both.
+func (t *table) stagedByTwin(ctx context.Context) (fileNames, error) {
+	pair, ok := strings.CutSuffix(t.name.Table, "_"+string(load.Latest))
+	if !ok {
+		return nil, nil
 	}
-	return files, nil
+	all, err := t.lake.open(ctx, load.Name{Schema: t.name.Schema, Table: pair}.As(load.All), t.manifests)
+	if err != nil {
+		return nil, err
+	}
+	files, err := readLatest(ctx, all, func(all *table) ([]string, error) { return all.stagedLocations(ctx) })
+	return namesOf(files), err
 }
 
 // lodger returns a metadata file in the table's folder that belongs to another table, or "". That
@@ -147,6 +147,11 @@ func (t *table) orphans(ctx context.Context, minAge time.Duration) (orphans []st
 	if err != nil {
 		return nil, "", err
 	}
+	// Likewise, a load that the twin no longer has staged is in the table by the time it is read.
+	staged, err := t.stagedByTwin(ctx)
+	if err != nil {
+		return nil, "", err
+	}
 	now, err := t.reload(ctx)
 	if err != nil {
 		return nil, "", err
@@ -159,7 +164,7 @@ func (t *table) orphans(ctx context.Context, minAge time.Duration) (orphans []st
 		return nil, "", err
 	}
 	for _, file := range stored {
-		if !needed.has(file.Location) && (minAge == 0 || file.Modified.Before(cutoff)) {
+		if !needed.has(file.Location) && !staged.has(file.Location) && (minAge == 0 || file.Modified.Before(cutoff)) {
 			orphans = append(orphans, file.Location)
 		}
 	}

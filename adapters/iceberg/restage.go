@@ -2,15 +2,18 @@ package iceberg
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"math"
 	"runtime"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/keys"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
@@ -199,7 +202,7 @@ func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) err
 		}
 	}
 	if reusable {
-		return nil
+		return p.verify(ctx, w)
 	}
 	for _, part := range w.parts {
 		part.files = nil
@@ -224,6 +227,27 @@ func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) err
 		count -= s.Receipt.Rows
 	}
 	return w.Flush(ctx)
+}
+
+// verify makes sure that the staged files are still there. No snapshot has them, so another engine
+// may have removed them as orphans.
+func (p *publication) verify(ctx context.Context, w *write) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(object.Parallel)
+	for _, part := range w.parts {
+		for _, location := range manifest.Paths(part.files) {
+			group.Go(func() error {
+				file, err := p.lake.store.Open(ctx, location)
+				if outlived(err) {
+					return errs.Hint(fmt.Errorf("a staged file is gone: %w", err), "Discard its load, and stage it again.")
+				} else if err != nil {
+					return err
+				}
+				return file.Close()
+			})
+		}
+	}
+	return group.Wait()
 }
 
 func (p *publication) copyRows(ctx context.Context, sources []stagedRows, sink rows.Sink) error {

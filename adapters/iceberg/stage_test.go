@@ -1,6 +1,8 @@
 package iceberg
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -134,4 +136,42 @@ func TestOfARacingPublishAndDiscardOneWins(t *testing.T) {
 	require.Equal(t, lakeql.AlreadyLoaded, r.before("commit", func() { r.publish("b") }).publish("b").Status)
 	require.Equal(t, "id 1 3 4", r.rows())
 	r.requireNoOrphans()
+}
+
+func TestAStagedLoadWhoseFilesWereRemovedIsNotPublished(t *testing.T) {
+	r := newRig(t)
+	r.append("id 1")
+	r.stage(lakeql.Load{ID: "a"}, "id 2")
+	require.NoError(t, os.Remove(r.stored(".parquet")[1]))
+	_, err := r.tryPublish("a")
+	require.ErrorContains(t, err, "a staged file is gone")
+	require.NoError(t, r.discard("a"))
+
+	r.stage(lakeql.Load{ID: "b"}, "id 3")
+	for _, file := range r.stored("staged") {
+		require.NoError(t, os.Remove(file))
+	}
+	require.Len(t, r.maintain(keepNothing).Notices, 1)
+	require.Len(t, r.history(), 1)
+	require.Equal(t, "id 1", r.rows())
+}
+
+func TestUpkeepBesideAPublishSparesThePairsFiles(t *testing.T) {
+	for at, reached := 1, true; reached; at++ {
+		r, calls := newRig(t), 0
+		r.load(lakeql.Load{Strategy: lakeql.FullLoadAppend}, "id 1")
+		r.stage(lakeql.Load{Strategy: lakeql.FullLoadAppend, ID: "a"}, "id 2")
+		reached = false
+		latest := r.of("t_latest").through(func(op string, do func() error) error {
+			if op == "load" {
+				if calls++; calls == at {
+					reached = r.publish("a").Status == lakeql.Committed
+				}
+			}
+			return do()
+		})
+		orphans, _, err := latest.handle().orphans(t.Context(), 0)
+		require.NoError(t, err)
+		require.NotContains(t, strings.Join(orphans, " "), ".parquet")
+	}
 }

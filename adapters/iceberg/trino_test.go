@@ -134,7 +134,7 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 		require.NoError(t, err)
 		types[name], row[name] = kind, json.RawMessage(c.text)
 		equal, null = append(equal, name+" = "+c.literal), append(null, name+" IS NULL")
-		if !kind.Nested() {
+		if !kind.Nested() && kind.Precision != 38 {
 			flat = append(flat, name)
 		}
 	}
@@ -151,6 +151,12 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 		require.Equal(t, []string{"1", "2"}, s.ids(strings.Join(equal, " AND "), strings.Join(null, " AND ")), spec)
 		require.EqualValues(t, 1, s.load(request, string(text)).RowsDeleted, spec)
 	}
+
+	r := newRig(t)
+	request := r.partitionedBy("c6, c7")
+	request.Types = types
+	_, err = r.tryLoad(request, string(text))
+	require.ErrorIs(t, err, lakeql.ErrUnsupported)
 }
 
 func TestTrinoFindsNaN(t *testing.T) {
@@ -178,7 +184,9 @@ func TestLoadsIntoATableThatTrinoCreated(t *testing.T) {
 	require.Equal(t, []string{"1 2 3 4"}, s.ids("true"))
 
 	// Neither the partitioning nor the sort order outlives its columns.
-	s.load(lakeql.Load{Strategy: lakeql.FullLoad, ResetSchema: true}, "id,other x,1")
+	reset := s.partitionedBy("other")
+	reset.Strategy, reset.ResetSchema = lakeql.FullLoad, true
+	s.load(reset, "id,other x,1")
 	require.Equal(t, []string{"x"}, s.ids("other = 1"))
 	s.exec(`INSERT INTO @ VALUES ('y', 2)`)
 	require.Equal(t, []string{"x,1", "y,2"}, s.sorted())

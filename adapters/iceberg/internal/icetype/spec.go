@@ -44,6 +44,18 @@ func Writable(spec ice.PartitionSpec, s *ice.Schema, columns schema.Schema) erro
 	if err := Partitioning(spec, s).Check(columns); err != nil {
 		return errs.Unsupported("%v", err)
 	}
+	// iceberg-go gives every decimal type one name in a manifest's Avro schema.
+	var decimal ice.Type
+	for _, f := range spec.PartitionType(s).FieldList {
+		if _, ok := f.Type.(ice.DecimalType); !ok {
+			continue
+		}
+		if decimal != nil && !decimal.Equals(f.Type) {
+			return errs.Hint(errs.Unsupported("its partition fields have two decimal types, %s and %s", decimal, f.Type),
+				"Give both columns one type, or partition by a bucket of one.")
+		}
+		decimal = f.Type
+	}
 	return nil
 }
 
