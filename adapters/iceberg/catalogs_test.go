@@ -166,21 +166,22 @@ func seaweed(t *testing.T) Config {
 	}
 	// Not `weed mini`, whose admin server listens on every interface.
 	args := []string{"server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.telemetry=false",
-		"-master.volumeSizeLimitMB=16", "-volume.max=32"}
+		"-master.volumeSizeLimitMB=16", "-volume.max=64"}
 	for name, port := range ports {
 		args = append(args, fmt.Sprintf("-%s=%d", name, port))
 	}
 	catalog := loopback(ports["s3.port.iceberg"])
 	serve(t, catalog+"/v1/config", "weed", args...)
 	shell := exec.Command(testenv.Program(t, "weed"), "shell", fmt.Sprintf("-master=127.0.0.1:%d.%d", ports["master.port"], ports["master.port.grpc"]))
-	shell.Stdin = strings.NewReader("s3tables.bucket -create -name warehouse -account 000000000000\n")
+	shell.Stdin = strings.NewReader("s3tables.bucket -create -name warehouse -account 000000000000\ns3.bucket.create -name plain\n")
 	output, err := shell.CombinedOutput()
 	require.NoError(t, err, string(output))
-	return Config{Location: "s3://warehouse", Catalog: catalog,
+	return Config{Location: "s3://warehouse", Catalog: catalog, Properties: map[string]string{"lakeql.files.path": "s3://plain/lakeql"},
 		Storage: storage.Config{Endpoint: loopback(ports["s3.port"]), Region: "us-east-1", AccessKeyID: "tester", SecretAccessKey: "tester-key"}}
 }
 
 func TestRESTCatalog(t *testing.T) {
+	t.Parallel()
 	config := seaweed(t)
 	// SeaweedFS checks no tokens, so a proxy does. It also loses replies when told to.
 	var timeOut, down atomic.Bool
@@ -215,10 +216,13 @@ func TestRESTCatalog(t *testing.T) {
 	}
 	with(REST{Credential: "id:s3cret"}).exercise()
 
+	config.Properties = nil
 	r := with(REST{Token: "t0ken"}).of("u")
 	r.append("id 1")
+	_, err := r.tryLoad(lakeql.Load{Stage: true}, "id 2")
+	require.ErrorContains(t, err, "lakeql.files.path")
 	timeOut.Store(true)
-	_, err := r.tryLoad(lakeql.Load{ID: "x"}, "id 2")
+	_, err = r.tryLoad(lakeql.Load{ID: "x"}, "id 2")
 	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
 	down.Store(false)
 	require.Equal(t, "id 1 2", r.rows())

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -126,7 +129,7 @@ func (c *committer) try(ctx context.Context, t *table, prepare func(context.Cont
 // send writes a draft's files, swaps the table's pointer, and removes what that leaves unused.
 func (c *committer) send(ctx context.Context, base *table, d *draft) (*table, error) {
 	var after *table
-	err := d.files.Put(ctx, c.lake.store)
+	err := c.lake.put(ctx, d.files)
 	if err == nil {
 		err = ctx.Err()
 	}
@@ -155,6 +158,14 @@ func (c *committer) send(ctx context.Context, base *table, d *draft) (*table, er
 		}
 	}
 	return after, err
+}
+
+func (l *Lake) put(ctx context.Context, files object.Batch) error {
+	err := files.Put(ctx, l.store)
+	if errors.Is(err, lakeql.ErrAuth) && strings.Contains(err.Error(), "/_lakeql/") {
+		return errs.Hint(err, "If the store takes only Iceberg's own files there, set the table property %s to a folder elsewhere.", journal.PathProperty)
+	}
+	return err
 }
 
 // tidy removes files that nothing points to, even when ctx has ended.

@@ -125,20 +125,21 @@ func (c interceptedCatalog) Drop(ctx context.Context, name load.Name) error {
 	return c.call("drop", func() error { return c.Catalog.Drop(ctx, name) })
 }
 
-func sweep(t *testing.T, config Config, read conformance.Reader, sample int) {
+func sweep(t *testing.T, config Config, sample int) {
+	t.Parallel()
 	if testenv.Soak() {
 		sample = 0
 	}
-	target := conformance.Target{Source: openRig(t, config, "").lake, Schema: testenv.Name(t), Read: read}
+	target := conformance.Target{Source: openRig(t, config, "").lake, Schema: testenv.Name(t)}
 	conformance.Sweep(t, target, conformance.SweepConfig{Sample: sample, Seed: 1,
 		Open: func(t *testing.T, injector *faults.Injector) source.Source {
 			return intercepted(t, config, injector.Call)
 		}})
 }
 
-func TestSweepOfLoadsInAFolder(t *testing.T) { sweep(t, Config{Location: t.TempDir()}, nil, 0) }
+func TestSweepOfLoadsInAFolder(t *testing.T) { sweep(t, Config{Location: t.TempDir()}, 0) }
 
-func TestSweepOfLoadsOnMinIOAndPostgres(t *testing.T) { sweep(t, sharedLake(t), nil, 4) }
+func TestSweepOfLoadsOnMinIOAndPostgres(t *testing.T) { sweep(t, sharedLake(t), 4) }
 
 // TestSweepOfOtherCommands moves a fault through all that commits without being a load. Whatever it
 // breaks, the table has the rows from before or after, and the command can be run again.

@@ -11,6 +11,7 @@ import (
 	itable "github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
@@ -83,7 +84,7 @@ func (c Config) check() error {
 		return errs.Config("the settings for keeping snapshots cannot be negative")
 	}
 	for key := range c.Properties {
-		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") {
+		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") && key != journal.PathProperty {
 			return errs.Config("the table property %s cannot be set", errs.Quote(key))
 		}
 	}

@@ -234,7 +234,7 @@ func (r *rig) loadFile(request lakeql.Load, text string) lakeql.Result {
 	return result
 }
 
-func TestAColumnCannotTakeThePartitionFieldNameOfAnother(t *testing.T) {
+func TestColumnsThatTrinoCouldNotBindToThePartitionSpecsAreRefused(t *testing.T) {
 	r := newRig(t)
 	request := r.partitionedBy("p, bucket(id, 2)")
 	r.load(request, "id,p 1,2")

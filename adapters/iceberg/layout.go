@@ -105,10 +105,6 @@ func (t *table) reshape(columns schema.Schema, partitioning *partition.Spec) (it
 			current, updates = next, append(updates, itable.NewAddSchemaUpdate(next), itable.NewSetCurrentSchemaUpdate(-1))
 		}
 	}
-	// A column that has a new id needs a new spec, though the partitioning reads the same.
-	if partitioning == nil && !icetype.Binds(t.meta.PartitionSpec(), current) {
-		partitioning = &t.state.Partitioning
-	}
 	if partitioning != nil {
 		spec, err := icetype.Spec(*partitioning, current, t.meta)
 		if err != nil {
@@ -130,9 +126,9 @@ func (t *table) reshape(columns schema.Schema, partitioning *partition.Spec) (it
 	if err != nil {
 		return nil, nil, errs.Validation("table %s cannot have these columns: %w", t.name, err)
 	}
-	if name := icetype.Clash(meta); name != "" {
-		return nil, nil, errs.Hint(errs.Unsupported("table %s cannot have a new column %s: a partition field has or had that name, and other engines could no longer open the table", t.name, errs.Quote(name)),
-			"Keep the type of a column that the table is partitioned by, give the column another name, or load into a new table.")
+	if clash := icetype.Clash(meta); clash != "" && icetype.Clash(t.meta) == "" {
+		return nil, nil, errs.Hint(errs.Unsupported("table %s cannot have these columns: %s, and Trino could no longer read it", t.name, clash),
+			"Keep the columns that the table is or was partitioned by as they are, or load into a new table.")
 	}
 	return meta, updates, nil
 }

@@ -153,11 +153,11 @@ func TestRollbackBringsBackTheColumnsThatTheRowsNeed(t *testing.T) {
 	r.load(r.partitionedBy("p"), "id,p 1,a")
 	reset := r.partitionedBy("q")
 	reset.Strategy, reset.ResetSchema = lakeql.FullLoad, true
-	r.load(reset, "q,id 7,x")
-	require.Equal(t, "q,id 7,x", r.rows())
+	r.load(reset, "q,id,p 7,x,a")
+	require.Equal(t, "q,id,p 7,x,a", r.rows())
 	r.rollback(0)
 	r.append("id,p 2,b")
-	require.Equal(t, "id,p 1,a 2,b", r.rows())
+	require.Equal(t, "id,p,q 1,a, 2,b,", r.rows())
 	require.Equal(t, "p", r.describe().Partitioning.String())
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
@@ -31,13 +32,10 @@ func namesOf(locations []string) fileNames {
 
 func (n fileNames) has(location string) bool { return n[path.Base(location)] }
 
-// ownFolders are the parts of a table's folder that lakeql ever deletes from.
-var ownFolders = []string{"data", "metadata", "_lakeql"}
-
-// stored lists the files in the table's folder.
+// stored lists the files in the only folders that lakeql ever clears out.
 func (t *table) stored(ctx context.Context) (files []storage.Info, err error) {
-	for _, folder := range ownFolders {
-		for file, err := range t.lake.store.List(ctx, stores.Join(t.location(), folder)) {
+	for _, folder := range []string{stores.Join(t.location(), "data"), stores.Join(t.location(), "metadata"), journal.Folder(t.meta)} {
+		for file, err := range t.lake.store.List(ctx, folder) {
 			if err != nil {
 				return nil, err
 			}

@@ -158,6 +158,14 @@ func (t *table) returnTo(ctx context.Context, id, number int64) (*edit, error) {
 			spec = *used
 		}
 	}
+	// Columns that later specs partition by have to stay: see icetype.Clash.
+	for _, column := range t.state.Schema {
+		_, restored := then.FindFieldByID(column.ID)
+		if !restored && slices.ContainsFunc(t.meta.PartitionSpecs(), func(s ice.PartitionSpec) bool { return len(s.FieldsBySourceID(column.ID)) > 0 }) {
+			column.Required = false
+			columns = append(columns, column)
+		}
+	}
 	e.columns, e.partitioning = columns, new(icetype.Partitioning(spec, then))
 	return e, nil
 }

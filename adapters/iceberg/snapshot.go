@@ -109,7 +109,7 @@ func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Meta
 		SequenceNumber: shape.LastSequenceNumber() + 1,
 		// Iceberg refuses a snapshot that is much older than the one before, as another clock may make it.
 		TimestampMs:  max(time.Now().UnixMilli(), d.swap.Base.Metadata.LastUpdatedMillis()),
-		ManifestList: stores.Join(folder, fmt.Sprintf("snap-%d-%s.avro", c.id, uuid.New())),
+		ManifestList: stores.Join(folder, fmt.Sprintf("snap-%d-1-%s.avro", c.id, uuid.New())),
 		SchemaID:     &shape.CurrentSchema().ID,
 	}
 	if parent != nil {

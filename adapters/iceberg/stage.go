@@ -147,7 +147,7 @@ func (w *write) Stage(ctx context.Context, receipt load.Receipt) (earlier *load.
 	if err != nil {
 		return nil, err
 	}
-	if err = files.Put(ctx, w.lake.store); err == nil {
+	if err = w.lake.put(ctx, files); err == nil {
 		_, err = w.lake.commit(ctx, w.parts[0].planned, func(ctx context.Context, base *table) (*edit, error) {
 			key := stagedKey(receipt.ID)
 			s, err := base.staged(ctx, key)

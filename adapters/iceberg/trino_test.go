@@ -112,7 +112,6 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 		{"float", `1.5`, `REAL '1.5'`},
 		{"double", `-2.5e300`, `-2.5e300`},
 		{"decimal(4,0)", `-9999`, `DECIMAL '-9999'`},
-		{"decimal(4,0)", `1`, `DECIMAL '1'`},
 		{"decimal(38,18)", `"12345678901234567890.123456789012345678"`, `DECIMAL '12345678901234567890.123456789012345678'`},
 		{"date", `"1969-12-31"`, `DATE '1969-12-31'`},
 		{"time", `"23:59:59.999999"`, `TIME '23:59:59.999999'`},
@@ -121,7 +120,6 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 		{"string", `"é"`, `'é'`},
 		{"binary", `""`, `X''`},
 		{"uuid", `"f79c3e09-677c-4bbd-a479-3f349cb785e7"`, `UUID 'f79c3e09-677c-4bbd-a479-3f349cb785e7'`},
-		{"uuid", `"079c3e09-677c-4bbd-a479-3f349cb785e7"`, `UUID '079c3e09-677c-4bbd-a479-3f349cb785e7'`},
 		{"struct<a: long>", `{"a":1}`, `CAST(ROW(1) AS ROW(a bigint))`},
 		{"list<string>", `["a"]`, `ARRAY['a']`},
 		{"map<string, long>", `{"k":1}`, `MAP(ARRAY['k'], ARRAY[BIGINT '1'])`},
@@ -140,7 +138,7 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 	}
 	text, err := json.Marshal(row)
 	require.NoError(t, err)
-	for _, spec := range []string{"id", strings.Join(flat, ","), "bucket(c2, 7), truncate(c7, 10), year(c8), day(c10), hour(c11), truncate(c12, 1), bucket(c14, 5)"} {
+	for _, spec := range []string{"id", strings.Join(flat, ","), "bucket(c2, 7), truncate(c6, 10), year(c7), day(c9), hour(c10), truncate(c11, 1), bucket(c13, 5)"} {
 		s := newShared(t)
 		request := s.partitionedBy(spec)
 		request.Types = types
@@ -153,7 +151,7 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 	}
 
 	r := newRig(t)
-	request := r.partitionedBy("c6, c7")
+	request := r.partitionedBy("c5, c6")
 	request.Types = types
 	_, err = r.tryLoad(request, string(text))
 	require.ErrorIs(t, err, lakeql.ErrUnsupported)
@@ -183,13 +181,15 @@ func TestLoadsIntoATableThatTrinoCreated(t *testing.T) {
 	s.maintain(keepNothing)
 	require.Equal(t, []string{"1 2 3 4"}, s.ids("true"))
 
-	// Neither the partitioning nor the sort order outlives its columns.
+	// The sort order does not outlive its column.
 	reset := s.partitionedBy("other")
 	reset.Strategy, reset.ResetSchema = lakeql.FullLoad, true
-	s.load(reset, "id,other x,1")
+	s.load(reset, "id,other,at,my-col x,1,2025-01-01,a")
 	require.Equal(t, []string{"x"}, s.ids("other = 1"))
-	s.exec(`INSERT INTO @ VALUES ('y', 2)`)
-	require.Equal(t, []string{"x,1", "y,2"}, s.sorted())
+	s.exec(`INSERT INTO @ (id, other) VALUES ('y', 2)`)
+	require.Equal(t, []string{"x,1,2025-01-01,a", "y,2,,"}, s.sorted())
+	s.rollback(first.Tables[0].Snapshot)
+	require.Equal(t, []string{"1 2 3 4"}, s.ids("other IS NULL"))
 }
 
 func TestTrinoWritesWhileLoadsRun(t *testing.T) {

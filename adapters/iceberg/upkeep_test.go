@@ -16,6 +16,7 @@ import (
 )
 
 func TestAThousandSmallLoadsKeepTheMetadataBounded(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	for n := range 1000 {
 		r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n))

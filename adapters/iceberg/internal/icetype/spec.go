@@ -44,17 +44,14 @@ func Writable(spec ice.PartitionSpec, s *ice.Schema, columns schema.Schema) erro
 	if err := Partitioning(spec, s).Check(columns); err != nil {
 		return errs.Unsupported("%v", err)
 	}
-	// iceberg-go gives every decimal type one name in a manifest's Avro schema.
-	var decimal ice.Type
+	// Avro names these types, and iceberg-go cannot write a manifest in which a name comes twice.
+	named := map[schema.Kind]bool{}
 	for _, f := range spec.PartitionType(s).FieldList {
-		if _, ok := f.Type.(ice.DecimalType); !ok {
-			continue
+		t, _ := typeOf(f.Type)
+		if named[t.Kind] {
+			return errs.Hint(errs.Unsupported("it is partitioned by two %s values", t.Kind), "Partition by a bucket of one of them.")
 		}
-		if decimal != nil && !decimal.Equals(f.Type) {
-			return errs.Hint(errs.Unsupported("its partition fields have two decimal types, %s and %s", decimal, f.Type),
-				"Give both columns one type, or partition by a bucket of one.")
-		}
-		decimal = f.Type
+		named[t.Kind] = t.Kind == schema.Decimal || t.Kind == schema.UUID
 	}
 	return nil
 }
@@ -142,14 +139,17 @@ func Binds(spec ice.PartitionSpec, s *ice.Schema) bool {
 	return true
 }
 
-// Clash returns the name of a column that is also that of a partition field over another column, in
-// any spec that the table has had, or "". Iceberg's Java library refuses such metadata.
+// Clash says why Iceberg's Java library, and so Trino, could not read a table, or returns "". It
+// binds every spec that the table has ever had to the present columns.
 func Clash(metadata table.Metadata) string {
 	current := metadata.CurrentSchema()
 	for _, spec := range metadata.PartitionSpecs() {
 		for _, f := range spec.Fields() {
+			if _, found := current.FindFieldByID(f.SourceID()); !found {
+				return "the column of its partition field " + errs.Quote(f.Name) + " would go or change its type"
+			}
 			if column, found := current.FindFieldByName(f.Name); found && column.ID != f.SourceID() {
-				return f.Name
+				return "a column would take the name of its partition field " + errs.Quote(f.Name)
 			}
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/apache/iceberg-go/table"
+	"github.com/zeebo/xxh3"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
@@ -62,9 +63,17 @@ type Journal struct {
 	head     head
 }
 
-// Folder returns where lakeql keeps its own files of a table. Other engines leave a folder that
-// starts with an underscore alone.
-func Folder(metadata table.Metadata) string { return stores.Join(metadata.Location(), "_lakeql") }
+// PathProperty names a folder for lakeql's own files of any number of tables. It is for stores that
+// take only Iceberg's files in a table's folder.
+const PathProperty = "lakeql.files.path"
+
+// Folder returns where lakeql keeps its own files of a table.
+func Folder(metadata table.Metadata) string {
+	if root := metadata.Properties()[PathProperty]; root != "" {
+		return stores.Join(root, fmt.Sprintf("%016x", xxh3.HashString(stores.Canonical(metadata.Location()))), "_lakeql")
+	}
+	return stores.Join(metadata.Location(), "_lakeql")
+}
 
 // Read returns a table's journal as it is stored. Settle follows before it is asked about loads.
 func Read(store storage.Store, metadata table.Metadata) (*Journal, error) {
