@@ -188,7 +188,8 @@ func TestLoadsIntoATableThatTrinoCreated(t *testing.T) {
 	require.Equal(t, []string{"x"}, s.ids("other = 1"))
 	s.exec(`INSERT INTO @ (id, other) VALUES ('y', 2)`)
 	require.Equal(t, []string{"x,1,2025-01-01,a", "y,2,,"}, s.sorted())
-	s.rollback(first.Tables[0].Snapshot)
+	s.rollback(0)
+	s.rollback(0)
 	require.Equal(t, []string{"1 2 3 4"}, s.ids("other IS NULL"))
 }
 
