@@ -73,17 +73,19 @@ type evidence struct {
 	// marks and orders count the values that fit only the first, or only the second, of two readings.
 	// They choose the conventions of a column whose type is settled, and which may have bad rows.
 	marks, orders [2]int64
-	// typed counts the values before spoiler, the one that left no reading.
-	typed   int64
-	spoiler string
+	// typed and untyped count the values that have some reading and none, and spoiler is the one that
+	// left the column with none. They serve only a notice.
+	typed, untyped int64
+	spoiler        string
 }
 
 func (e *evidence) isText() bool { return e.ruledOut == asAny }
 
 func (e *evidence) merge(other *evidence) {
 	if !e.isText() {
-		e.typed, e.spoiler = e.typed+other.typed, other.spoiler
+		e.spoiler = other.spoiler
 	}
+	e.typed, e.untyped = e.typed+other.typed, e.untyped+other.untyped
 	e.ruledOut |= other.ruledOut
 	e.traits |= other.traits
 	for i := range 2 {
@@ -113,13 +115,15 @@ func (e *evidence) add(text []byte, form cell.Form, spelling *Spelling) {
 		}
 	}
 	e.traits |= hasValue
-	if !e.isText() {
-		if e.ruledOut |= asAny &^ fits; e.isText() {
-			e.spoiler = string(text[:min(len(text), 400)])
-		} else {
-			e.typed++
-		}
+	if fits == 0 {
+		e.untyped++
+	} else {
+		e.typed++
 	}
+	if !e.isText() && e.ruledOut|asAny&^fits == asAny {
+		e.spoiler = string(text[:min(len(text), 400)])
+	}
+	e.ruledOut |= asAny &^ fits
 }
 
 func (e *evidence) structure(text []byte) readings {

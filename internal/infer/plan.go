@@ -301,7 +301,7 @@ func (p *Plan) note(n *node, path string, v verdict) {
 		notice("is kept as string: its dates have two-digit years or mixed orders; --date-format, such as %s, reads them", "%m/%d/%y")
 	case e.traits&(hasZone|hasNoZone) == hasZone|hasNoZone && !e.isText():
 		notice("is kept as string: only some of its times have a zone")
-	case e.typed >= 2 && e.spoiler != "":
+	case e.typed >= max(2, e.untyped) && e.spoiler != "":
 		notice("is kept as string, because of the value %s", errs.Quote(e.spoiler))
 	}
 }

@@ -128,7 +128,7 @@ func (s *Shape) Add(text []byte, form cell.Form) {
 		form = cell.Text // it will be parsed as such
 	}
 	s.add(text, form, s.tree.spelling)
-	s.deaf = s.known.Kind == "" && s.isText()
+	s.deaf = s.known.Kind == "" && s.untyped >= 8
 }
 
 // AddJSON takes in the value that scanner is at, which must be valid.

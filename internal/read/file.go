@@ -62,15 +62,15 @@ func (f *file) release() {
 }
 
 // open opens an entry and reads its header. Its reads end with ctx.
-func (r *reader) open(ctx context.Context, index int) (*file, error) {
-	content, err := r.setup.openContent(ctx, r.entries[index])
+func (r *reader) open(ctx context.Context, index int, e entry) (*file, error) {
+	content, err := r.setup.openContent(ctx, e)
 	if err != nil {
 		return nil, err
 	}
 	f := &file{index: index, content: content}
 	f.users.Store(1)
 	f.onClose(content.Close)
-	if err := r.openFormat(ctx, f, r.entries[index]); err != nil {
+	if err := r.openFormat(ctx, f, e); err != nil {
 		f.close()
 		return nil, err
 	}

@@ -93,10 +93,8 @@ func (r *reader) unforeseen(file string, line int64, misfit *cell.Misfit) error 
 	switch {
 	case r.canLook():
 		return errLook
-	case misfit.Cause == cell.WrongConvention:
+	case r.plan.Whole, misfit.Cause == cell.WrongConvention:
 		return nil
-	case r.plan.Whole:
-		return errs.Hint(errs.Validation("%s: the file changed while it was being read", place), "Load it once it is complete.")
 	case misfit.Cause == cell.NewField:
 		return errs.Hint(errs.Validation("%s was not in the start of the stream, which cannot be read again", place),
 			"Name it with --type %s=TYPE, or load from a file.", misfit.Column)

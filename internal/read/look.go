@@ -30,7 +30,7 @@ func (r *reader) sample(ctx context.Context) error {
 			s.whole = false
 			break
 		}
-		f, err := r.open(ctx, i)
+		f, err := r.open(ctx, i, r.entries[i])
 		if err != nil {
 			return err
 		}

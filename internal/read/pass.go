@@ -22,6 +22,7 @@ type pass struct {
 
 	current *file
 	opened  int
+	fetcher fetcher
 
 	// hashing takes the digests of typed files, which their formats do not read in order.
 	hashing sync.WaitGroup
@@ -37,6 +38,7 @@ func (p *pass) run(sink rows.Sink, newDecoder func() rows.Decoder) error {
 		cancel()
 	}
 	p.hashing.Wait()
+	p.fetcher.running.Wait()
 	if p.current != nil {
 		p.current.close()
 	}
@@ -95,7 +97,7 @@ func (w *worker) Take(ctx context.Context, number int) error {
 func (w *worker) takePart(ctx context.Context) (more bool, err error) {
 	p := w.pass
 	if p.current == nil {
-		if p.current, err = p.next(p.ctx, p.opened); err != nil {
+		if p.current, err = p.next(p.ctx, p.opened, &p.fetcher); err != nil {
 			return false, err
 		}
 		p.opened++

@@ -110,21 +110,24 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 func (r *reader) canLook() bool { return r.repeatable && !r.plan.Whole }
 
 // next opens an entry for a pass, or hands over the one that was sampled.
-func (r *reader) next(ctx context.Context, index int) (*file, error) {
+func (r *reader) next(ctx context.Context, index int, fetcher *fetcher) (*file, error) {
 	if index < len(r.sampled) && r.sampled[index] != nil {
 		f := r.sampled[index]
 		r.sampled[index] = nil
 		return f, nil
 	}
-	return r.open(ctx, index)
+	return r.open(ctx, index, fetcher.entry(ctx, r, index))
 }
 
 // Digest implements [rows.Reader]. It is that of the files' digests, in order.
 func (r *reader) Digest(ctx context.Context) (string, error) {
-	hash := xxh3.New()
+	ctx, cancel := context.WithCancel(ctx)
+	hash, fetcher := xxh3.New(), new(fetcher)
+	defer fetcher.running.Wait()
+	defer cancel()
 	for i := range r.entries {
 		if r.entries[i].Digest == "" {
-			if err := r.digestEntry(ctx, i); err != nil {
+			if err := r.digestEntry(ctx, i, fetcher); err != nil {
 				return "", err
 			}
 		}
@@ -133,9 +136,9 @@ func (r *reader) Digest(ctx context.Context) (string, error) {
 	return digestOf(hash), nil
 }
 
-func (r *reader) digestEntry(ctx context.Context, index int) error {
+func (r *reader) digestEntry(ctx context.Context, index int, fetcher *fetcher) error {
 	if r.entries[index].once {
-		f, err := r.next(ctx, index)
+		f, err := r.next(ctx, index, fetcher)
 		if err != nil {
 			return err
 		}
@@ -143,7 +146,7 @@ func (r *reader) digestEntry(ctx context.Context, index int) error {
 		f.content.stored.ctx = ctx
 		return r.record(index, f.content)
 	}
-	content, err := r.setup.openContent(ctx, r.entries[index])
+	content, err := r.setup.openContent(ctx, fetcher.entry(ctx, r, index))
 	if err != nil {
 		return err
 	}

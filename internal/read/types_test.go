@@ -95,7 +95,7 @@ func TestConventions(t *testing.T) {
 		"the file knows best": column("03/04/2025 / 03/04/2025 / 04/13/2025", "date", `"2025-03-04" / "2025-03-04" / "2025-04-13"`).
 			with(remembering).with(func(e *example) { e.known = "v: date" }),
 		"two-digit years": column("1/21/77", "string", `"1/21/77"`).with(func(e *example) { e.notice = "--date-format" }),
-		"a spoiler":       column("1 / 2 / ?", "string", `"1" / "2" / "?"`).with(func(e *example) { e.notice = `because of the value "?"` }),
+		"a spoiler":       column("? / 1 / 2", "string", `"?" / "1" / "2"`).with(func(e *example) { e.notice = `because of the value "?"` }),
 		"null markers":    column("- / 1 / -999", "long", "null / 1 / null").set(Settings{Null: list("-", "-999")}),
 		"null in strings": column("NA / x", "string", `null / "x"`).set(Settings{Null: list("NA")}),
 	})

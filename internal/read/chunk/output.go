@@ -37,7 +37,15 @@ type span struct{ start, end int32 }
 // NewOutput returns an output whose functions are still to be set.
 func NewOutput(target schema.Schema, rule *cell.Rule) *Output {
 	return &Output{Target: target, Rule: rule, Record: cell.NewRecord(target, rule),
-		most: min(batchRows, max(batchCells/max(len(target), 1), 64))}
+		most: min(batchRows, max(batchCells/max(countFields(target), 1), 64))}
+}
+
+func countFields(fields schema.Schema) int {
+	count := len(fields)
+	for _, field := range fields {
+		count += countFields(field.Type.Fields)
+	}
+	return count
 }
 
 // Start begins a chunk. Original turns a record's text into what [rows.Origin] asks for.

@@ -1,9 +1,7 @@
 package delimited
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/literal"
@@ -67,8 +65,11 @@ func (t *Table) parse(c *chunk.Chunk, s *splitter, x tile, places []int, out *ch
 	if err = t.addRows(x, out); err != nil {
 		return err
 	}
-	if x.short >= 0 && !t.Sheet {
+	if x.short && !t.Sheet {
 		out.Notice(fmt.Sprintf("%s: some rows have fewer cells than the header, and get nulls for the rest", c.File))
+	}
+	if x.hollow && !t.Sheet {
+		out.Notice(fmt.Sprintf("%s: rows with no values are skipped", c.File))
 	}
 	for i := 0; i < len(places) && err == nil && x.rows > 0; i++ {
 		switch places[i] {
@@ -76,7 +77,7 @@ func (t *Table) parse(c *chunk.Chunk, s *splitter, x tile, places []int, out *ch
 		case vacant:
 			err = t.checkVacant(s, t.filled(s, x.bounds[i:], first), t.Names[i], out)
 		default:
-			err = t.parseColumn(s, t.filled(s, x.bounds[i:], first), out.Record.Column(places[i]), out)
+			err = t.parseColumn(s, t.filled(s, x.bounds[i:], first), s.quoting[i], out.Record.Column(places[i]), out)
 		}
 	}
 	return err
@@ -110,27 +111,13 @@ func (t *Table) filled(s *splitter, bounds []int32, row int) []cell.Span {
 	return s.spans[:count]
 }
 
-// unquote narrows spans to the text within their quotes, if that is all there is to do for them.
-func (t *Table) unquote(s *splitter, spans []cell.Span) bool {
-	if t.Padded || t.Sheet {
-		return false
-	}
-	if s.knotty && slices.ContainsFunc(spans, func(span cell.Span) bool {
-		raw := s.data[span.Start:span.End]
-		return raw[0] == '"' && bytes.IndexByte(raw[1:], '"') != len(raw)-2
-	}) {
-		return false
-	}
-	for i := 0; i < len(spans) && s.quoting; i++ {
+func (t *Table) parseColumn(s *splitter, spans []cell.Span, how quoting, column *cell.Column, out *chunk.Output) error {
+	plain := !t.Padded && !t.Sheet && how&knotty == 0
+	for i := 0; plain && how == simply && i < len(spans); i++ {
 		if span := &spans[i]; s.data[span.Start] == '"' {
 			span.Start, span.End = span.Start+1, span.End-1
 		}
 	}
-	return true
-}
-
-func (t *Table) parseColumn(s *splitter, spans []cell.Span, column *cell.Column, out *chunk.Output) error {
-	plain := t.unquote(s, spans)
 	if plain {
 		spans = column.SetRun(s.data, spans)
 	}

@@ -37,6 +37,7 @@ TEXT ·indexVectors(SB), NOSPLIT, $0-40
 	SPLAT(X3, Y3)
 
 block:
+	PREFETCHT0 4096(SI)
 	MATCH(0, AX)
 	MATCH(32, BX)
 	SHLQ    $32, BX

@@ -78,7 +78,7 @@ func (l *layout) read(head *chunk.Chunk, settings Settings) {
 			break
 		}
 		if s.blank(s.bounds) {
-			afterBlank = afterBlank || s.bounds[0] < 0 || string(head.Data[s.bounds[0]:s.pos]) != "\r\n"
+			afterBlank = afterBlank || !s.isLateLF(s.bounds)
 			continue
 		}
 		r := l.describe(s)
@@ -143,12 +143,10 @@ func (l *layout) findHeader() int {
 		return at
 	}
 	at = slices.IndexFunc(candidates, func(r record) bool { return (r.width >= width || l.Sheet) && 2*r.filled > width })
-	if at <= 0 || !l.heads(at) {
+	if at <= 0 || !l.heads(at) || slices.ContainsFunc(l.records[:at], func(r record) bool { return 2*r.filled > width && !r.isProse() }) {
 		return 0
 	}
-	prose := width > 2 && !slices.ContainsFunc(l.records[:at], func(r record) bool {
-		return r.used != 1 || r.width == 1 && !bytes.ContainsAny(r.cells[0], " :#") && !l.Sheet
-	})
+	prose := width > 2 && !slices.ContainsFunc(l.records[:at], func(r record) bool { return r.used != 1 || !r.isProse() })
 	if l.records[at].afterBlank || prose || slices.ContainsFunc(l.records[at+1:], record.hasData) {
 		return at
 	}
@@ -181,6 +179,9 @@ func (l *layout) heads(at int) bool {
 	return !l.records[at].hasData() && (2*split > len(below) || len(below) == 0 && l.records[at].afterBlank) &&
 		!slices.ContainsFunc(l.records[:at], func(r record) bool { return r.err != nil || isData(r.cells[0]) && r.width > 1 })
 }
+
+// isProse reports whether a record starts like a title, a label or a comment, and not like a name.
+func (r record) isProse() bool { return bytes.ContainsAny(literal.Trim(r.cells[0]), " :#") }
 
 func (r record) hasData() bool { return slices.ContainsFunc(r.cells, isData) }
 

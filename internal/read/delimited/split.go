@@ -21,6 +21,14 @@ const (
 	openQuote
 )
 
+// quoting is a set of ways in which cells are quoted.
+type quoting uint8
+
+const (
+	simply quoting = 1 << iota // the value is the text between two quotes
+	knotty
+)
+
 // splitter finds the cells of one record after another.
 type splitter struct {
 	Dialect
@@ -32,8 +40,8 @@ type splitter struct {
 	fault    fault
 	faultPos int
 	dropped  int
-	// quoting is set by a quoted cell, and knotty by one that is more than its text between two quotes.
-	quoting, knotty bool
+	// quoting gathers how each column's cells are quoted, for as many columns as it is long.
+	quoting []quoting
 
 	scratch []byte
 	bounds  []int32
@@ -92,7 +100,10 @@ func (s *splitter) record(bounds []int32) []int32 {
 		pos := int(marks[i])
 		if marks = marks[i+1:]; data[pos] == '"' {
 			if s.opens(data, pos) {
-				marks = s.quoted(marks, pos)
+				var how quoting
+				if marks, how = s.quoted(marks, pos); len(bounds)-first <= len(s.quoting) {
+					s.quoting[len(bounds)-first-1] |= how
+				}
 			}
 			continue
 		}
@@ -105,26 +116,25 @@ func (s *splitter) record(bounds []int32) []int32 {
 }
 
 // quoted passes over the marks of the cell whose quote opens at start.
-func (s *splitter) quoted(marks []int32, start int) []int32 {
-	data, doubled := s.data, -1
-	s.quoting = true
+func (s *splitter) quoted(marks []int32, start int) ([]int32, quoting) {
+	data, doubled, how := s.data, -1, simply
 	for {
 		for i, mark := range marks {
 			pos := int(mark)
 			switch {
 			case data[pos] != '"' || pos == doubled:
 			case pos+1 == len(data) || data[pos+1] == s.Delimiter || data[pos+1] == '\n' || data[pos+1] == '\r':
-				return marks[i+1:]
+				return marks[i+1:], how
 			case data[pos+1] == '"':
-				doubled, s.knotty = pos+1, true
+				doubled, how = pos+1, knotty
 			default:
 				s.afterClosing(start, pos+1)
-				return marks[i+1:]
+				return marks[i+1:], knotty
 			}
 		}
 		if marks = s.refill(); len(marks) == 0 {
 			s.fault, s.faultPos = openQuote, start
-			return nil
+			return nil, knotty
 		}
 	}
 }
@@ -132,7 +142,6 @@ func (s *splitter) quoted(marks []int32, start int) []int32 {
 // afterClosing judges the text after a closing quote. Files with tabs often know no quoting, and there
 // a cell such as `"Weird Al" Yankovic` is taken as it stands.
 func (s *splitter) afterClosing(start, pos int) {
-	s.knotty = true
 	for pos < len(s.data) && s.isPadding(s.data[pos]) {
 		pos++
 	}
@@ -148,6 +157,11 @@ func (s *splitter) afterClosing(start, pos int) {
 	if found > s.fault {
 		s.fault, s.faultPos = found, start
 	}
+}
+
+// isLateLF reports whether a record is only the LF of a CRLF that the end of a window or a chunk split.
+func (s *splitter) isLateLF(bounds []int32) bool {
+	return s.data[bounds[0]+1] == '\n' && (bounds[0] < 0 || s.data[bounds[0]] == '\r')
 }
 
 // blank reports whether a record has nothing but delimiters and spaces.

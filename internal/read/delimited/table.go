@@ -36,8 +36,8 @@ type tile struct {
 	rows   int
 	// broken are the records that are wrong as a whole. All their cells are lacking.
 	broken []brokenRow
-	// short is the position of a record that lacks cells, or -1.
-	short int
+	// short tells of a record that lacks cells, and hollow of a blank one that may stand for nulls.
+	short, hollow bool
 }
 
 type brokenRow struct {
@@ -49,12 +49,14 @@ func (t *Table) stride() int { return len(t.Names) + 1 }
 
 // split reads up to most records into the splitter's buffer.
 func (t *Table) split(c *chunk.Chunk, s *splitter, most int) (tile, error) {
-	x, stride, limit := tile{bounds: s.bounds[:0], short: -1}, t.stride(), s.pos+tileBytes
-	most, s.quoting, s.knotty = min(most, tileRows, max(tileCells/stride, 1)), false, false
+	x, stride, limit := tile{bounds: s.bounds[:0]}, t.stride(), s.pos+tileBytes
+	most = min(most, tileRows, max(tileCells/stride, 1))
+	s.quoting = append(s.quoting[:0], make([]quoting, stride)...)
 	for x.rows < most && s.more() && s.pos < limit {
 		first := len(x.bounds)
 		x.bounds = s.record(x.bounds)
 		if s.blank(x.bounds[first:]) {
+			x.hollow = x.hollow || len(x.bounds)-first == stride && !s.isLateLF(x.bounds[first:])
 			x.bounds = x.bounds[:first]
 			continue
 		}
@@ -90,7 +92,7 @@ func (t *Table) mend(c *chunk.Chunk, s *splitter, x *tile, first int) error {
 	case cells == 1 && width > 2 && !t.Sheet:
 		bad.Reason = fmt.Sprintf("the row has no %q, and the header has %d cells", t.Delimiter, width)
 	default:
-		x.short = start
+		x.short = true
 	}
 	x.bounds = x.bounds[:min(len(x.bounds), first+t.stride())]
 	if bad.Reason != "" {

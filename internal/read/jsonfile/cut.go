@@ -1,21 +1,29 @@
 package jsonfile
 
-import "bytes"
+import (
+	"bytes"
+	"errors"
 
-// Cut implements [chunk.Syntax].
+	"github.com/lakeqlgo/lakeql-go/internal/jsonscan"
+)
+
+// Cut implements [chunk.Syntax]. Where the text is broken beyond a bad row it returns all of it, for
+// the decoder to refuse.
 func (l Layout) Cut(data []byte) int {
-	if l != Array {
-		if end := lastSeam(data); end > 0 {
-			return end
-		}
+	if l == Array {
+		return lastComma(data)
 	}
-	return l.follow(data)
+	if end := lastSeam(data); end > 0 {
+		return end
+	}
+	return l.lastValue(data)
 }
+
+const space = " \t\r\n"
 
 // lastSeam finds a line end between } and {. That is between two records wherever it is: no string
 // has a line end, and within a record a comma would stand there.
 func lastSeam(data []byte) int {
-	const space = " \t\r\n"
 	for end := len(data); ; {
 		if end = bytes.LastIndexByte(data[:end], '\n'); end < 0 {
 			return 0
@@ -28,11 +36,33 @@ func lastSeam(data []byte) int {
 	}
 }
 
-var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ',': true, '\n': true}
+// lastValue finds the last record's end by reading them all, as walk does.
+func (l Layout) lastValue(data []byte) (end int) {
+	for s := new(jsonscan.Scanner); ; {
+		s.Reset(data, end)
+		s.Peek()
+		start := s.Pos
+		switch s.Skip(); {
+		case s.Err == nil && s.Pos < len(data):
+			end = s.Pos
+		case s.Err == nil, errors.Is(s.Err, jsonscan.ErrEnd):
+			return end
+		case l != Lines, errors.Is(s.Err, jsonscan.ErrDeep):
+			return len(data)
+		case isBlank(data[lineEnd(data, start):]): // it may be the file's last line, which is no bad row
+			return end
+		default:
+			end = lineEnd(data, start)
+		}
+	}
+}
 
-// follow finds the last record's end by following strings and brackets from the start. In an array
-// that is after its comma.
-func (l Layout) follow(data []byte) (end int) {
+func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, space)) == 0 }
+
+var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ',': true}
+
+// lastComma finds the end of the last comma between an array's records, by following strings and brackets.
+func lastComma(data []byte) (end int) {
 	depth := 0
 	for i := 0; i < len(data); i++ {
 		if !structural[data[i]] {
@@ -41,40 +71,21 @@ func (l Layout) follow(data []byte) (end int) {
 		switch data[i] {
 		case '"':
 			if i = closingQuote(data, i+1); i < len(data) && data[i] != '"' {
-				return max(end, afterBroken(data, i))
+				return len(data)
 			}
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth < 0 {
-				if len(bytes.TrimSpace(data[i+1:])) > 0 && l == Array {
-					return len(data) // the array has ended, and the decoder refuses what follows
-				}
-				return max(end, afterBroken(data, i))
-			}
-			if depth == 0 && l != Array {
-				end = i + 1
+			if depth--; depth < 0 && !isBlank(data[i+1:]) {
+				return len(data)
 			}
 		case ',':
-			if depth == 0 && l == Array {
-				end = i + 1
-			}
-		case '\n':
-			if depth == 0 && l != Array {
+			if depth == 0 {
 				end = i + 1
 			}
 		}
 	}
 	return end
-}
-
-// afterBroken returns the end of the line in which following failed, if other text comes after it.
-func afterBroken(data []byte, pos int) int {
-	end := lineEnd(data, pos)
-	if len(bytes.TrimSpace(data[end:])) == 0 {
-		return 0
-	}
-	return end + 1
 }
 
 // closingQuote returns the end of the string whose text starts at i, or that of its line.

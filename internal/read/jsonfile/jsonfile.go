@@ -109,8 +109,7 @@ func (l Layout) fatal(c *chunk.Chunk, start int, s *jsonscan.Scanner) error {
 	switch {
 	case errors.Is(s.Err, jsonscan.ErrDeep):
 		return c.Errorf(s.ErrPos, "%v", s.Err)
-	case c.Last && len(bytes.TrimSpace(c.Data[s.ErrPos:])) == 0 &&
-		(l != Lines || len(bytes.TrimSpace(c.Data[lineEnd(c.Data, start):])) == 0):
+	case c.Last && isBlank(c.Data[s.ErrPos:]) && (l != Lines || isBlank(c.Data[lineEnd(c.Data, start):])):
 		return errs.Hint(c.Errorf(start, "the file is cut off: it ends inside the JSON record that starts here"),
 			"Export or copy it again.")
 	case l != Lines:
@@ -120,7 +119,7 @@ func (l Layout) fatal(c *chunk.Chunk, start int, s *jsonscan.Scanner) error {
 }
 
 func unclosed(c *chunk.Chunk) error {
-	return errs.Hint(c.Errorf(len(bytes.TrimRight(c.Data, " \t\r\n")), "the file is cut off: its JSON array is not closed"),
+	return errs.Hint(c.Errorf(len(bytes.TrimRight(c.Data, space)), "the file is cut off: its JSON array is not closed"),
 		"Export or copy it again.")
 }
 

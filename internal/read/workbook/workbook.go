@@ -6,7 +6,9 @@
 package workbook
 
 import (
+	"archive/zip"
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +22,6 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/literal"
 )
 
 // Delimiter stands between the cells.
@@ -28,13 +29,16 @@ const Delimiter = ','
 
 // Sheet is the text of a sheet.
 type Sheet struct {
-	name string
-	book *excelize.File
-	// excelize's streaming reader gives no cell's type. So the sheet is read twice at once, as stored
-	// and as shown: only dates, booleans and numbers of over 15 digits differ.
-	stored, shown *excelize.Rows
-	is1904        bool
-	text          bytes.Buffer
+	name  string
+	book  *excelize.File
+	rows  *excelize.Rows
+	row   int
+	types types
+	// isDate tells for each style whether it shows a date or a time.
+	isDate  []bool
+	is1904  bool
+	closers []io.Closer
+	text    bytes.Buffer
 }
 
 // Open opens the named sheet of the workbook at path, or the first visible one that has cells.
@@ -49,6 +53,7 @@ func Open(path, name, sheet string, notice func(string)) (_ *Sheet, err error) {
 	if s.book, err = excelize.OpenFile(path); err != nil {
 		return nil, err
 	}
+	s.closers = append(s.closers, s.book)
 	if sheet, err = s.choose(sheet, notice); err != nil {
 		return nil, err
 	}
@@ -57,11 +62,30 @@ func Open(path, name, sheet string, notice func(string)) (_ *Sheet, err error) {
 		return nil, err
 	}
 	s.is1904 = properties.Date1904 != nil && *properties.Date1904
-	s.showOnlyDates()
-	if s.stored, err = s.book.Rows(sheet); err == nil {
-		s.shown, err = s.book.Rows(sheet)
+	s.findDateStyles()
+	return s, s.openSheet(path, sheet)
+}
+
+func (s *Sheet) openSheet(path, sheet string) (err error) {
+	if s.rows, err = s.book.Rows(sheet); err != nil {
+		return err
 	}
-	return s, err
+	s.closers = append(s.closers, s.rows)
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, archive)
+	index, err := s.book.GetSheetIndex(sheet)
+	if err != nil {
+		return err
+	}
+	part, err := sheetPart(&archive.Reader, s.book.WorkBook.Sheets.Sheet[index].ID)
+	if err != nil {
+		return err
+	}
+	s.closers, s.types.decoder = append(s.closers, part), xml.NewDecoder(part)
+	return nil
 }
 
 // refusal makes a validation error of what excelize returned, or of its panic over a broken file.
@@ -118,9 +142,7 @@ var (
 	dateCodes = regexp.MustCompile(`(?i)[ymdhs]`)
 )
 
-// showOnlyDates makes every date style show a time, and every other style the value as it is stored.
-func (s *Sheet) showOnlyDates() {
-	const hoursAndMinutes, noFormat = 20, -1
+func (s *Sheet) findDateStyles() {
 	if _, err := s.book.GetStyle(0); err != nil { // which also loads the styles
 		return
 	}
@@ -129,14 +151,9 @@ func (s *Sheet) showOnlyDates() {
 		for _, format := range s.book.Styles.NumFmts.NumFmt {
 			codes[format.NumFmtID] = format.FormatCode
 		}
-		s.book.Styles.NumFmts = nil
 	}
-	for i, style := range s.book.Styles.CellXfs.Xf {
-		format := noFormat
-		if style.NumFmtID != nil && isDateFormat(*style.NumFmtID, codes) {
-			format = hoursAndMinutes
-		}
-		s.book.Styles.CellXfs.Xf[i].NumFmtID = &format
+	for _, style := range s.book.Styles.CellXfs.Xf {
+		s.isDate = append(s.isDate, style.NumFmtID != nil && isDateFormat(*style.NumFmtID, codes))
 	}
 }
 
@@ -156,40 +173,54 @@ func (s *Sheet) Read(p []byte) (n int, err error) {
 			n, err = s.text.Read(p)
 		}
 	}()
-	for s.text.Len() < len(p) && s.stored.Next() && s.shown.Next() {
-		stored, storedErr := s.stored.Columns(excelize.Options{RawCellValue: true})
-		shown, shownErr := s.shown.Columns()
-		if err := errors.Join(storedErr, shownErr); err != nil {
+	for s.text.Len() < len(p) {
+		if !s.rows.Next() {
+			return 0, errors.Join(s.rows.Error(), s.types.finish())
+		}
+		if err := s.writeRow(); err != nil {
 			return 0, err
 		}
-		shown = append(shown, make([]string, max(len(stored)-len(shown), 0))...)
-		for i := range stored {
-			if i > 0 {
-				s.text.WriteByte(Delimiter)
-			}
-			s.text.WriteString(s.cell(stored[i], shown[i]))
-		}
-		s.text.WriteByte('\r')
 	}
-	return 0, s.stored.Error()
+	return 0, nil
 }
 
-func (s *Sheet) cell(stored, shown string) string {
-	var n literal.Number
-	value, err := strconv.ParseFloat(stored, 64)
-	switch {
-	case stored == "":
-		return ""
-	case err != nil || !n.Scan([]byte(stored), '.') || n.Special || n.Code && stored == shown:
-		return `"` + strings.ReplaceAll(stored, `"`, `""`) + `"`
-	case shown == "TRUE" || shown == "FALSE":
-		return `"` + strings.ToLower(shown) + `"`
-	case strings.Contains(shown, ":") && value >= 0 && value < 3e6:
-		return `"` + s.date(value) + `"`
-	case stored != shown && n.Marked && !n.Exponent:
-		return strconv.FormatFloat(value, 'f', -1, 64) // Excel stores 0.29 as 0.28999999999999998
+func (s *Sheet) writeRow() error {
+	s.row++
+	values, err := s.rows.Columns(excelize.Options{RawCellValue: true})
+	if err != nil {
+		return err
 	}
-	return stored
+	types, err := s.types.of(s.row)
+	if err != nil {
+		return err
+	}
+	for i, value := range values {
+		if i > 0 {
+			s.text.WriteByte(Delimiter)
+		}
+		if value != "" {
+			s.text.WriteString(s.cell(value, types[i]))
+		}
+	}
+	return s.text.WriteByte('\r')
+}
+
+func (s *Sheet) cell(text string, t cellType) string {
+	number, err := strconv.ParseFloat(text, 64)
+	switch {
+	case err != nil || t.letter != "" && t.letter != "n" && t.letter != "b":
+	case t.letter == "b":
+		text = strconv.FormatBool(number != 0)
+	case t.style < len(s.isDate) && s.isDate[t.style] && number >= 0 && number < 3e6:
+		text = s.date(number)
+	case !strings.ContainsAny(text, ".eE"):
+		return text
+	case math.Abs(number) < 1e18:
+		return strconv.FormatFloat(number, 'f', -1, 64) // Excel stores 0.29 as 0.28999999999999998
+	default:
+		return strconv.FormatFloat(number, 'e', -1, 64)
+	}
+	return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 }
 
 // date spells a number of days since the workbook's epoch.
@@ -219,15 +250,8 @@ func (s *Sheet) date(serial float64) string {
 
 // Close removes the temporary files of a large workbook.
 func (s *Sheet) Close() (err error) {
-	for _, rows := range []*excelize.Rows{s.stored, s.shown} {
-		if rows != nil {
-			err = errors.Join(err, rows.Close())
-		}
-	}
-	if s.book != nil {
-		err = errors.Join(err, s.book.Close())
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer.Close())
 	}
 	return err
 }
-
-var _ io.ReadCloser = (*Sheet)(nil)
