@@ -165,7 +165,7 @@ func seaweed(t *testing.T) Config {
 		ports[service+".port"], ports[service+".port.grpc"] = testenv.FreePort(t), testenv.FreePort(t)
 	}
 	// Not `weed mini`, whose admin server listens on every interface.
-	args := []string{"server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.telemetry=false",
+	args := []string{"server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-master.volumeSizeLimitMB=16", "-volume.max=64"}
 	for name, port := range ports {
 		args = append(args, fmt.Sprintf("-%s=%d", name, port))

@@ -66,6 +66,11 @@ func (d destination) Begin(ctx context.Context, plan load.Plan) (load.Write, err
 	if err != nil {
 		return nil, err
 	}
+	if first := w.parts[0].planned; first.meta == nil {
+		if err := d.lake.catalog.Expect(ctx, first.name); err != nil {
+			return nil, err
+		}
+	}
 	w.start(ctx, true)
 	return w, nil
 }

@@ -38,8 +38,9 @@ func (l *Lake) check(name, detail string, err error, hint string) lakeql.Check {
 }
 
 func (l *Lake) probe(ctx context.Context) (err error) {
-	folder := stores.Join(l.config.Location, "_lakeql_doctor_"+uuid.NewString())
-	location, content := stores.Join(folder, "probe"), []byte("lakeql doctor\n")
+	// The file is named as a load's are, as a store may take no others.
+	folder := stores.Join(l.config.Location, "_lakeql_doctor", uuid.NewString(), "data")
+	location, content := stores.Join(folder, "probe.parquet"), []byte("lakeql doctor\n")
 	if err := l.store.Put(ctx, location, content); err != nil {
 		return err
 	}

@@ -12,10 +12,12 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 )
 
-// Catalog is safe for concurrent use. No call waits for ever, and none but Commit creates anything.
+// Catalog is safe for concurrent use. No call waits for ever, and only Expect and Commit create anything.
 type Catalog interface {
 	// Load returns a table's present version, which has no Metadata if there is no such table.
 	Load(ctx context.Context, name load.Name) (Version, error)
+	// Expect comes before the first file of a new table is written.
+	Expect(ctx context.Context, name load.Name) error
 	// Commit tries once to make a swap. For a new table it also creates the namespace. After an
 	// error that is neither ErrLost nor ErrRefused, the swap may have happened, or may still happen.
 	// Sending a swap again is safe: it happens at most once.

@@ -135,6 +135,17 @@ func (r *remote) Load(ctx context.Context, name load.Name) (Version, error) {
 	return version, nil
 }
 
+// Expect creates the namespace now if the server owns the table's folder: one that keeps namespaces
+// as folders would take a folder that is already there for a broken namespace.
+func (r *remote) Expect(ctx context.Context, name load.Name) error {
+	if r.exact {
+		return nil
+	}
+	return r.run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+		return ensureNamespace(ctx, c, table.Identifier{name.Schema})
+	})
+}
+
 func (r *remote) Commit(ctx context.Context, swap *Swap) (Version, error) {
 	var version Version
 	err := r.runFor(ctx, swap, func(ctx context.Context, c icecatalog.Catalog) (err error) {

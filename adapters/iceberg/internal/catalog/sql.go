@@ -59,6 +59,8 @@ const whereTable = ` WHERE catalog_name = $1 AND table_namespace = $2 AND table_
 func (d *database) Exact() bool  { return true }
 func (d *database) Close() error { return d.db.Close() }
 
+func (d *database) Expect(context.Context, load.Name) error { return nil }
+
 // run bounds a call to the database, and types its error.
 func (d *database) run(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, d.config.timeout())
