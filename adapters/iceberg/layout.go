@@ -93,7 +93,7 @@ func (l *layout) entries(files []datafile.File, copy int) ([]manifest.File, erro
 // not exist it returns the first metadata, and no updates.
 func (t *table) reshape(columns schema.Schema, partitioning *partition.Spec) (itable.Metadata, []itable.Update, error) {
 	if t.meta == nil {
-		meta, err := t.firstMetadata(icetype.Number(columns, highestID(columns)), *partitioning)
+		meta, err := t.firstMetadata(columns, *partitioning)
 		return meta, nil, err
 	}
 	var updates []itable.Update
@@ -140,10 +140,30 @@ func highestID(columns schema.Schema) (highest int) {
 	return highest
 }
 
+// firstSchemas returns the schemas of a new table, the current one last. A REST catalog numbers the
+// fields of the first one itself, after the files are written, and servers agree on how only for flat
+// columns. So there the nested ones are added by a second schema.
+func (t *table) firstSchemas(columns schema.Schema) []*ice.Schema {
+	var schemas []*ice.Schema
+	isNested := func(column schema.Field) bool { return column.Type.Nested() }
+	if !t.lake.catalog.Exact() && slices.ContainsFunc(columns, isNested) {
+		columns = columns.Clone()
+		var flat schema.Schema
+		for i := range columns {
+			if !isNested(columns[i]) {
+				columns[i].ID = len(flat) + 1
+				flat = append(flat, columns[i])
+			}
+		}
+		schemas = append(schemas, icetype.Schema(0, flat, ice.NewSchema(0)))
+	}
+	return append(schemas, icetype.Schema(len(schemas), icetype.Number(columns, highestID(columns)), ice.NewSchema(0)))
+}
+
 // firstMetadata builds the metadata step by step, as iceberg-go's NewMetadata would renumber fields.
 func (t *table) firstMetadata(columns schema.Schema, partitioning partition.Spec) (itable.Metadata, error) {
-	s := icetype.Schema(0, columns, ice.NewSchema(0))
-	spec, err := icetype.Spec(partitioning, s, nil)
+	schemas := t.firstSchemas(columns)
+	spec, err := icetype.Spec(partitioning, schemas[len(schemas)-1], nil)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +178,10 @@ func (t *table) firstMetadata(columns schema.Schema, partitioning partition.Spec
 	if err != nil {
 		return nil, err
 	}
-	if err = builder.AddSchema(s); err == nil {
+	for _, s := range schemas {
+		err = errors.Join(err, builder.AddSchema(s))
+	}
+	if err == nil {
 		err = errors.Join(builder.SetCurrentSchemaID(-1), builder.AddPartitionSpec(&spec, true))
 	}
 	if err != nil {

@@ -68,13 +68,21 @@ func commitREST(ctx context.Context, c icecatalog.Catalog, swap *Swap) (Version,
 		metadata, location, err := c.CommitTable(ctx, identifier(swap.Name), requirements(swap), swap.Updates)
 		return Version{metadata, location}, err
 	}
-	first := swap.Base.Metadata
-	spec, properties := first.PartitionSpec(), first.Properties()
+	first, updates := swap.Base.Metadata, swap.Updates
+	spec, properties, schemas := first.PartitionSpec(), first.Properties(), first.Schemas()
 	properties[table.PropertyFormatVersion] = "2"
-	t, err := c.CreateTable(ctx, identifier(swap.Name), first.CurrentSchema(), icecatalog.WithLocation(first.Location()),
-		icecatalog.WithPartitionSpec(&spec), icecatalog.WithProperties(properties), icecatalog.WithStagedUpdates(swap.Updates...))
+	if len(schemas) > 1 {
+		updates = append([]table.Update{table.NewAddSchemaUpdate(first.CurrentSchema()), table.NewSetCurrentSchemaUpdate(-1)}, updates...)
+	}
+	t, err := c.CreateTable(ctx, identifier(swap.Name), schemas[0], icecatalog.WithLocation(first.Location()),
+		icecatalog.WithPartitionSpec(&spec), icecatalog.WithProperties(properties), icecatalog.WithStagedUpdates(updates...))
 	if err != nil {
 		return Version{}, err
+	}
+	// Under other ids, the files would read as other values.
+	if !t.Schema().Equals(first.CurrentSchema()) || !t.Spec().Equals(spec) {
+		return Version{}, refused(errors.Join(errs.Unsupported("it renumbered the fields of the new table %s, so lakeql dropped that again", swap.Name),
+			c.DropTable(ctx, identifier(swap.Name))))
 	}
 	return Version{t.Metadata(), t.MetadataLocation()}, nil
 }

@@ -65,8 +65,8 @@ func typeOf(t ice.Type) (schema.Type, error) {
 	return schema.Type{}, errs.Unsupported("lakeql has no type %s", t)
 }
 
-// Number returns a copy of columns in which each field without an id has one above last. They are
-// given out in the order in which a REST catalog numbers a new table, so that both agree.
+// Number returns a copy of columns in which each field without an id has one above last. As in
+// Iceberg's Java library, a struct's fields come before what is nested in them.
 func Number(columns schema.Schema, last int) schema.Schema {
 	var number func(schema.Schema)
 	number = func(fields schema.Schema) {
