@@ -39,11 +39,7 @@ func (w *Writer) newFile(partition []any) *file {
 
 // add appends a row group. last means that the file is closed next, and the group worth keeping at hand.
 func (w *Writer) add(f *file, group *parquet.RowGroup, last bool) error {
-	keep := w.stash.keep
-	if last {
-		keep = func(data []byte) (piece, error) { return w.stash.hold(data), nil }
-	}
-	entry, err := keep(f.account.Add(group))
+	entry, err := w.stash.keep(f.account.Add(group), last)
 	if err != nil {
 		return err
 	}
@@ -51,7 +47,7 @@ func (w *Writer) add(f *file, group *parquet.RowGroup, last bool) error {
 	if f.created {
 		return f.write(group.Data)
 	}
-	data, err := keep(group.Data)
+	data, err := w.stash.keep(group.Data, last)
 	f.waiting = append(f.waiting, data)
 	return err
 }

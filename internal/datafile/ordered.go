@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/internal/parquet"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -102,13 +103,18 @@ func (o *ordered) append(group *parquet.RowGroup) error {
 }
 
 func (o *ordered) finish(ctx context.Context) error {
-	if o.queue.size > 0 {
-		if err := o.writeGroup(ctx, o.groups, &o.queue); err != nil {
-			return err
+	// All cores are free by now, so they share a large remainder.
+	share := max(o.groupBytes/4, o.queue.size/o.config.Workers+1)
+	group, ctx := errgroup.WithContext(ctx)
+	for ; o.queue.size > 0; o.groups++ {
+		number, packs := o.groups, o.queue.cut(share)
+		if o.queue.size < share/2 {
+			packs.take(&o.queue)
 		}
+		group.Go(func() error { return o.writeGroup(ctx, number, packs) })
 	}
-	if o.current == nil {
-		return nil
+	if err := group.Wait(); err != nil || o.current == nil {
+		return err
 	}
 	return o.startClosing(o.current)
 }

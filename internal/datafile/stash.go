@@ -28,19 +28,18 @@ type piece struct {
 	size   int
 }
 
-// keep copies data.
-func (s *stash) keep(data []byte) (piece, error) {
-	if s.held.Load()+int64(len(data)) > s.budget {
+// keep copies data. What is needed again soon may go beyond the budget, by half.
+func (s *stash) keep(data []byte, soon bool) (piece, error) {
+	limit := s.budget
+	if soon {
+		limit += limit / 2
+	}
+	if s.held.Load()+int64(len(data)) > limit {
 		return s.spill(data)
 	}
-	return s.hold(data), nil
-}
-
-// hold copies data to memory, whatever the budget.
-func (s *stash) hold(data []byte) piece {
 	block := append(newBlock(len(data)), data...)
 	s.held.Add(int64(cap(block)))
-	return piece{block: block, size: len(data)}
+	return piece{block: block, size: len(data)}, nil
 }
 
 // spill writes blocks to the file as one piece.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/parquet/dict"
 	"github.com/lakeqlgo/lakeql-go/internal/parquet/encoding"
+	"github.com/lakeqlgo/lakeql-go/internal/parquet/squeeze"
 )
 
 // pageBytes is roughly how many bytes of values and levels make a page, before they are encoded.
@@ -34,7 +35,8 @@ type Encoder struct {
 	column   column
 	dict     dict.Builder
 	prefixes encoding.Prefixes
-	zstd     compressor
+	zstd     squeeze.Compressor
+	series   map[pageKind]*squeeze.Series
 	thrift   thriftWriter
 
 	page, compressed []byte
@@ -97,12 +99,27 @@ func appendPageLevels(dst, levels []byte, first, end int, highest byte) []byte {
 }
 
 func (e *Encoder) writePage(out *chunk, page []byte, count int, dictionary bool) {
-	kind := pageKind{e.column.Leaf, out.encoding}
-	if dictionary {
-		kind.encoding = plainEncoding
-	}
-	e.page, e.compressed = page, e.zstd.compress(e.compressed[:0], page, kind)
+	e.page, e.compressed = page, e.zstd.Append(e.compressed[:0], page, e.seriesOf(out.encoding, dictionary))
 	header := e.thrift.pageHeader(len(page), len(e.compressed), count, out.encoding, dictionary)
 	e.group.Data = append(append(room(e.group.Data, len(header)+len(e.compressed)), header...), e.compressed...)
 	out.rawBytes += int64(len(header) + len(page))
+}
+
+// pageKind tells apart the pages that compress differently.
+type pageKind struct {
+	leaf       *Leaf
+	encoding   valueEncoding
+	dictionary bool
+}
+
+func (e *Encoder) seriesOf(chunkEncoding valueEncoding, dictionary bool) *squeeze.Series {
+	kind := pageKind{e.column.Leaf, chunkEncoding, dictionary}
+	if e.series == nil {
+		e.series = map[pageKind]*squeeze.Series{}
+	}
+	if e.series[kind] == nil {
+		indexes := chunkEncoding == dictionaryEncoding && !dictionary
+		e.series[kind] = &squeeze.Series{Text: kind.leaf.physical == byteArrayType && !indexes}
+	}
+	return e.series[kind]
 }

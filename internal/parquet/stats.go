@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -74,18 +75,33 @@ func boundFloats[T float32 | float64](s *Stats, values []T) {
 }
 
 func (s *Stats) boundStrings(leaf *Leaf, values encoding.Strings) {
-	compare := leaf.order()
+	compare, sign := leaf.order(), uint64(0)
+	if leaf.Type.Kind == schema.Decimal {
+		sign = 1 << 63
+	}
 	least := values.Data[:values.Lengths[0]]
 	greatest, data := least, values.Data
+	// The first eight bytes settle most comparisons.
+	leastHead := head(least) ^ sign
+	greatestHead := leastHead
 	for _, length := range values.Lengths {
-		if value := data[:length]; compare(value, least) < 0 {
-			least = value
-		} else if compare(value, greatest) > 0 {
-			greatest = value
+		value := data[:length]
+		if h := head(value) ^ sign; h <= leastHead && compare(value, least) < 0 {
+			least, leastHead = value, h
+		} else if h >= greatestHead && compare(value, greatest) > 0 {
+			greatest, greatestHead = value, h
 		}
 		data = data[length:]
 	}
 	s.setBounds(leaf.shorten(least, greatest, longestBound))
+}
+
+// head returns the first eight bytes of value, padded with zeros, as a number.
+func head(value []byte) uint64 {
+	if cap(value) < 8 {
+		value = append(make([]byte, 0, 8), value...)
+	}
+	return binary.BigEndian.Uint64(value[:8]) &^ (math.MaxUint64 >> (8 * uint(len(value))))
 }
 
 // order returns the comparison of the leaf's values, in PLAIN encoding.
@@ -141,8 +157,8 @@ func (l *Leaf) IcebergBounds(s *Stats, length int) (lower, upper []byte) {
 func (l *Leaf) shorten(lower, upper []byte, length int) (_, _ []byte) {
 	switch l.Type.Kind {
 	case schema.String:
-		if head := firstRunes(upper, length); len(head) < len(upper) {
-			upper = nextString(head, upper)
+		if start := firstRunes(upper, length); len(start) < len(upper) {
+			upper = nextString(start, upper)
 		}
 		lower = firstRunes(lower, length)
 	case schema.Binary:
@@ -166,24 +182,24 @@ func firstRunes(text []byte, count int) []byte {
 	return text[:end]
 }
 
-// nextString returns a string above all that start with head, or else whole.
-func nextString(head, whole []byte) []byte {
-	for len(head) > 0 {
-		last, size := utf8.DecodeLastRune(head)
-		head = head[:len(head)-size]
+// nextString returns a string above all that begin with start, or else whole.
+func nextString(start, whole []byte) []byte {
+	for len(start) > 0 {
+		last, size := utf8.DecodeLastRune(start)
+		start = start[:len(start)-size]
 		// Java orders strings by UTF-16 units, which agree with UTF-8 as long as the step does not
 		// cross the surrogates or leave the basic plane.
 		if last != utf8.RuneError && last != 0xFFFF && utf8.ValidRune(last+1) {
-			return utf8.AppendRune(slices.Clip(head), last+1)
+			return utf8.AppendRune(slices.Clip(start), last+1)
 		}
 	}
 	return whole
 }
 
-func nextBinary(head, whole []byte) []byte {
-	for i, b := range slices.Backward(head) {
+func nextBinary(start, whole []byte) []byte {
+	for i, b := range slices.Backward(start) {
 		if b < 0xff {
-			return append(head[:i:i], b+1)
+			return append(start[:i:i], b+1)
 		}
 	}
 	return whole

@@ -3,14 +3,18 @@ package parquet
 import (
 	"bytes"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 func firstChunk(t *testing.T, data []byte) *metadata.ColumnChunkMetaData {
@@ -56,6 +60,26 @@ func TestIcebergBounds(t *testing.T) {
 		require.NotNil(t, lower)
 		require.Equal(t, []any{c.lower, c.upper, first.NumRows() + second.NumRows(), c.nulls, c.nans},
 			[]any{hex.EncodeToString(lower), hex.EncodeToString(upper), stats.Values, stats.Nulls, stats.NaNs}, "%s %.40s", c.typeName, c.first)
+	}
+}
+
+func TestBoundsOfRandomStringsAreTheirExtremes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	columns := schema.Schema{{Name: "c", Type: schema.Type{Kind: schema.Binary}}}
+	for range 300 {
+		values := make([][]byte, 1+random.IntN(40))
+		for i := range values {
+			for range random.IntN(12) {
+				values[i] = append(values[i], byte(-random.IntN(5)/4))
+			}
+			values[i] = append([]byte{}, values[i]...)
+		}
+		asJSON, err := json.Marshal(values)
+		require.NoError(t, err)
+		_, record := parse(t, "binary", string(asJSON))
+		stats := write(t, columns, random, record).account.Stats[0]
+		require.Equal(t, string(slices.MinFunc(values, bytes.Compare)), string(stats.Min))
+		require.Equal(t, string(slices.MaxFunc(values, bytes.Compare)), string(stats.Max))
 	}
 }
 
