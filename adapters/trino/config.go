@@ -42,7 +42,7 @@ type Config struct {
 	// that has neither Lake nor Location.
 	WriteStrategy lakeql.WriteStrategy
 	// AutoThreshold is the largest input, in bytes, that [lakeql.WriteAuto] sends as SQL. The
-	// default is 64 KiB.
+	// default is 256 KiB.
 	AutoThreshold int64
 	// BatchSize is the most rows in one INSERT. By default only the statement's length limits them.
 	BatchSize int

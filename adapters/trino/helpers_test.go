@@ -53,6 +53,7 @@ func withFiles(t *testing.T, config *Config) { config.Storage, config.Location =
 func byInsert(_ *testing.T, config *Config) { config.WriteStrategy = lakeql.WriteInsert }
 
 func newRig(t *testing.T, catalog string, options ...option) *rig {
+	t.Parallel()
 	port, err := strconv.Atoi(testenv.Env(t, "TRINO_PORT"))
 	require.NoError(t, err)
 	r := &rig{t: t, db: testenv.Trino(t), settings: Config{Host: "127.0.0.1", Port: port, Catalog: catalog, Schema: testenv.Name(t)}}

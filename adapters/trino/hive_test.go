@@ -123,3 +123,18 @@ func TestHiveTableThatWasDroppedForgets(t *testing.T) {
 	require.Equal(t, []string{"2"}, r.query("SELECT * FROM ~.t"))
 	require.Len(t, r.objects(r.settings.Schema), 2, "the old table's file is neither adopted nor deleted")
 }
+
+// Trino would create these tables, and then fail to read them.
+func TestNamesThatHiveCannotHold(t *testing.T) {
+	r := newRig(t, "hive", withFiles)
+	for _, row := range []string{`{"$path": 1}`, `{"a,b": 1}`, `{"l": [{"e-mail": 1}]}`} {
+		_, err := r.try(lakeql.Load{}, row)
+		require.ErrorIs(t, err, lakeql.ErrValidation, row)
+	}
+	_, err := r.try(lakeql.Load{Table: `"../t"`}, "id\n1\n")
+	require.ErrorIs(t, err, lakeql.ErrConfig)
+
+	const odd = `{"a.b":1,"É \"x":2,"a:b;😀":3,"o":{"É.x":4,"a $b":5}}`
+	r.must(lakeql.Load{}, odd)
+	require.Equal(t, []string{odd}, r.scan("t", lakeql.Scan{}))
+}

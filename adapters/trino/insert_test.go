@@ -108,6 +108,9 @@ func TestAutoGoesByTheInputsSize(t *testing.T) {
 	require.Equal(t, lakeql.WriteStorage, r.must(lakeql.Load{}, "id\n22\n").WriteStrategy)
 	require.Equal(t, lakeql.WriteInsert, r.must(lakeql.Load{}, "id\n1\n").WriteStrategy)
 	require.Equal(t, []string{"1", "22"}, r.query("SELECT * FROM ~.t"))
+	r.must(lakeql.Load{Strategy: lakeql.FullLoad}, "id\n3\n")
+	r.must(lakeql.Load{}, "id\n44\n")
+	require.Equal(t, []string{"3", "44"}, r.query("SELECT * FROM ~.t"))
 
 	_, err := r.try(lakeql.Load{Table: "hive.s.t", WriteStrategy: lakeql.WriteStorage}, "id\n1\n")
 	require.ErrorIs(t, err, lakeql.ErrUnsupported)

@@ -131,3 +131,28 @@ func TestAStatementWaitsForItsAnnouncement(t *testing.T) {
 	require.ErrorIs(t, err, faults.ErrInjected)
 	require.NotContains(t, must(r.Schemas(t.Context())), r.settings.Schema)
 }
+
+func TestARetryKillsTheQueryOfItsFirstAttempt(t *testing.T) {
+	r := newRig(t, "iceberg")
+	r.must(lakeql.Load{}, "id\n1\n")
+	// This query stands for the first attempt's. It runs for as long as nobody fetches its rows.
+	rows := must(r.client.Open(t.Context(), "SELECT /*"+r.settings.Schema+"*/ * FROM UNNEST(sequence(1, 9999)), UNNEST(sequence(1, 9999))"))
+	defer func() { require.NoError(t, rows.Close()) }()
+	id := r.query("SELECT query_id FROM system.runtime.queries WHERE query LIKE 'SELECT /*" + r.settings.Schema + "%'")[0]
+	r.exec(`INSERT INTO ~._lakeql_loads VALUES ('t', '', 'load', '', 2, '{"id": "slow", "query_id": "` + id + `"}')`)
+
+	require.Equal(t, lakeql.Committed, r.must(lakeql.Load{ID: "slow"}, "id\n2\n").Status)
+	require.Equal(t, []string{"USER_CANCELED"}, r.query("SELECT error_code FROM system.runtime.queries WHERE query_id = '"+id+"'"))
+}
+
+func TestInsertRemembersFilesPositionsAndKeys(t *testing.T) {
+	r := newRig(t, "iceberg", withLake, byInsert)
+	load, in := lakeql.Load{Table: "t", NewFilesOnly: true, Key: []string{"id"}}, r.file("id\n1\n")
+	require.Equal(t, lakeql.Committed, must(r.Load(t.Context(), load, in)).Status)
+	require.Equal(t, lakeql.NothingToDo, must(r.Load(t.Context(), load, in)).Status)
+
+	must(r.Alter(t.Context(), "t", lakeql.Alter{Renames: map[string]string{"id": "Code"}}))
+	r.must(lakeql.Load{Strategy: lakeql.Upsert, Writer: "w", Position: "7"}, "code\n1\n2\n")
+	require.Equal(t, "7", must(r.Position(t.Context(), "t", "w")))
+	require.Equal(t, []string{"1", "2"}, r.query("SELECT code FROM ~.t"))
+}

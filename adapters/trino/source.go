@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	defaultAutoThreshold   = 64 << 10
+	defaultAutoThreshold   = 256 << 10
 	defaultStatementLength = 1_000_000
 	defaultRetries         = 3
 	// defaultGrace is how long a replaced folder stays at least.

@@ -3,8 +3,6 @@ package trino
 import (
 	"context"
 	"errors"
-	"io"
-	"iter"
 	"strings"
 	"testing"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 func TestSweepInsert(t *testing.T) {
@@ -35,7 +32,7 @@ func (r *rig) sweep(sample int, mixed bool) {
 			return injector.Call(statement[:min(len(statement), 90)], do)
 		}
 		if s.store != nil {
-			s.store = faultyStore{s.store, injector}
+			s.store = faults.Store(s.store, injector.Call)
 		}
 		return s
 	}}
@@ -54,52 +51,3 @@ func (r *rig) readAcrossTheGap(ctx context.Context, schema, table string) ([]con
 	}
 	return rows, err
 }
-
-// faultyStore sends each call that a load makes through an injector.
-type faultyStore struct {
-	storage.Store
-	injector *faults.Injector
-}
-
-func through[T any](s faultyStore, op string, do func() (T, error)) (value T, err error) {
-	err = s.injector.Call(op, func() (err error) {
-		value, err = do()
-		return err
-	})
-	return value, err
-}
-
-func (s faultyStore) Put(ctx context.Context, location string, data []byte) error {
-	return s.injector.Call("put", func() error { return s.Store.Put(ctx, location, data) })
-}
-
-func (s faultyStore) Delete(ctx context.Context, locations ...string) error {
-	return s.injector.Call("delete", func() error { return s.Store.Delete(ctx, locations...) })
-}
-
-func (s faultyStore) Get(ctx context.Context, location string) (io.ReadCloser, error) {
-	return through(s, "get", func() (io.ReadCloser, error) { return s.Store.Get(ctx, location) })
-}
-
-func (s faultyStore) Open(ctx context.Context, location string) (storage.Object, error) {
-	return through(s, "open", func() (storage.Object, error) { return s.Store.Open(ctx, location) })
-}
-
-func (s faultyStore) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
-	if err := s.injector.Call("list", func() error { return nil }); err != nil {
-		return func(yield func(storage.Info, error) bool) { yield(storage.Info{}, err) }
-	}
-	return s.Store.List(ctx, folder)
-}
-
-func (s faultyStore) Create(ctx context.Context, location string) (storage.Writer, error) {
-	writer, err := s.Store.Create(ctx, location)
-	return faultyWriter{writer, s.injector}, err
-}
-
-type faultyWriter struct {
-	storage.Writer
-	injector *faults.Injector
-}
-
-func (w faultyWriter) Close() error { return w.injector.Call("upload", w.Writer.Close) }

@@ -80,6 +80,9 @@ func (c Catalog) Resolve(name load.Name) (load.Name, error) {
 	if strings.Contains(name.Table, "$") {
 		return name, errs.Config("table name %s holds a $, which in Trino marks the tables about a table", errs.Quote(name.Table))
 	}
+	if c.Connector == Hive && name.Catalog == c.Name && (unsafeInHive.MatchString(name.Schema) || unsafeInHive.MatchString(name.Table)) {
+		return name, errs.Config("%s cannot be a Hive table's name, which becomes a folder's: it holds a slash or a character beyond U+FFFF, or starts with a dot", errs.Quote(name.String()))
+	}
 	return name, sqlload.CheckUnreserved(name)
 }
 
@@ -132,13 +135,10 @@ func (c Catalog) Check(change load.Change) error {
 	if !state.Exists && c.NoCreate {
 		return c.Uncreatable(state.Name)
 	}
-	for _, f := range change.Schema {
-		if c.Connector == Hive && (strings.Contains(f.Name, ",") || f.Name != strings.TrimSpace(f.Name)) {
-			return errs.Hint(errs.Validation("column %s: a Hive column's name cannot hold a comma, or start or end with a space", errs.Quote(f.Name)),
-				"Rename the column, or load it into an Iceberg table.")
-		}
+	if !change.NewSchema {
+		return nil
 	}
-	return nil
+	return c.checkNames(change.Schema)
 }
 
 // Uncreatable is the error for a missing table under NoCreate.
