@@ -90,7 +90,8 @@ func (c Config) settings(address msdsn.Config, tokens tokenSource) (txload.Setti
 	if err != nil {
 		return txload.Settings{}, err
 	}
-	db := sql.OpenDB(connector)
+	connector.Dialer = dialer{}
+	db := sql.OpenDB(boundedConnector{connector})
 	db.SetConnMaxLifetime(connectionLife)
 	return txload.Settings{
 		DB:      &sqlload.Pool{DB: db, Timeout: cmp.Or(c.Timeout, defaultTimeout), Classify: classify},

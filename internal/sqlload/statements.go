@@ -66,11 +66,6 @@ func (s SQL) SelectPending(pending load.Name, columns Columns) string {
 	return "SELECT " + List(columns, s.Pending) + " FROM " + s.Name(pending) + " AS p"
 }
 
-// InsertSelect adds the pending table's rows to a table.
-func (s SQL) InsertSelect(table, pending load.Name, columns Columns) string {
-	return "INSERT INTO " + s.Name(table) + " (" + s.Names(columns) + ") " + s.SelectPending(pending, columns)
-}
-
 // SameKey is the condition that a row of the table called alias has the key of a row of p.
 func (s SQL) SameKey(alias string, key Columns) string {
 	var conditions []string
@@ -111,67 +106,20 @@ func (s SQL) partitionValues(columns Columns, spec partition.Spec, value func(Co
 	return values, nil
 }
 
-// Partitions is a query for the partitions that the pending table has a row for, in columns v0, v1...
-func (s SQL) Partitions(pending load.Name, columns Columns, spec partition.Spec) (string, error) {
-	values, err := s.partitionValues(columns, spec, s.Pending)
-	for i := range values {
-		values[i] += " AS v" + strconv.Itoa(i)
-	}
-	return "SELECT DISTINCT " + strings.Join(values, ", ") + " FROM " + s.Name(pending) + " AS p", err
-}
-
-// SamePartition is the condition that a row of the table called alias is in a row of Partitions,
-// called other.
-func (s SQL) SamePartition(alias, other string, columns Columns, spec partition.Spec) (string, error) {
-	values, err := s.partitionValues(columns, spec, func(c Column) string { return alias + "." + s.Quote(c.Name) })
-	for i := range values {
-		values[i] = s.Same(values[i], other+".v"+strconv.Itoa(i))
-	}
-	return strings.Join(values, " AND "), err
-}
-
 // DeletePartitions removes the partitions that the pending table has a row for.
 func (s SQL) DeletePartitions(table, pending load.Name, columns Columns, spec partition.Spec) (string, error) {
-	partitions, err := s.Partitions(pending, columns, spec)
+	start, alias := s.DeleteFrom(s.Name(table))
+	loaded, err := s.partitionValues(columns, spec, s.Pending)
 	if err != nil {
 		return "", err
 	}
-	start, alias := s.DeleteFrom(s.Name(table))
-	same, err := s.SamePartition(alias, "d", columns, spec)
-	return start + " WHERE EXISTS (SELECT 1 FROM (" + partitions + ") AS d WHERE " + same + ")", err
-}
-
-// Merge carries out a change that removes keys or partitions, and adds rows, in one statement.
-//
-// Its source has two kinds of row: those that only delete what they match, and those that match
-// nothing and are inserted. UPDATE would leave two rows where the table has a key twice.
-func (s SQL) Merge(table, pending load.Name, columns Columns, change load.Change) (string, error) {
-	var removing string
-	var conditions []string
-	if change.Remove == load.RemovePartitions {
-		var err error
-		if removing, err = s.Partitions(pending, columns, change.Partitioning); err != nil {
-			return "", err
-		}
-		same, _ := s.SamePartition("t", "m", columns, change.Partitioning) // Partitions has checked
-		conditions = []string{same}
-	} else {
-		var values []string
-		for i, c := range columns.Pick(change.Key...) {
-			values = append(values, s.Pending(c)+" AS v"+strconv.Itoa(i))
-			conditions = append(conditions, "t."+s.Quote(c.Name)+" = m.v"+strconv.Itoa(i))
-		}
-		removing = "SELECT " + strings.Join(values, ", ") + " FROM " + s.Name(pending) + " AS p"
+	same, err := s.partitionValues(columns, spec, func(c Column) string { return alias + "." + s.Quote(c.Name) })
+	for i := range same {
+		name := "v" + strconv.Itoa(i)
+		loaded[i], same[i] = loaded[i]+" AS "+name, s.Same(same[i], "d."+name)
 	}
-	var added, values []string
-	for i, c := range columns {
-		added = append(added, s.Pending(c)+" AS c"+strconv.Itoa(i))
-		values = append(values, "m.c"+strconv.Itoa(i))
-	}
-	return "MERGE INTO " + s.Name(table) + " AS t USING (SELECT * FROM (" + removing + ") AS d FULL JOIN (SELECT 1 AS adds, " +
-		strings.Join(added, ", ") + " FROM " + s.Name(pending) + " AS p) AS a ON 1 = 0) AS m ON m.adds IS NULL AND " +
-		strings.Join(conditions, " AND ") + " WHEN MATCHED THEN DELETE WHEN NOT MATCHED AND m.adds = 1 THEN INSERT (" +
-		s.Names(columns) + ") VALUES (" + strings.Join(values, ", ") + ")", nil
+	return start + " WHERE EXISTS (SELECT 1 FROM (SELECT DISTINCT " + strings.Join(loaded, ", ") + " FROM " + s.Name(pending) +
+		" AS p) AS d WHERE " + strings.Join(same, " AND ") + ")", err
 }
 
 // Newest is the FROM clause of the row that was loaded last for each key.

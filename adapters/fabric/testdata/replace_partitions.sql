@@ -1,0 +1,30 @@
+SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('state') ORDER BY entry_number;
+
+SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('load', 'batch') AND entry_key = 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf' ORDER BY entry_number;
+
+CREATE TABLE [dbo].[_lakeql_pending_new] ([id] bigint, [name] varchar(max), [_loaded_at] datetime2(6));
+
+INSERT INTO [dbo].[_lakeql_pending_new] VALUES (1, 'it''s', 'NOW'), (2, 'é', 'NOW');
+
+BEGIN TRANSACTION;
+
+UPDATE [dbo].[_lakeql_loads] SET entry_number = entry_number + 1 WHERE kind = 'lock';
+
+SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('state') ORDER BY entry_number;
+
+SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('load', 'batch') AND entry_key = 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf' ORDER BY entry_number;
+
+SELECT COUNT_BIG(*) FROM [dbo].[_lakeql_pending_new];
+
+DELETE FROM [dbo].[t] WHERE EXISTS (SELECT 1 FROM (SELECT DISTINCT p.[name] COLLATE Latin1_General_100_BIN2_UTF8 AS v0, DATALENGTH(p.[name]) AS v1, DATEDIFF(day, CAST('2000-01-01' AS datetime2(6)), p.[_loaded_at]) AS v2 FROM [dbo].[_lakeql_pending_new] AS p) AS d WHERE ([dbo].[t].[name] COLLATE Latin1_General_100_BIN2_UTF8 = d.v0 OR [dbo].[t].[name] COLLATE Latin1_General_100_BIN2_UTF8 IS NULL AND d.v0 IS NULL) AND (DATALENGTH([dbo].[t].[name]) = d.v1 OR DATALENGTH([dbo].[t].[name]) IS NULL AND d.v1 IS NULL) AND (DATEDIFF(day, CAST('2000-01-01' AS datetime2(6)), [dbo].[t].[_loaded_at]) = d.v2 OR DATEDIFF(day, CAST('2000-01-01' AS datetime2(6)), [dbo].[t].[_loaded_at]) IS NULL AND d.v2 IS NULL));
+
+INSERT INTO [dbo].[t] ([id], [name], [_loaded_at]) SELECT p.[id], p.[name], p.[_loaded_at] FROM [dbo].[_lakeql_pending_new] AS p;
+
+DELETE FROM [dbo].[_lakeql_loads] WHERE table_name = 't';
+
+INSERT INTO [dbo].[_lakeql_loads] (table_name, table_id, kind, entry_key, entry_number, body) VALUES ('t', '7@2025-01-01T00:00:00', 'load', 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf', 1, '{"id":"day 1","digest":"v1:DIGEST","strategy":"replace_partitions","rows":2,"loaded_at":"NOWZ","loaded_at_column":"_loaded_at","attempt":"_lakeql_pending_new","recorded_at":"NOWZ"}'), ('t', '7@2025-01-01T00:00:00', 'state', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855', 1, '{"number":1,"loads":1,"memory":{"loaded_at":"NOWZ","loaded_at_column":"_loaded_at"},"partitioning":[{"column":"name","transform":"identity"},{"column":"_loaded_at","transform":"day"}],"settled":true}');
+
+COMMIT TRANSACTION;
+
+DROP TABLE IF EXISTS [dbo].[_lakeql_pending_new];
+
