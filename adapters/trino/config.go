@@ -65,8 +65,8 @@ type Config struct {
 	Storage  storage.Config
 }
 
-// Lake is the storage path to the tables of an Iceberg catalog. The Lake of package
-// adapters/iceberg is one.
+// Lake is the storage path to the tables of an Iceberg catalog. It stands for the Lake of package
+// adapters/iceberg, which this package does not link, and may gain that type's methods.
 type Lake interface {
 	Load(ctx context.Context, load lakeql.Load, in lakeql.Input) (lakeql.Result, error)
 	Position(ctx context.Context, table, writer string) (string, error)

@@ -36,7 +36,7 @@ func TestOnceSkipsARetryAndLoadsACorrection(t *testing.T) {
 
 // Stored digests must match the same input in every later version.
 func TestTheDigestDoesNotChange(t *testing.T) {
-	require.Equal(t, "once-GOLDEN", newLake(t).load(lakeql.Load{Once: true}, "n\n1\n").LoadID)
+	require.Equal(t, "once-819c00291a97b1a5b9934eb235996789", newLake(t).load(lakeql.Load{Once: true}, "n\n1\n").LoadID)
 }
 
 func TestAnIDBelongsToOneStrategy(t *testing.T) {
