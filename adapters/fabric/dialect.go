@@ -11,6 +11,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -166,7 +167,7 @@ func (d dialect) AddColumn(table load.Name, column schema.Field) string {
 }
 
 // Reset makes the table anew, because ALTER TABLE cannot run in a transaction.
-func (dialect) Reset(table load.Name, _, to schema.Schema) []string {
+func (dialect) Reset(table load.Name, _ []txload.Column, to schema.Schema) []string {
 	return []string{sqlOf.DropTable(table), sqlOf.CreateTable(table, to)}
 }
 

@@ -96,8 +96,12 @@ func (t *table) routineExpiry() *expiry {
 }
 
 // expiry returns the snapshots that r does not keep once so many more have been added, or nil.
+//
+// While a rolled-back snapshot is kept, so is all from where it forked off. The table may return to
+// it, and only their parents then tell which load ids count.
 func (t *table) expiry(r Retention, added int, grace time.Duration) *expiry {
-	snapshots, pinned := t.meta.Snapshots(), t.pinned()
+	snapshots, pinned, main := t.meta.Snapshots(), t.pinned(), t.lineage()
+	fork := int64(math.MaxInt64)
 	current := valueOf(t.current()).SnapshotID
 	slices.SortFunc(snapshots, func(a, b itable.Snapshot) int { return compareSnapshots(&b, &a) })
 	x := &expiry{grace: grace}
@@ -108,8 +112,12 @@ func (t *table) expiry(r Retention, added int, grace time.Duration) *expiry {
 		}
 		rank++
 		young := time.Since(time.UnixMilli(s.TimestampMs)) < r.KeepFor
-		if rank > r.KeepSnapshots && (!young || rank > r.MaxSnapshots) && !pinned[s.SnapshotID] {
+		switch {
+		case pinned[s.SnapshotID]:
+		case rank > r.KeepSnapshots && (!young || rank > r.MaxSnapshots) && s.SequenceNumber < fork:
 			x.snapshots = append(x.snapshots, s)
+		case !main[s.SnapshotID] && t.parent(&s) != nil:
+			fork = min(fork, t.parent(&s).SequenceNumber)
 		}
 	}
 	if x.snapshots == nil {

@@ -189,3 +189,34 @@ func TestRollbackOfAPair(t *testing.T) {
 	r.load(lakeql.Load{Strategy: lakeql.FullLoadAppend, ID: "3"}, "id 4")
 	require.Equal(t, "id 0 1 2 4, id 4", both())
 }
+
+func TestIDsHoldWhenARollbackIsUndoneAfterExpiry(t *testing.T) {
+	r := newRig(t)
+	var snapshots []int64
+	for n := range 4 {
+		snapshots = append(snapshots, r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n)).Tables[0].Snapshot)
+	}
+	require.NoError(t, r.tryRollback(snapshots[0]))
+	r.maintain(lakeql.Maintain{KeepSnapshots: 2})
+	require.NoError(t, r.tryRollback(snapshots[3]))
+	require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: "1"}, "id 1").Status)
+	require.Equal(t, "id 0 1 2 3", r.rows())
+}
+
+func TestTheKeyAndTheLoadTimeFollowTheirColumns(t *testing.T) {
+	r, upsert := newRig(t), lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"id"}, LoadedAt: true}
+	remembered := func() []string {
+		state := r.handle().state
+		return append(state.Memory.Key, state.LoadedAtColumn())
+	}
+	r.load(upsert, "id,code 1,7")
+	upsert.ID = "a"
+	r.stage(upsert, "id,code 2,7")
+	require.NoError(t, r.alter("id>row_id", "code>id", "_loaded_at>_at"))
+	r.publish("a")
+	require.Equal(t, []string{"row_id", "_at"}, remembered(), "after a publish")
+
+	require.NoError(t, r.alter("row_id>n", "_at>_time", "id=string"))
+	require.NoError(t, r.tryRollback(r.history()[1].Snapshot))
+	require.Equal(t, []string{"row_id", "_at"}, remembered(), "after a rollback")
+}

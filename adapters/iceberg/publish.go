@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -102,6 +103,9 @@ func (p *publication) gather(ctx context.Context) (strategy lakeql.Strategy, err
 			return "", err
 		}
 	}
+	if err := p.checkUnfinished(ctx); err != nil {
+		return "", err
+	}
 	// What is left of a replacing load would remove the part that is there.
 	if remove := first.Parts[len(first.Parts)-1].Remove; published != "" && (remove == load.RemoveAll || remove == load.RemovePartitions) {
 		return "", errs.Hint(errs.New(lakeql.ErrConflict, "load %s is published already, but not %s", errs.Quote(published), errs.Quote(first.Receipt.ID)),
@@ -122,6 +126,36 @@ func (p *publication) check(s, first *stagedLoad) error {
 	return nil
 }
 
+// checkUnfinished makes sure that where TABLE_all has a load and TABLE_latest does not yet, this
+// publish gives it the very same rows.
+func (p *publication) checkUnfinished(ctx context.Context) error {
+	if len(p.tables) == 1 {
+		return nil
+	}
+	all, latest := p.tables[0], p.tables[1]
+	inAll, err := all.Find(ctx, p.loads[0].Receipt.ID)
+	if inAll == nil || inAll.Sequence <= latest.state.Memory.Sequence {
+		return err
+	}
+	staged, err := all.allStaged(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range staged {
+		receipt, err := all.Find(ctx, s.Receipt.ID)
+		switch id := errs.Quote(s.Receipt.ID); {
+		case err != nil:
+			return err
+		case receipt == nil || receipt.Sequence != inAll.Sequence:
+		case !s.begun:
+			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s also ran without --stage, and is half done", id), "Run that load again to finish it.")
+		case !slices.Contains(p.options.IDs, s.Receipt.ID):
+			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s is part of the same half-done publish", id), "Publish them all again.")
+		}
+	}
+	return nil
+}
+
 func (p *publication) commit(ctx context.Context, plan load.Plan) (result lakeql.Result, err error) {
 	w, release, err := p.write(ctx, plan)
 	defer release()
@@ -130,9 +164,22 @@ func (p *publication) commit(ctx context.Context, plan load.Plan) (result lakeql
 	}
 	var receipts []load.Receipt
 	for _, s := range p.loads {
-		receipts = append(receipts, s.Receipt)
+		written, err := icetype.Columns(s.Parts[0].Schema)
+		if err != nil {
+			return result, err
+		}
+		receipts = append(receipts, renaming{written, plan.Changes[0].Schema, s.Parts[0].oldIDs()}.receipt(s.Receipt))
 	}
 	w.parts[0].finish = p.claim
+	if len(w.parts) > 1 {
+		// Only a load that is marked as begun keeps its files once TABLE_latest has them.
+		w.parts[1].finish = func(*table, *edit) error {
+			if !w.parts[0].keep && slices.ContainsFunc(p.loads, func(s *stagedLoad) bool { return !s.begun }) {
+				return load.ErrStale
+			}
+			return nil
+		}
+	}
 	result, err = load.Publish(ctx, destination{p.lake}.Path(), w, plan.Changes, receipts)
 	if p.stale = w.stale; err == nil {
 		p.unstage(ctx, w)

@@ -43,7 +43,7 @@ func (p *publication) plan() (load.Plan, error) {
 			}
 			change.Schema = extended(change.Schema, written, s.Parts[i].oldIDs())
 			if s == p.loads[0] {
-				change.Key = renamedKey(first.Key, written, change.Schema)
+				change.Key = renaming{written, change.Schema, first.oldIDs()}.names(first.Key)
 			}
 		}
 		_, change.NewSchema = icetype.ByID(change.Schema)[0]
@@ -88,17 +88,6 @@ func extended(columns, written schema.Schema, oldIDs int) schema.Schema {
 		}
 	}
 	return columns
-}
-
-// renamedKey returns a staged load's key as the table spells it now.
-func renamedKey(key []string, written, columns schema.Schema) (names []string) {
-	for _, field := range pick(written, key) {
-		if i := slices.IndexFunc(columns, func(column schema.Field) bool { return column.ID == field.ID }); i >= 0 {
-			field = columns[i]
-		}
-		names = append(names, field.Name)
-	}
-	return names
 }
 
 // asWritten returns columns under the ids that they have in the staged files. Those that the files
@@ -148,7 +137,11 @@ func (p *publication) sources(ctx context.Context, index int, target *part) (sou
 			return nil, false, err
 		}
 		view := asWritten(columns, written, staged.oldIDs())
-		if !icetype.Holds(view, written) {
+		// An upsert replaces whole rows, so it would empty a column that it does not have.
+		lacks := staged.Remove == load.RemoveKeys && slices.ContainsFunc(columns, func(column schema.Field) bool {
+			return counterpart(column, written, staged.oldIDs()) < 0
+		})
+		if lacks || !icetype.Holds(view, written) {
 			return nil, false, errs.Hint(errs.New(lakeql.ErrConflict, "the columns of table %s have changed so that the staged load %s no longer fits",
 				target.planned.name, errs.Quote(s.Receipt.ID)), "Discard it, and stage it again.")
 		}
@@ -234,7 +227,11 @@ func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) err
 func (p *publication) verify(ctx context.Context, w *write) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(object.Parallel)
-	for _, part := range w.parts {
+	parts := w.parts
+	if p.loads[0].begun { // TABLE_all has its files, and may have compacted them since.
+		parts = parts[1:]
+	}
+	for _, part := range parts {
 		for _, location := range manifest.Paths(part.files) {
 			group.Go(func() error {
 				file, err := p.lake.store.Open(ctx, location)

@@ -167,5 +167,9 @@ func (t *table) returnTo(ctx context.Context, id, number int64) (*edit, error) {
 		}
 	}
 	e.columns, e.partitioning = columns, new(icetype.Partitioning(spec, then))
+	back := renaming{t.state.Schema, columns, t.meta.LastColumnID()}
+	e.remember = func(m *load.Memory) {
+		m.Sequence, m.Key, m.LoadedAtColumn = max(m.Sequence, number), back.names(m.Key), back.name(t.state.LoadedAtColumn())
+	}
 	return e, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/internal/faults"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -174,4 +175,56 @@ func TestUpkeepBesideAPublishSparesThePairsFiles(t *testing.T) {
 		require.NoError(t, err)
 		require.NotContains(t, strings.Join(orphans, " "), ".parquet")
 	}
+}
+
+// halfDone runs a command whose process dies once it has committed to the first table of a pair.
+func (r *rig) halfDone(command func(dying *rig) error) {
+	r.Helper()
+	dead := false
+	require.ErrorIs(r, command(r.through(func(op string, do func() error) error {
+		if dead {
+			return faults.ErrInjected
+		}
+		err := do()
+		dead = op == "commit"
+		return err
+	})), lakeql.ErrOutcomeUnknown)
+}
+
+func TestAHalfDonePublishIsFinishedWhole(t *testing.T) {
+	r, pair := newRig(t), lakeql.FullLoadAppend
+	r.load(lakeql.Load{Strategy: pair}, "id 1")
+	r.stage(lakeql.Load{Strategy: pair, ID: "a"}, "id 2")
+	r.stage(lakeql.Load{Strategy: pair, ID: "b"}, "id 3")
+	r.halfDone(func(r *rig) error { _, err := r.tryPublish("a", "b"); return err })
+	r.maintain(keepNothing)
+	_, err := r.tryPublish("a")
+	require.ErrorContains(t, err, `"b" is part of the same half-done publish`)
+	r.publish("a", "b")
+	require.Equal(t, "id 1 2 3", r.of("t_all").rows())
+	require.Equal(t, "id 2 3", r.rows())
+}
+
+func TestAPublishLeavesAHalfDoneLoadToItself(t *testing.T) {
+	r, request := newRig(t), lakeql.Load{Strategy: lakeql.FullLoadAppend}
+	r.load(request, "id 1")
+	request.ID = "a"
+	r.stage(request, "id 2")
+	r.halfDone(func(r *rig) error { _, err := r.tryLoad(request, "id 2"); return err })
+	_, err := r.tryPublish("a")
+	require.ErrorContains(t, err, "also ran without --stage")
+	r.load(request, "id 2")
+	require.Equal(t, lakeql.AlreadyLoaded, r.publish("a").Status)
+	require.Equal(t, "id 1 2", r.of("t_all").rows())
+	require.Equal(t, "id 2", r.rows())
+}
+
+func TestAStagedUpsertDoesNotEmptyANewColumn(t *testing.T) {
+	r := newRig(t)
+	r.upsert("id,v 1,a")
+	r.stage(lakeql.Load{Strategy: lakeql.Upsert, ID: "a"}, "id,v 1,b")
+	r.load(lakeql.Load{Strategy: lakeql.Upsert, NewColumns: lakeql.Add}, "id,v,w 1,a,kept")
+	_, err := r.tryPublish("a")
+	require.ErrorIs(t, err, lakeql.ErrConflict)
+	require.Equal(t, "id,v,w 1,a,kept", r.rows())
 }

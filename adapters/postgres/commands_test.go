@@ -72,6 +72,17 @@ func TestPairCommands(t *testing.T) {
 	require.ErrorIs(t, err, lakeql.ErrNotFound)
 }
 
+func TestTheViewOfAPair(t *testing.T) {
+	f := newFixture(t)
+	f.load(lakeql.Load{Table: "t", Strategy: lakeql.FullLoadAppend}, "id,v", "1,old", "2,old")
+	f.load(lakeql.Load{Table: "t", Strategy: lakeql.FullLoadAppend}, "id,v", "1,new")
+	_, err := f.DedupeView(t.Context(), "t", lakeql.DedupeView{Key: []string{"id"}})
+	require.NoError(t, err)
+	require.Equal(t, []string{"new", "old"}, f.column("SELECT v FROM t_unique ORDER BY id"))
+	_, err = f.Drop(t.Context(), "t", lakeql.Drop{})
+	require.ErrorContains(t, err, "Drop the view")
+}
+
 func TestAlterIsExactOrRefused(t *testing.T) {
 	f := newFixture(t)
 	upsert := lakeql.Load{Table: "t", Strategy: lakeql.Upsert, Key: []string{"k"}}

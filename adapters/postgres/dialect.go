@@ -10,6 +10,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -156,10 +157,10 @@ func (dialect) AddColumn(table load.Name, column schema.Field) string {
 
 // Reset keeps the table, and so its grants. It keeps each column that can stay in its place, and so
 // the views of those.
-func (d dialect) Reset(table load.Name, from, to schema.Schema) []string {
+func (d dialect) Reset(table load.Name, from []txload.Column, to schema.Schema) []string {
 	var actions []string
 	for _, f := range from {
-		if len(to) > 0 && to[0].Name == f.Name && to[0].Required == f.Required && d.Type(to[0].Type) == d.Type(f.Type) {
+		if len(to) > 0 && to[0].Name == f.Name && to[0].Required == f.Required && d.Type(to[0].Type) == f.Native {
 			to = to[1:]
 		} else {
 			actions = append(actions, "DROP COLUMN "+d.Quote(f.Name))

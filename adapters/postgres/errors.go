@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -39,5 +40,10 @@ func classify(err error) error {
 		message += " (" + server.Detail + ")"
 	}
 	kind := cmp.Or(kinds[server.Code], kinds[server.Code[:min(2, len(server.Code))]], lakeql.ErrQuery)
-	return &lakeql.Error{Kind: kind, Message: message, Cause: err}
+	typed := &lakeql.Error{Kind: kind, Message: message, Cause: err}
+	// 2BP01 is a drop, and 0A000 a change of type, that a view is in the way of.
+	if (server.Code == "2BP01" || server.Code == "0A000") && strings.Contains(server.Detail, "view") {
+		typed.Hint = "Drop the view with `lakeql drop`, and make it again afterwards."
+	}
+	return typed
 }

@@ -104,6 +104,14 @@ func TestNarrowColumnsOfOtherPeoplesTables(t *testing.T) {
 	require.EqualValues(t, 1, f.load(lakeql.Load{Table: "t0", OnBadRow: lakeql.Skip}, "v", "long", "ok").RowsRejected)
 }
 
+func TestResetSchemaReplacesNarrowColumns(t *testing.T) {
+	f := newFixture(t)
+	f.create("CREATE TABLE t (id bigint, code varchar(3), at timestamp(0))", "CREATE VIEW v AS SELECT id FROM t")
+	f.load(lakeql.Load{Table: "t", Strategy: lakeql.FullLoad, ResetSchema: true}, "id,code,at", "1,abcdef,2025-01-01 12:00:00.6")
+	require.Equal(t, []string{`(1,abcdef,"2025-01-01 12:00:00.6")`}, f.rows("t"))
+	require.Equal(t, []string{"1"}, f.column("SELECT id FROM v"))
+}
+
 func TestColumnsThatTheServerFills(t *testing.T) {
 	f := newFixture(t)
 	f.create("CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, n int, tag text NOT NULL DEFAULT '?', twice int GENERATED ALWAYS AS (2 * n) STORED)")

@@ -92,6 +92,19 @@ func TestHiveTableThatLakeQLMade(t *testing.T) {
 	require.Len(t, r.objects("stats"), 1)
 }
 
+func TestHivePartitionWithAFolderOfItsOwn(t *testing.T) {
+	r := newRig(t, "hive", withFiles)
+	r.must(lakeql.Load{Table: "seed"}, "id\n1\n")
+	require.NoError(t, r.store.Put(t.Context(), r.settings.Location+"/theirs/_empty", nil))
+	r.exec("CREATE TABLE ~.t (id bigint, m varchar) WITH (format = 'PARQUET', partitioned_by = ARRAY['m'], external_location = '"+r.settings.Location+"/theirs')",
+		fmt.Sprintf("CALL hive.system.register_partition('%s', 't', ARRAY['m'], ARRAY['a'], '%s')", r.settings.Schema, r.describe("seed").Location))
+
+	_, err := r.try(lakeql.Load{}, "id,m\n2,a\n")
+	require.ErrorIs(t, err, lakeql.ErrUnsupported)
+	r.must(lakeql.Load{}, "id,m\n3,b\n")
+	require.Equal(t, []string{"1|a", "3|b"}, r.query("SELECT * FROM ~.t"))
+}
+
 func TestHivePartitionValues(t *testing.T) {
 	r := newRig(t, "hive", withFiles)
 	values := []any{"a/", "a?", "é", "x%3Ay", "", nil, "null", "__HIVE_DEFAULT_PARTITION__", "__EMPTY__", "../..", "it's a+b ", "\n\x00", strings.Repeat("😀", 400)}

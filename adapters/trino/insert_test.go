@@ -116,6 +116,15 @@ func TestAutoGoesByTheInputsSize(t *testing.T) {
 	require.ErrorIs(t, err, lakeql.ErrUnsupported)
 }
 
+func TestEachWriteStrategyTakesTheOthersKey(t *testing.T) {
+	r := newRig(t, "iceberg", withLake)
+	for table, order := range map[string][]lakeql.WriteStrategy{"a": {lakeql.WriteInsert, lakeql.WriteStorage}, "b": {lakeql.WriteStorage, lakeql.WriteInsert}} {
+		r.must(lakeql.Load{Table: table, Strategy: lakeql.Upsert, WriteStrategy: order[0], Key: []string{"id"}}, "id,v\n1,old\n")
+		r.must(lakeql.Load{Table: table, Strategy: lakeql.Upsert, WriteStrategy: order[1]}, "id,v\n1,new\n")
+		require.Equal(t, []string{"1|new"}, r.query("SELECT * FROM ~."+table))
+	}
+}
+
 func TestEngineTrinoMergesAndCompacts(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
 	r.must(lakeql.Load{LoadedAt: true}, "id,v\n1,a\n2,b\n")

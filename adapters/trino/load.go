@@ -29,6 +29,11 @@ func (s *Source) load(ctx context.Context, request lakeql.Load, in lakeql.Input)
 		return refused, err
 	}
 	r.LoadID = request.ID
+	if keyed := request.Strategy == lakeql.Upsert || request.Strategy == lakeql.Delete; keyed && len(request.Key) == 0 && r.lake != nil {
+		if request.Key, err = s.rememberedKey(ctx, r, request); err != nil {
+			return refused, err
+		}
+	}
 	merges := slices.Contains([]lakeql.Strategy{lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions}, request.Strategy)
 	switch {
 	case request.WriteStrategy != lakeql.WriteStorage:
@@ -69,6 +74,22 @@ func (s *Source) choose(ctx context.Context, r *route, request lakeql.Load, in l
 		return lakeql.WriteStorage, nil
 	}
 	return lakeql.WriteInsert, err
+}
+
+// rememberedKey returns the key of the table's earlier loads. Each write strategy remembers its own,
+// and one that has none takes the other's, since auto moves between them.
+func (s *Source) rememberedKey(ctx context.Context, r *route, request lakeql.Load) ([]string, error) {
+	stored, err := r.lake.Describe(ctx, insert.LakeName(r.name))
+	if err == nil && (len(stored.Key) == 0 || request.WriteStrategy != lakeql.WriteStorage || request.Engine != "") {
+		var tables []table
+		if _, tables, err = s.lookup(ctx, request.Table, false); err == nil && len(tables[0].State().Memory.Key) > 0 {
+			return tables[0].State().Memory.Key, nil
+		}
+	}
+	if errors.Is(err, lakeql.ErrNotFound) {
+		return nil, nil
+	}
+	return stored.Key, err
 }
 
 // mustExist keeps a lake, which does not know the source's settings, from creating a table.

@@ -177,7 +177,7 @@ func (s *Source) DedupeView(ctx context.Context, table string, view lakeql.Dedup
 	}
 	var name load.Name
 	engine := r.Engine()
-	report, err := engine.DedupeView(ctx, relation(tables[0]), lakeql.DedupeView{Key: view.Key, View: view.View, DryRun: true},
+	report, err := engine.DedupeView(ctx, relation(tables[0]), len(tables) > 1, lakeql.DedupeView{Key: view.Key, View: view.View, DryRun: true},
 		func(given load.Name) (_ load.Name, err error) {
 			name, err = r.Resolve(given)
 			return name, err

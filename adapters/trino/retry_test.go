@@ -156,3 +156,31 @@ func TestInsertRemembersFilesPositionsAndKeys(t *testing.T) {
 	require.Equal(t, "7", must(r.Position(t.Context(), "t", "w")))
 	require.Equal(t, []string{"1", "2"}, r.query("SELECT code FROM ~.t"))
 }
+
+func TestTheIDsOfADroppedTableStayFree(t *testing.T) {
+	r := newRig(t, "iceberg", withLake)
+	byInsert := lakeql.Load{ID: "x", WriteStrategy: lakeql.WriteInsert}
+	r.must(byInsert, "id\n1\n")
+	require.NoError(t, r.Close())
+	r.Source = r.reopen()
+	must(r.Drop(t.Context(), "t", lakeql.Drop{}))
+	r.must(lakeql.Load{}, "id\n2\n")
+	r.must(lakeql.Load{}, "id\n3\n")
+	must(r.settings.Lake.Maintain(t.Context(), r.settings.Schema+".t", lakeql.Maintain{KeepSnapshots: 1}))
+	require.Equal(t, lakeql.Committed, r.must(byInsert, "id\n1\n").Status)
+}
+
+func TestAHalfDoneRollbackSaysSo(t *testing.T) {
+	r := newRig(t, "iceberg")
+	r.must(lakeql.Load{Strategy: lakeql.FullLoadAppend}, "id\n1\n")
+	r.must(lakeql.Load{Strategy: lakeql.FullLoadAppend}, "id\n2\n")
+	s := r.reopen()
+	s.client.Intercept = func(statement string, do func() error) error {
+		if strings.Contains(statement, "rollback_to_snapshot") && strings.Contains(statement, "t_all") {
+			return faults.ErrInjected
+		}
+		return do()
+	}
+	_, err := s.Rollback(t.Context(), "t", lakeql.Rollback{})
+	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
+}

@@ -63,9 +63,6 @@ func (target Target) everyType(t *testing.T) {
 	for _, column := range extremes {
 		kind, err := schema.ParseType(column.kind)
 		require.NoError(t, err)
-		if slices.Contains(target.Lacks, kind.Kind) {
-			continue
-		}
 		load.Schema = append(load.Schema, schema.Field{Name: column.name, Type: kind})
 		name := string(render.Quote(nil, column.name)) + ":"
 		low, high, null = append(low, name+column.low), append(high, name+column.high), append(null, name+"null")
@@ -88,15 +85,22 @@ func (target Target) schemaChanges(t *testing.T) {
 	require.ErrorContains(t, err, `"owner.age"`)
 
 	load.NewColumns = lakeql.Add
+	want := []string{
+		`{"id":1,"owner":{"mail":"a","age":null},"city":null}`,
+		`{"id":2,"owner":{"mail":"b","age":7},"city":"Brno"}`,
+		`{"id":3,"owner":null,"city":null}`,
+	}
+	if target.FixedStructs {
+		_, err = target.Source.Load(t.Context(), load, file(t, wider))
+		require.ErrorIs(t, err, lakeql.ErrUnsupported)
+		ageless := strings.NewReplacer(`"age":7,`, "", `,"age":7`, "", `,"age":null`, "").Replace
+		wider, want[0], want[1] = ageless(wider), ageless(want[0]), ageless(want[1])
+	}
 	target.mustLoad(t, load, wider)
 	load.NewColumns = lakeql.Ignore
 	result := target.mustLoad(t, load, `{"id":3,"extra":true}`)
 	require.Contains(t, strings.Join(result.Notices, "\n"), `"city"`)
-	require.Equal(t, []string{
-		`{"id":1,"owner":{"mail":"a","age":null},"city":null}`,
-		`{"id":2,"owner":{"mail":"b","age":7},"city":"Brno"}`,
-		`{"id":3,"owner":null,"city":null}`,
-	}, target.lines(t, "changing", lakeql.Scan{}))
+	require.Equal(t, want, target.lines(t, "changing", lakeql.Scan{}))
 
 	load = target.load("changing", lakeql.FullLoad)
 	load.ResetSchema = true

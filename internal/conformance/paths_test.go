@@ -15,7 +15,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 func keep[S source.Source](t *testing.T, opened S, err error) S {
@@ -70,7 +69,7 @@ var paths = []struct {
 	{"hive", func(t *testing.T) Target {
 		s3, location := testenv.S3(t)
 		target := throughTrino(t, trino.Config{Catalog: "hive", Location: location, Storage: s3}, lakeql.WriteStorage)
-		target.Lacks = []schema.Kind{schema.Time, schema.UUID}
+		target.FixedStructs = true
 		return target
 	}, 5, 4},
 	{"postgres", func(t *testing.T) Target {

@@ -33,8 +33,8 @@ type Target struct {
 	Schema string
 	// Read returns a table's rows in any order, or lakeql.ErrNotFound. The default is Source.Scan.
 	Read Reader
-	// Lacks lists the types that the path refuses.
-	Lacks []schema.Kind
+	// FixedStructs means that the path refuses to add a field inside a column.
+	FixedStructs bool
 }
 
 // Reader reads the table with this name from a schema.

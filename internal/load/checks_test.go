@@ -118,7 +118,7 @@ func TestRejectsComeInOrderWithTheirRecords(t *testing.T) {
 }
 
 func TestAnEndpointsOptionsHold(t *testing.T) {
-	e, err := endpoint.Parse([]byte(`{"catalog": "c", "schema": "s", "tableName": "e", "fields": [
+	e, err := endpoint.Parse([]byte(`{"version": "1.0", "catalog": "c", "schema": "s", "tableName": "e", "fields": [
 	  {"name": "id", "type": "Integer", "options": {"required": true, "validations": [{"type": "min", "value": 1}, {"type": "max", "value": 9007199254740992}]}},
 	  {"name": "ts", "type": "DateTime"},
 	  {"name": "code", "type": "String", "options": {"validations": [{"type": "max", "value": 2}, {"type": "regex", "pattern": "^\\pL+$"}]}},

@@ -123,9 +123,13 @@ func (e Engine) Scan(ctx context.Context, table Relation, scan lakeql.Scan) (arr
 	return e.Read(ctx, Statement{SQL: query}, table.Columns.Schema())
 }
 
-// DedupeView creates the view with the newest row for each key. resolve completes a view's name.
-func (e Engine) DedupeView(ctx context.Context, table Relation, options lakeql.DedupeView, resolve func(load.Name) (load.Name, error)) (lakeql.Report, error) {
+// DedupeView creates the view with the newest row for each key. Of a pair, table is T_all and
+// the view T_unique. resolve completes a view's name.
+func (e Engine) DedupeView(ctx context.Context, table Relation, paired bool, options lakeql.DedupeView, resolve func(load.Name) (load.Name, error)) (lakeql.Report, error) {
 	name := load.Name{Table: table.Name.Table + "_unique"}
+	if paired {
+		name.Table = strings.TrimSuffix(table.Name.Table, "_"+string(load.All)) + "_unique"
+	}
 	var err error
 	if options.View != "" {
 		if name, err = load.ParseName(options.View); err != nil {

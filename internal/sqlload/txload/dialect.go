@@ -48,7 +48,7 @@ type Dialect interface {
 	// AddColumn adds an optional column.
 	AddColumn(table load.Name, column schema.Field) string
 	// Reset gives an emptied table other columns.
-	Reset(table load.Name, from, to schema.Schema) []string
+	Reset(table load.Name, from []Column, to schema.Schema) []string
 
 	// Freeze keeps other programs from writing to a table until the transaction ends, if it can.
 	Freeze(table load.Name) []string

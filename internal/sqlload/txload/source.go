@@ -159,7 +159,7 @@ func (s *Source) DedupeView(ctx context.Context, table string, view lakeql.Dedup
 	if err != nil {
 		return report, err
 	}
-	return s.engine().DedupeView(ctx, tables[0].relation(), view, s.dest.Resolve)
+	return s.engine().DedupeView(ctx, tables[0].relation(), len(tables) > 1, view, s.dest.Resolve)
 }
 
 // Drop removes a table or a view, and the load ids that it remembers.

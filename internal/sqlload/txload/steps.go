@@ -31,7 +31,9 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 		return s, err
 	}
 	// Another load may have given the table the very columns that this one was to reset it to.
-	reset := change.ResetSchema && t.state.Exists && !sameColumns(t.state.Schema, change.Schema)
+	present := slices.DeleteFunc(slices.Clone(t.shape.Columns), func(c Column) bool { return c.Computed })
+	narrow := slices.ContainsFunc(present, func(c Column) bool { return c.Native != w.Dialect.Type(c.Type) })
+	reset := change.ResetSchema && t.state.Exists && (narrow || !sameColumns(t.state.Schema, change.Schema))
 	columns, filled := w.columns(t, reset)
 	insert := "INSERT INTO " + w.sql.Name(t.name) + " (" + w.sql.Names(filled) + ") " + t.shape.Overriding + w.sql.SelectPending(w.pending, filled)
 	if change.Add {
@@ -60,7 +62,7 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 			s.add = append(s.add, w.Dialect.Index(t.name, change.Key)...)
 		}
 	case reset:
-		s.define = w.Dialect.Reset(t.name, t.state.Schema, change.Schema)
+		s.define = w.Dialect.Reset(t.name, present, change.Schema)
 	default:
 		for _, f := range change.Schema {
 			if t.column(f.Name) == nil {
@@ -95,11 +97,11 @@ func (w *write) columns(t *table, reset bool) (columns, filled sqlload.Columns) 
 	columns, filled = sqlload.Plain(w.plan.Columns), sqlload.Plain(w.plan.Columns)
 	for i, f := range w.plan.Columns {
 		c := t.column(f.Name)
-		if c == nil || reset && !c.Type.Equal(f.Type) {
+		if c == nil || reset {
 			continue
 		}
 		columns[i].Write, filled[i].Write = c.Write, c.Write
-		if c.Default != "" && !reset {
+		if c.Default != "" {
 			parts := sqlload.Template{"", ""}
 			if c.Write != nil {
 				parts = slices.Clone(c.Write)

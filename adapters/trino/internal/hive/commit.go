@@ -82,6 +82,9 @@ func (to *target) intent(receipt load.Receipt, deleted int64, files []datafile.F
 
 // commit carries a change out. Whatever goes wrong, it settles the change just as the next load would.
 func (to *target) commit(ctx context.Context, in *intent, files []datafile.File) error {
+	if err := to.checkPlaces(ctx, in); err != nil {
+		return err
+	}
 	if err := to.dest.Run(ctx, to.before...); err != nil {
 		return err
 	}

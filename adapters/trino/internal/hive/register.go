@@ -55,7 +55,7 @@ func (d *Destination) register(ctx context.Context, table load.Name, levels []le
 	}
 	known := map[string]bool{}
 	if in.Next == "" {
-		if err := d.readPartitions(ctx, table, columns, known); err != nil {
+		if err := d.readPartitions(ctx, dialect.System(table, "partitions"), columns, known); err != nil {
 			return err
 		}
 	}
@@ -84,14 +84,36 @@ func explainRegister(err error) error {
 	return err
 }
 
-func (d *Destination) readPartitions(ctx context.Context, table load.Name, columns []string, known map[string]bool) error {
+// checkPlaces refuses an append to a partition that is registered at a folder outside the table's,
+// where no reader would find the new files.
+func (to *target) checkPlaces(ctx context.Context, in *intent) error {
+	columns := partitionColumns(to.layout)
+	if len(columns) == 0 || in.Next != "" || to.journal.Own {
+		return nil
+	}
+	_, folder, _ := strings.Cut(asURL(in.Folder), "://")
+	elsewhere := map[string]bool{}
+	from := dialect.SQL.Name(to.backing) + ` WHERE strpos("$path", ` + dialect.SQL.Literal(folder+"/") + ") = 0"
+	if err := to.dest.readPartitions(ctx, from, columns, elsewhere); err != nil {
+		return err
+	}
+	for _, file := range in.Files {
+		if elsewhere[dialect.Array(valuesOf(path.Dir(file)))] {
+			return errs.Hint(errs.Unsupported("partition %s of %s has its files outside %s", errs.Quote(path.Dir(file)), to.state.Name, in.Folder),
+				"Move them there, and register the partition again.")
+		}
+	}
+	return nil
+}
+
+func (d *Destination) readPartitions(ctx context.Context, from string, columns []string, known map[string]bool) error {
 	values, dest := make([]string, len(columns)), make([]any, len(columns))
 	for i := range dest {
 		dest[i] = &values[i]
 	}
-	query := "SELECT " + sqlload.List(columns, func(column string) string {
+	query := "SELECT DISTINCT " + sqlload.List(columns, func(column string) string {
 		return "coalesce(CAST(" + dialect.SQL.Quote(column) + " AS varchar), '" + dialect.HiveNull + "')"
-	}) + " FROM " + dialect.System(table, "partitions")
+	}) + " FROM " + from
 	return sqlload.Each(ctx, d.Client, query, func() error {
 		known[dialect.Array(values)] = true
 		return nil

@@ -111,6 +111,13 @@ func Rollback(ctx context.Context, tables []*Table, rollback lakeql.Rollback) (r
 	for _, t := range tables {
 		sequence = max(sequence, t.state.Memory.Sequence)
 	}
+	changed := false
+	defer func() {
+		if err != nil && changed {
+			err = errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "the rollback is not finished: %s", errs.Typed(err).Message),
+				"Finish it with `lakeql rollback --to %d`.", targets[0])
+		}
+	}()
 	// T_latest goes first: after a failure in between, T_all still says which load to go back to.
 	for i, t := range slices.Backward(tables) {
 		name, id := t.state.Name, strconv.FormatInt(targets[i], 10)
@@ -122,7 +129,7 @@ func Rollback(ctx context.Context, tables []*Table, rollback lakeql.Rollback) (r
 		if err := t.dest.Ensure(ctx, call); err != nil {
 			return report, err
 		}
-		if t.lineage.current = targets[i]; t.Logged() {
+		if changed, t.lineage.current = true, targets[i]; t.Logged() {
 			t.lineage.trace(t.attempts)
 			note := &attempt{Base: targets[i]}
 			if len(tables) > 1 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
@@ -127,7 +128,7 @@ func (t *Table) expire(ctx context.Context, maintain lakeql.Maintain, result *la
 	return t.expiring().Upkeep(ctx, expire(t.state.Name, keepFor), maintain, result)
 }
 
-// Drop removes the table. Its entries stay in the log, where the table's next creation ends them.
+// Drop removes the table, and then records that its loads no longer count.
 func (t *Table) Drop(ctx context.Context, dryRun bool, report *lakeql.Report) error {
 	statement, step := dialect.SQL.DropTable(t.state.Name), "drop table "+t.state.Name.String()
 	if t.relation.View != "" {
@@ -137,5 +138,14 @@ func (t *Table) Drop(ctx context.Context, dryRun bool, report *lakeql.Report) er
 		return nil
 	}
 	t.dest.Outbox.forget(t.state.Name)
-	return t.dest.Ensure(ctx, statement)
+	if err := t.dest.Ensure(ctx, statement); err != nil {
+		return err
+	}
+	for _, a := range t.attempts {
+		a.status = undone
+	}
+	if err := t.log().Add(ctx, t.newVerdicts()...); err != nil {
+		return catalog.Unknown(t.state.Name, err)
+	}
+	return nil
 }
