@@ -51,6 +51,8 @@ const (
 	hasZone
 	hasNoZone
 	hasKey
+	amongCommas // it is in a file whose delimiter is a comma
+	mayBeList   // see [Plan.doubtCommas]
 )
 
 // extent is what a column's numbers need, under one decimal mark.

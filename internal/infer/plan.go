@@ -16,6 +16,8 @@ type Plan struct {
 	Columns schema.Schema
 	// Whole tells that the shape is that of the whole input.
 	Whole bool
+	// Tentative tells that a type rests on how common some values are, which only the whole input shows.
+	Tentative bool
 
 	options  rows.Options
 	spelling *Spelling
@@ -63,6 +65,9 @@ func (t *tally) agreed() (c conventions) {
 // Plan decides on the columns.
 func (s *Shape) Plan(options rows.Options, whole bool) *Plan {
 	p := &Plan{Whole: whole, options: options, spelling: s.tree.spelling}
+	if p.spelling.Mark == 0 && options.Conventions.Decimal != "," {
+		p.doubtCommas(s.fields)
+	}
 	var shown tally
 	for _, field := range s.fields {
 		shown.add(field.judge(field.settled(), conventions{}).conventions)

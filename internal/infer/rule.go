@@ -118,6 +118,8 @@ func (p *Plan) note(n *node, path string, v verdict) {
 	case isMoment(v.kind) && e.traits&hasOrder != 0:
 		p.used.add(conventions{order: v.order})
 	case v.kind != schema.String || !inferred || e.traits&hasValue == 0:
+	case e.traits&mayBeList != 0:
+		notice("is kept as string: its values may be lists or codes, and not numbers with a decimal comma; --decimal , reads them as such")
 	case e.ruledOut&(asShortYear|asDate) == asDate:
 		notice("is kept as string: its dates have two-digit years or mixed orders; --date-format, such as %s, reads them", "%m/%d/%y")
 	case e.traits&(hasZone|hasNoZone) == hasZone|hasNoZone && !e.isText():

@@ -116,6 +116,9 @@ func (s *Shape) elements() *Shape {
 	return s.element
 }
 
+// AmongCommas tells that the column is in a file whose delimiter is a comma.
+func (s *Shape) AmongCommas() { s.traits |= amongCommas }
+
 // Deaf reports whether Add would learn nothing more.
 func (s *Shape) Deaf() bool { return s.deaf }
 

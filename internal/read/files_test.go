@@ -125,6 +125,27 @@ func TestPaths(t *testing.T) {
 	}
 }
 
+func TestValuesInFolderNamesGetANotice(t *testing.T) {
+	folder := write(t, "out/day=01/a.csv", "n\n1\n", "in/day=01/a.csv", "day\n1\n")
+	notice := list(`folder names such as "day=01" are not loaded, and the files have no column "day"`)
+	for path, want := range map[string][]string{"out": notice, "out/*/*.csv": notice, "out/day=01": nil, "in": nil} {
+		o, err := trial{}.files(t, filepath.Join(folder, path))
+		require.NoError(t, err, path)
+		require.Equal(t, want, o.notices, path)
+	}
+}
+
+func TestOtherKindsOfFileAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"<html><table>\n<tr><td>1</td></tr>\n": "a web page", "<!DOCTYPE html>\n<p>\n": "a web page", "<?xml version=\"1.0\"?>\n<a/>\n": "XML",
+		"-- MySQL dump 10.13\nDROP TABLE t;\n": "SQL statements",
+	} {
+		_, err := trial{}.text(t, text)
+		require.ErrorIs(t, err, lakeql.ErrValidation)
+		require.ErrorContains(t, err, want)
+	}
+}
+
 func TestChoosingFiles(t *testing.T) {
 	folder := write(t, "a.csv", "n\n1\n", "b.csv", "n\n2\n")
 	source := Files(Settings{}, list(folder, filepath.Join(folder, "*.json"))).(rows.FileSource)

@@ -41,6 +41,8 @@ var (
 		"\xD0\xCF\x11\xE0": "an .xls workbook, or one with a password", "Obj\x01": "an Avro file", "%PDF-": "a PDF file",
 		"\xFD7zXZ": "compressed with xz", "BZh91AY&": "compressed with bzip2", "\x04\x22\x4D\x18": "compressed with LZ4",
 		"SQLite f": "a SQLite database", "PARE\x15": "an encrypted Parquet file",
+		"<html": "a web page", "<HTML": "a web page", "<!DOCTYP": "a web page", "<!doctyp": "a web page", "<?xml ": "XML",
+		"-- MySQL": "a dump of SQL statements", "--\n-- Po": "a dump of SQL statements",
 	}
 	// jsonStart tells JSON from a header such as [id],[name].
 	jsonStart = regexp.MustCompile(`^\s*(\{\s*("|\}|$)|\[\s*(\{|\[|\]|$))`)

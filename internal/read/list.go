@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ type entry struct {
 	// name is what messages call it.
 	name     string
 	inFolder bool
+	// partition is a folder such as day=01 that it was found in, below the path that the user gave.
+	partition string
 	// open is set if the bytes are not a store's. Once means that it works only once.
 	open func() (io.ReadCloser, error)
 	once bool
@@ -35,6 +38,16 @@ type entry struct {
 func entryOf(info storage.Info, inFolder bool) entry {
 	return entry{name: info.Location, inFolder: inFolder,
 		File: rows.File{Location: stores.Canonical(info.Location), Size: info.Size, Version: info.Version}}
+}
+
+var partitionFolder = regexp.MustCompile(`([^/=]+=[^/]*)/`)
+
+// foundAt notes the path that led from a folder to the file.
+func (e entry) foundAt(path string) entry {
+	if found := partitionFolder.FindStringSubmatch(path); found != nil {
+		e.partition = found[1]
+	}
+	return e
 }
 
 // expand returns the files that a path stands for. A file of that very name goes before a pattern.
@@ -102,7 +115,7 @@ func (u *setup) matching(ctx context.Context, path string) ([]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, e)
+		entries = append(entries, e.foundAt(match))
 	}
 	return entries, nil
 }
@@ -116,7 +129,7 @@ func (u *setup) below(ctx context.Context, folder, pattern string) (entries []en
 		name := strings.TrimPrefix(info.Location, location.Folder(folder))
 		if name != "" && !strings.HasSuffix(name, "/") && !isHidden(name, pattern) &&
 			(pattern == "" || doublestar.MatchUnvalidated(pattern, name)) {
-			entries = append(entries, entryOf(info, pattern == ""))
+			entries = append(entries, entryOf(info, pattern == "").foundAt(name))
 		}
 	}
 	return entries, nil

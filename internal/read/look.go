@@ -40,7 +40,9 @@ func (r *reader) sample(ctx context.Context) error {
 		}
 		r.noteColumns(f)
 	}
-	r.plan = s.shape.Plan(r.options, s.whole)
+	if r.plan = s.shape.Plan(r.options, s.whole); r.plan.Tentative && r.canLook() {
+		return r.look(ctx)
+	}
 	return nil
 }
 

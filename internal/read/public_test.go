@@ -69,6 +69,9 @@ func TestPublicFiles(t *testing.T) {
 			require.Equal(t, [2]int{want.rows, want.withPart}, [2]int{len(o.rows), strings.Count("\n"+strings.Join(o.rows, "\n"), want.part)})
 		})
 	}
-	_, err := trial{}.files(t, testenv.Shared(t, "csv/avengers.csv"))
+	o, err := trial{}.files(t, testenv.Shared(t, "csv/country-codes.csv"))
+	require.NoError(t, err)
+	require.Contains(t, o.types(), `"ISO4217-currency_minor_unit": string`, "2,4 is the units of two currencies")
+	_, err = trial{}.files(t, testenv.Shared(t, "csv/avengers.csv"))
 	require.ErrorContains(t, err, "--encoding")
 }

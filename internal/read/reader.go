@@ -3,9 +3,11 @@ package read
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -47,7 +49,18 @@ func newReader(ctx context.Context, u *setup, entries []entry, options rows.Opti
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
+	r.notePartitions()
 	return r, nil
+}
+
+// notePartitions points out values that Spark and its like keep only in the names of folders.
+func (r *reader) notePartitions() {
+	for _, e := range r.entries {
+		if name, _, found := strings.Cut(e.partition, "="); found && r.plan.Columns.Index(name) < 0 {
+			r.options.Notice(fmt.Sprintf("folder names such as %s are not loaded, and the files have no column %s", errs.Quote(e.partition), errs.Quote(name)))
+			return
+		}
+	}
 }
 
 // spoolStreams copies streams to temporary files, if the load asks for that.

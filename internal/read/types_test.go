@@ -2,6 +2,7 @@ package read
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,6 +106,21 @@ func TestConventions(t *testing.T) {
 	o, err = trial{}.text(t, "d;n\n2025-01-31;1\n")
 	require.NoError(t, err)
 	require.Zero(t, o.conventions)
+}
+
+func TestCommasInACommaSeparatedFile(t *testing.T) {
+	const doubt = "may be lists or codes"
+	few, many := strings.Repeat("x,2\n", 10)+"x,\"2,4\"\n", strings.Repeat("x,\"2,4\"\n", 2)
+	repeat := func(row string, count int) []string { return slices.Repeat(list(row), count) }
+	check(t, map[string]example{
+		"usual":            {text: "a,n\nx,2\n" + many, rows: list(`"x",2`, `"x",2.4`, `"x",2.4`)},
+		"rare":             {text: "a,n\n" + few, rows: append(repeat(`"x","2"`, 10), `"x","2,4"`), notice: doubt},
+		"rare at last":     {text: "a,n\nx,\"2,4\"\n" + strings.Repeat("x,2\n", 10), rows: append(list(`"x","2,4"`), repeat(`"x","2"`, 10)...)},
+		"rare at first":    {text: "a,n\n" + few + many, rows: append(repeat(`"x",2`, 10), repeat(`"x",2.4`, 3)...)},
+		"by the flag":      {text: "a,n\n" + few, rows: append(repeat(`"x",2`, 10), `"x",2.4`), trial: trial{Settings: Settings{Decimal: ","}}},
+		"beside points":    {text: "ids,phone,x,y\n\"1,2\",555.123.456,1.5,1.234\n", rows: list(`"1,2","555.123.456",1.5,1.234`), notice: doubt},
+		"among semicolons": {text: "a;n\n" + strings.Repeat("x;2\n", 10) + "x;2,4\n", rows: append(repeat(`"x",2`, 10), `"x",2.4`)},
+	})
 }
 
 func TestKnownTypes(t *testing.T) {

@@ -62,3 +62,21 @@ func TestWorkbook(t *testing.T) {
 	_, err = trial{}.text(t, file.String()[:file.Len()/2])
 	require.ErrorIs(t, err, lakeql.ErrValidation)
 }
+
+func TestWorkbookCodesAndFormulas(t *testing.T) {
+	book := excelize.NewFile()
+	for start, row := range map[string][]any{"A1": {"zip", "sum"}, "A2": {501}, "A3": {90210, 3}} {
+		require.NoError(t, book.SetSheetRow("Sheet1", start, &row))
+	}
+	style, err := book.NewStyle(&excelize.Style{CustomNumFmt: new("00000")})
+	require.NoError(t, err)
+	require.NoError(t, book.SetCellStyle("Sheet1", "A2", "A3", style))
+	require.NoError(t, book.SetCellFormula("Sheet1", "B2", "1+1"))
+	file, err := book.WriteToBuffer()
+	require.NoError(t, err)
+
+	o, err := trial{}.text(t, file.String())
+	require.NoError(t, err)
+	require.Equal(t, list(`"00501",null`, `"90210",3`), o.rows)
+	require.Contains(t, strings.Join(o.notices, "\n"), "formulas have no saved result")
+}

@@ -119,6 +119,9 @@ func (f *arrowFile) next() (record arrow.RecordBatch, err error) {
 		if record, err = f.read(); err != nil || record == nil {
 			return err
 		}
+		for _, column := range record.Columns() {
+			completeNulls(column.Data())
+		}
 		return array.ValidateRecordFull(record)
 	})
 	if err != nil || record == nil {
@@ -126,4 +129,21 @@ func (f *arrowFile) next() (record arrow.RecordBatch, err error) {
 	}
 	record.Retain()
 	return record, nil
+}
+
+// completeNulls gives arrays of the null type the empty buffer that the library's validation asks for,
+// and that its IPC reader leaves out.
+func completeNulls(data arrow.ArrayData) {
+	switch data.DataType().ID() {
+	case arrow.NULL:
+		if len(data.Buffers()) == 0 { // a dictionary's values are shared with earlier records
+			data.Reset(arrow.Null, data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
+		}
+	case arrow.DICTIONARY:
+		completeNulls(data.Dictionary())
+	default:
+		for _, child := range data.Children() {
+			completeNulls(child)
+		}
+	}
 }

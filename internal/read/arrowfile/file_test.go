@@ -34,9 +34,9 @@ func TestPyArrowsFiles(t *testing.T) {
 			result, err := read(content)
 			require.NoError(t, err)
 			require.Equal(t, []string{
-				`{"n":1,"kind":"a","tags":["longer than twelve bytes"]}`,
-				`{"n":null,"kind":"b","tags":null}`,
-				`{"n":18446744073709551615,"kind":"a","tags":[]}`,
+				`{"n":1,"kind":"a","tags":["longer than twelve bytes"],"none":null,"nones":[null]}`,
+				`{"n":null,"kind":"b","tags":null,"none":null,"nones":null}`,
+				`{"n":18446744073709551615,"kind":"a","tags":[],"none":null,"nones":[]}`,
 			}, result.Rows)
 		})
 		t.Run(name+" cut off anywhere", func(t *testing.T) {

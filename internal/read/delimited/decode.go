@@ -71,6 +71,9 @@ func (t *Table) parse(c *chunk.Chunk, s *splitter, x tile, places []int, out *ch
 	if x.hollow && !t.Sheet {
 		out.Notice(fmt.Sprintf("%s: rows with no values are skipped", c.File))
 	}
+	if x.counted {
+		out.Notice(fmt.Sprintf("%s: skipped the line that counts the rows", c.File))
+	}
 	for i := 0; i < len(places) && err == nil && x.rows > 0; i++ {
 		switch places[i] {
 		case cell.Passed:

@@ -108,7 +108,14 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	for i, text := range header.cells {
 		names[i] = string(text)
 	}
-	below := l.records[l.header+1:]
+	if i := slices.IndexFunc(header.cells, isData); i >= 0 {
+		notice(fmt.Sprintf("the header has %s for a name; if that line is data, use --no-header", errs.Quote(names[i])))
+	}
+	below, next := l.records[l.header+1:], header.next
+	if len(below) > 0 && below[0].isRule(head.Data, header) {
+		notice("skipped the line of dashes under the header")
+		below, next = below[1:], below[0].next
+	}
 	if l.Sheet { // its rows end at their last value, so some may be wider than the header
 		names = append(names, make([]string, max(l.width()-len(names), 0))...)
 	}
@@ -119,7 +126,7 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 		t.nameless = append(t.nameless, strings.TrimSpace(name) == "")
 	}
 	t.Names = cell.UniqueNames(names, notice)
-	text.Discard(header.next)
+	text.Discard(next)
 	return t, nil
 }
 

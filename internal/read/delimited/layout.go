@@ -137,6 +137,9 @@ func (l *layout) score() (score int) {
 func (l *layout) findHeader() int {
 	width := l.usualWidth()
 	candidates := l.records[:min(len(l.records), mostTitles+1)]
+	if at := l.belowDetails(candidates); at > 0 {
+		return at
+	}
 	// A full row of names, after a blank line and nothing but thinner rows.
 	at := slices.IndexFunc(candidates, func(r record) bool { return r.filled >= width })
 	if at > 0 && l.records[at].afterBlank && l.heads(at) {
@@ -149,6 +152,23 @@ func (l *layout) findHeader() int {
 	prose := width > 2 && !slices.ContainsFunc(l.records[:at], func(r record) bool { return r.used != 1 || !r.isProse() })
 	if l.records[at].afterBlank || prose || slices.ContainsFunc(l.records[at+1:], record.hasData) {
 		return at
+	}
+	return 0
+}
+
+// belowDetails finds the header of a statement, whose details ("Account;123") may outnumber its rows:
+// a full row of names that is wider than all above it, and as wide as the row of data below it.
+func (l *layout) belowDetails(candidates []record) int {
+	widest, details := 0, false
+	for at, r := range candidates[:max(len(candidates)-1, 0)] {
+		next := candidates[at+1]
+		if details && r.filled == r.used && r.used > widest && next.width == r.width && next.hasData() && l.heads(at) {
+			return at
+		}
+		if r.width > 1 && r.used > 3 { // more than a label, a value and its unit
+			break
+		}
+		widest, details = max(widest, r.width), details || r.hasData() && (at == 0 || r.isProse())
 	}
 	return 0
 }

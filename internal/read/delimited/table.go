@@ -1,8 +1,8 @@
 package delimited
 
 import (
+	"bytes"
 	"fmt"
-	"regexp"
 
 	"github.com/lakeqlgo/lakeql-go/internal/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
@@ -38,6 +38,8 @@ type tile struct {
 	broken []brokenRow
 	// short tells of a record that lacks cells, and hollow of a blank one that may stand for nulls.
 	short, hollow bool
+	// counted tells of a line that gives the number of rows.
+	counted bool
 }
 
 type brokenRow struct {
@@ -61,6 +63,9 @@ func (t *Table) split(c *chunk.Chunk, s *splitter, most int) (tile, error) {
 			continue
 		}
 		if len(x.bounds)-first != stride || s.fault != sound {
+			if t.dropFooter(s, &x, first) {
+				continue
+			}
 			if err := t.mend(c, s, &x, first); err != nil {
 				return x, err
 			}
@@ -69,6 +74,17 @@ func (t *Table) split(c *chunk.Chunk, s *splitter, most int) (tile, error) {
 	}
 	s.bounds = x.bounds
 	return x, nil
+}
+
+// dropFooter takes the last record back, if it is one that a program adds below the rows.
+func (t *Table) dropFooter(s *splitter, x *tile, first int) bool {
+	line := s.data[x.bounds[first]+1 : x.bounds[len(x.bounds)-1]]
+	counts := len(x.bounds)-first == 2 && line[0] == '(' && rowCount.Match(line)
+	if !counts && string(line) != endOfFile {
+		return false
+	}
+	x.bounds, x.counted = x.bounds[:first], x.counted || counts
+	return true
 }
 
 // mend gives the last record, whose bounds start at first, the width of the others.
@@ -82,10 +98,13 @@ func (t *Table) mend(c *chunk.Chunk, s *splitter, x *tile, first int) error {
 	switch {
 	case cells < width && c.Last && end == len(c.Data):
 		return errs.Hint(c.Errorf(start, "the file is cut off: its last row has %d of %d cells, and no line end", cells, width),
-			"Export or copy it again. If the row is whole, end its line.")
+			"Export or copy it again. If the row is whole or a footer, end its line.")
 	case s.fault == strayText:
-		bad = rows.Bad{Reason: "a quoted cell goes on after its closing quote", Hint: `Within quotes, a quote is written twice: "".`}
+		bad = rows.Bad{Reason: "a quoted cell goes on after its closing quote", Hint: quoteHint(c.Data[s.faultPos:end])}
 	case cells > width && cells <= width+t.spare && s.dropped == 0 && s.blank(record[width:]):
+	case cells > width && width == 1:
+		bad = rows.Bad{Reason: fmt.Sprintf("the row has %d cells, and the header 1", cells),
+			Hint: fmt.Sprintf("If the file has one column, whose values hold %q, name another delimiter, as in --delimiter tab.", t.Delimiter)}
 	case cells > width:
 		bad = rows.Bad{Reason: fmt.Sprintf("the row has %d cells, and the header %d", cells, width),
 			Hint: fmt.Sprintf("A cell that holds %q needs quotes. --delimiter and --skip-rows say how the file is laid out.", t.Delimiter)}
@@ -112,16 +131,26 @@ func quoteError(c *chunk.Chunk, s *splitter) error {
 			"Export or copy it again, or close the quote.")
 	case strayLines:
 		return errs.Hint(c.Errorf(s.faultPos, "a quote opens here and is not closed at the end of a cell"),
-			`Close it. Within quotes, a quote is written twice: "".`)
+			"Close it. %s", quoteHint(c.Data[s.faultPos:s.pos]))
 	}
 	return nil
+}
+
+// quoteHint says how to mend the quotes in text.
+func quoteHint(text []byte) string {
+	if bytes.Contains(text, []byte(`\"`)) {
+		return `Within quotes, a quote is written twice, "", and not as \". MySQL does so with ESCAPED BY '"'.`
+	}
+	return `Within quotes, a quote is written twice: "".`
 }
 
 // Observe implements [chunk.Syntax].
 func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
 	columns := make([]*infer.Shape, len(t.Names))
 	for i, name := range t.Names {
-		columns[i] = shape.Column(name, t.nameless[i])
+		if columns[i] = shape.Column(name, t.nameless[i]); t.Delimiter == ',' && !t.Sheet && len(t.Names) > 1 {
+			columns[i].AmongCommas()
+		}
 	}
 	if err := shape.Err(); err != nil {
 		return c.Errorf(0, "%v", err)
@@ -169,16 +198,6 @@ func (t *Table) original(record []byte) []byte {
 		}
 	}
 	return append(append([]byte{'{'}, object[min(len(object), 1):]...), '}')
-}
-
-var totalRow = regexp.MustCompile(`(?i)(?:^|[\r\n])([",;|\t ]*(?:grand )?(?:totals?|sum):?"?[,;|\t][^\r\n]*)[,;|\s]*$`)
-
-// noteTotal points out a last row that looks like a sum. It is loaded all the same: it may be data.
-func noteTotal(c *chunk.Chunk, out *chunk.Output) {
-	tail := max(len(c.Data)-1024, 0)
-	if at := totalRow.FindSubmatchIndex(c.Data[tail:]); at != nil {
-		out.Notice(fmt.Sprintf("%s:%d: the last row looks like a total, and is loaded like any other", c.File, c.Line(tail+at[2])))
-	}
 }
 
 // unforeseen is the misfit for a column that the load does not know of.

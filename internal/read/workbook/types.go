@@ -17,8 +17,9 @@ import (
 // and the text "1.234", which may mean a thousand times as much, look the same.
 type cellType struct {
 	// letter is "n" or empty for a number, "b" for a boolean, and something else for text.
-	letter string
-	style  int
+	letter  string
+	style   int
+	formula bool
 }
 
 // types reads the types of a sheet's cells, row by row, from its XML.
@@ -84,11 +85,14 @@ func (t *types) readRow() error {
 				return nil
 			}
 		case xml.StartElement:
-			if element.Name.Local == "row" {
+			switch name := element.Name.Local; {
+			case name == "row":
 				number, _ := strconv.Atoi(attribute(element, "r")) // with none, it is the next
 				t.row = max(number, t.row+1)
-			} else if element.Name.Local == "c" {
+			case name == "c":
 				t.addCell(element)
+			case name == "f" && len(t.cells) > 0:
+				t.cells[len(t.cells)-1].formula = true
 			}
 		}
 	}
@@ -99,7 +103,7 @@ func (t *types) addCell(element xml.StartElement) {
 		t.cells = append(t.cells, make([]cellType, column-1-len(t.cells))...)
 	}
 	style, _ := strconv.Atoi(attribute(element, "s")) // with none, it is the first
-	t.cells = append(t.cells, cellType{attribute(element, "t"), style})
+	t.cells = append(t.cells, cellType{letter: attribute(element, "t"), style: style})
 }
 
 func attribute(element xml.StartElement, name string) string {

@@ -2,7 +2,8 @@
 // any other.
 //
 // Rows end with CR, so that line breaks in cells do not count as rows. Numbers are bare, with the
-// digits that are stored and not those that are shown. All else is quoted, and dates are ISO 8601.
+// digits that are stored and not those that are shown. Codes with leading zeros are text. All else is
+// quoted, and dates are ISO 8601.
 package workbook
 
 import (
@@ -29,22 +30,30 @@ const Delimiter = ','
 
 // Sheet is the text of a sheet.
 type Sheet struct {
-	name  string
-	book  *excelize.File
-	rows  *excelize.Rows
-	row   int
-	types types
-	// isDate tells for each style whether it shows a date or a time.
-	isDate  []bool
+	name    string
+	book    *excelize.File
+	rows    *excelize.Rows
+	row     int
+	types   types
+	styles  []style
+	notice  func(string)
 	is1904  bool
 	closers []io.Closer
 	text    bytes.Buffer
 }
 
+// style is what a cell's format says about its number.
+type style struct {
+	// isDate means that it shows a date or a time.
+	isDate bool
+	// digits is the width that it fills with zeros, as 00000 does for a postal code.
+	digits int
+}
+
 // Open opens the named sheet of the workbook at path, or the first visible one that has cells.
 // Messages call the workbook name.
 func Open(path, name, sheet string, notice func(string)) (_ *Sheet, err error) {
-	s := &Sheet{name: name}
+	s := &Sheet{name: name, notice: notice}
 	defer func() {
 		if err = s.refusal(err, recover()); err != nil {
 			_ = s.Close() // the first error is the one to tell
@@ -62,7 +71,7 @@ func Open(path, name, sheet string, notice func(string)) (_ *Sheet, err error) {
 		return nil, err
 	}
 	s.is1904 = properties.Date1904 != nil && *properties.Date1904
-	s.findDateStyles()
+	s.readStyles()
 	return s, s.openSheet(path, sheet)
 }
 
@@ -140,9 +149,10 @@ var (
 	notCodes  = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i:general)`)
 	elapsed   = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
 	dateCodes = regexp.MustCompile(`(?i)[ymdhs]`)
+	zeros     = regexp.MustCompile(`^0+$`)
 )
 
-func (s *Sheet) findDateStyles() {
+func (s *Sheet) readStyles() {
 	if _, err := s.book.GetStyle(0); err != nil { // which also loads the styles
 		return
 	}
@@ -152,8 +162,11 @@ func (s *Sheet) findDateStyles() {
 			codes[format.NumFmtID] = format.FormatCode
 		}
 	}
-	for _, style := range s.book.Styles.CellXfs.Xf {
-		s.isDate = append(s.isDate, style.NumFmtID != nil && isDateFormat(*style.NumFmtID, codes))
+	s.styles = make([]style, len(s.book.Styles.CellXfs.Xf))
+	for i, format := range s.book.Styles.CellXfs.Xf {
+		if id := format.NumFmtID; id != nil {
+			s.styles[i] = style{isDateFormat(*id, codes), len(zeros.FindString(codes[*id]))}
+		}
 	}
 }
 
@@ -202,17 +215,28 @@ func (s *Sheet) writeRow() error {
 			s.text.WriteString(s.cell(value, types[i]))
 		}
 	}
+	for i, t := range types {
+		if t.formula && t.letter != "str" && (i >= len(values) || values[i] == "") {
+			s.notice(s.name + ": some formulas have no saved result, and are null; a spreadsheet program saves them with theirs")
+		}
+	}
 	return s.text.WriteByte('\r')
 }
 
 func (s *Sheet) cell(text string, t cellType) string {
+	var format style
+	if uint(t.style) < uint(len(s.styles)) {
+		format = s.styles[t.style]
+	}
 	number, err := strconv.ParseFloat(text, 64)
 	switch {
 	case err != nil || t.letter != "" && t.letter != "n" && t.letter != "b":
 	case t.letter == "b":
 		text = strconv.FormatBool(number != 0)
-	case t.style < len(s.isDate) && s.isDate[t.style] && number >= 0 && number < 3e6:
+	case format.isDate && number >= 0 && number < 3e6:
 		text = s.date(number)
+	case len(text) < format.digits && !strings.ContainsAny(text, "-.eE"):
+		text = strings.Repeat("0", format.digits-len(text)) + text
 	case !strings.ContainsAny(text, ".eE"):
 		return text
 	case math.Abs(number) < 1e18:

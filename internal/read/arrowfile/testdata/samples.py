@@ -10,6 +10,8 @@ TABLE = pa.table(
         "n": pa.array([1, None, 2**64 - 1], pa.uint64()),
         "kind": pa.array(["a", "b", "a"]).dictionary_encode(),
         "tags": pa.array([["longer than twelve bytes"], None, []], pa.large_list(pa.string_view())),
+        "none": pa.nulls(3),
+        "nones": pa.array([[None], None, []], pa.list_(pa.null())),
     }
 )
 
