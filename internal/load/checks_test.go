@@ -162,3 +162,25 @@ func TestAnEndpointsOptionsHold(t *testing.T) {
 	require.Equal(t, "2025-01-01T10:00:00Z", row.Ts)
 	require.Equal(t, row.At[:4], fmt.Sprint(row.Year))
 }
+
+func TestAnEndpointsDefaultPartitioningYieldsToTheTable(t *testing.T) {
+	loadOf := func(mutation string) lakeql.Load {
+		e, err := endpoint.Parse([]byte(`{"catalog": "c", "schema": "s", "tableName": "e",
+		  "fields": [{"name": "day", "type": "Date"}], "mutation": {` + mutation + `}}`))
+		require.NoError(t, err)
+		load, err := e.Load()
+		require.NoError(t, err)
+		return load
+	}
+	const content = "day\n2025-01-01\n"
+	l := newLake(t)
+	l.load(loadOf(`"loadStrategy": "full_load"`), content)
+	require.Contains(t, strings.Join(l.load(loadOf(""), content).Notices, ""), "keeps its partitioning (none)")
+	require.Equal(t, []string{`{"day":"2025-01-01"}`, `{"day":"2025-01-01"}`}, l.rows("s.e"))
+	l.refuses(lakeql.ErrConfig, loadOf(`"partitioning": "day"`), content, "partitioned by nothing")
+	l.refuses(lakeql.ErrConfig, loadOf(`"partitioningFormat": "year"`), content, "partitioned by nothing")
+
+	l = newLake(t)
+	l.load(loadOf(""), content)
+	require.Empty(t, l.load(loadOf(""), content).Notices)
+}

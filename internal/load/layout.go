@@ -2,6 +2,7 @@ package load
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,6 +33,11 @@ func (r request) layout(tables []Table, input schema.Schema, notice func(string)
 	}
 	if l.key, err = r.key(table, columns, notice); err != nil {
 		return l, err
+	}
+	if r.yieldsFolders(table) {
+		notice(fmt.Sprintf("%s keeps its partitioning (%s); the endpoint's default is only for a new table",
+			table.Name, cmp.Or(table.Partitioning.String(), "none")))
+		r.Folders = nil
 	}
 	first := &l.changes[0]
 	first.Table, first.Schema, first.ResetSchema, first.Folders = tables[0], columns, r.ResetSchema && table.Exists, r.Folders
@@ -115,6 +121,18 @@ func (r request) key(table State, columns schema.Schema, notice func(string)) ([
 		notice("the key changes from " + strings.Join(old, ", ") + " to " + strings.Join(key, ", "))
 	}
 	return key, nil
+}
+
+// defaultFolders is what an endpoint gets that says nothing about partitioning.
+var defaultFolders = partition.Folders{
+	{Component: partition.YearComponent}, {Component: partition.MonthComponent}, {Component: partition.DayComponent},
+}
+
+// yieldsFolders reports whether the load has the default folders, and the table something else. As
+// nobody asked for those, they are no reason to refuse the load.
+func (r request) yieldsFolders(table State) bool {
+	return table.Exists && !table.AnyPartitioning && slices.Equal(r.Folders, defaultFolders) &&
+		!r.Folders.Spec(cmp.Or(table.LoadedAtColumn(), DefaultLoadedAtColumn)).Equal(table.Partitioning)
 }
 
 // partitioning returns the table's partitioning after the load.
