@@ -139,7 +139,8 @@ func (d *delivery) finish(ctx context.Context) error {
 	if d.idle() {
 		d.notices.add(fmt.Sprintf("there is no table %s to delete from", d.name))
 	}
-	if d.idle() || d.count == 0 && !d.replaces {
+	// An empty part is staged like any other, so that publish finds every id that it is given.
+	if d.idle() || d.count == 0 && !d.replaces && !d.Stage {
 		d.result.Status = lakeql.NothingToDo
 		return d.deliverRejects()
 	}
