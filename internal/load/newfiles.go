@@ -64,3 +64,13 @@ func (r *run) changed(ctx context.Context, source rows.FileSource, file, loaded 
 	}
 	return reader.(rows.FileReader).Files()[0].Digest != loaded.Digest, nil
 }
+
+// withLocations tells a new file from a loaded one with the same bytes. Under that one's id it would
+// be skipped and stay out of the ledger, only to be loaded along with the next new file.
+func withLocations(digest string, files []rows.File) string {
+	parts := []string{digest}
+	for _, file := range files {
+		parts = append(parts, file.Location)
+	}
+	return digestOf(parts...)
+}

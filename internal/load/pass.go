@@ -28,6 +28,9 @@ func (p *pass) recognise(ctx context.Context) (done bool, err error) {
 		if err != nil {
 			return false, err
 		}
+		if files, ok := p.reader.(rows.FileReader); ok && p.NewFilesOnly {
+			digest = withLocations(digest, files.Files())
+		}
 		p.result.LoadID = onceID(p.ID, digest)
 	}
 	if p.ID == "" && !p.Once && !p.halfDone {

@@ -123,3 +123,17 @@ func TestNewFilesOnlyLoadsEachFileOnce(t *testing.T) {
 	require.Equal(t, "b.csv", filepath.Base(result.ChangedFiles[0]))
 	require.Equal(t, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`}, l.rows("t"))
 }
+
+func TestOnceTakesANewFileWithTheBytesOfAnOldOne(t *testing.T) {
+	l, folder := newLake(t), t.TempDir()
+	for _, step := range []struct {
+		file   string
+		status lakeql.Status
+	}{{"a.csv", lakeql.Committed}, {"b.csv", lakeql.Committed}, {"b.csv", lakeql.NothingToDo}} {
+		write(t, folder, step.file, "n\n1\n")
+		result, err := l.try(lakeql.Load{NewFilesOnly: true, Once: true}, input.Files(folder))
+		require.NoError(t, err)
+		require.Equal(t, step.status, result.Status)
+	}
+	require.Len(t, l.rows("t"), 2)
+}

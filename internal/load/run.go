@@ -166,8 +166,12 @@ func closeInput(reader rows.Reader) { _ = reader.Close() }
 // digest identifies the strategy and the input.
 func (r *run) digest(ctx context.Context, reader rows.Reader) (string, error) {
 	input, err := reader.Digest(ctx)
-	sum := sha256.Sum256([]byte(string(r.Strategy) + "\x00" + input))
-	return digestVersion + hex.EncodeToString(sum[:16]), err
+	return digestOf(string(r.Strategy), input), err
+}
+
+func digestOf(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return digestVersion + hex.EncodeToString(sum[:16])
 }
 
 // onceID derives an id from a digest. An id that was derived so already stays as it is, so that a
