@@ -70,7 +70,10 @@ func TestGuardsRefuseASuspiciousLoad(t *testing.T) {
 	}
 	l := newLake(t)
 	l.load(lakeql.Load{}, "n\n1\n2\n")
-	l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: lakeql.Delete, Key: []string{"n"}, MaxShrink: new(10.0)}, "n\n1\n", "50%")
+	remove := lakeql.Load{Strategy: lakeql.Delete, Key: []string{"n"}, MaxShrink: new(10.0)}
+	l.refuses(lakeql.ErrValidation, remove, "n\n1\n", "50%")
+	remove.DryRun = true
+	require.Contains(t, l.load(remove, "n\n1\n").Notices, "a dry run of delete does not look for the rows that it would remove, so --max-shrink is not checked")
 }
 
 func TestADryRunChangesNothing(t *testing.T) {
@@ -153,7 +156,8 @@ func TestAnEndpointsOptionsHold(t *testing.T) {
 		l.refuses(lakeql.ErrValidation, load, "{"+members+"}\n", reason)
 	}
 
-	l.load(load, `{"id": 1, "code": "éß", `+ts+"}\n")
+	result := l.load(load, `{"id": 1, "code": "éß", "at_year": 3, `+ts+"}\n")
+	require.Contains(t, result.Notices, `autoFill replaces the input's values in column "at_year"`)
 	var row struct {
 		Ts, At string
 		Year   int `json:"at_year"`

@@ -12,10 +12,14 @@ import (
 func (d *delivery) explain(ctx context.Context, added int64) error {
 	plan := &lakeql.Plan{Columns: d.layout.changes[0].Schema, Partitioning: d.layout.changes[0].Partitioning}
 	for _, change := range d.plan.Changes {
-		if d.MaxShrink != nil && change.Remove == RemoveAll {
+		switch {
+		case d.MaxShrink == nil || change.Remove == RemoveNothing:
+		case change.Remove == RemoveAll:
 			if err := checkShrink(ctx, change.Table, *d.MaxShrink, added, nil); err != nil {
 				return err
 			}
+		default:
+			d.notices.add("a dry run of " + string(d.Strategy) + " does not look for the rows that it would remove, so --max-shrink is not checked")
 		}
 		plan.Steps = append(plan.Steps, change.steps(d.count)...)
 	}

@@ -89,7 +89,7 @@ func (r request) travelling(l *layout, table State, input schema.Schema, notice 
 		return nil, errs.Validation("the table would have %d columns, and the limit is 10,000", len(columns))
 	}
 	if r.adds() {
-		l.stamps, err = r.stamps(columns, input, l.loadedAt)
+		l.stamps, err = r.stamps(columns, input, l.loadedAt, notice)
 	}
 	return columns, err
 }

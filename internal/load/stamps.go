@@ -2,6 +2,7 @@ package load
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/check"
@@ -36,7 +37,7 @@ func (r request) loadedAtColumn(table State, input schema.Schema) (string, error
 }
 
 // stamps returns the positions of the columns that the load fills itself.
-func (r request) stamps(columns, input schema.Schema, loadedAt string) (map[int]check.Stamp, error) {
+func (r request) stamps(columns, input schema.Schema, loadedAt string, notice func(string)) (map[int]check.Stamp, error) {
 	stamps := map[int]check.Stamp{}
 	if loadedAt != "" {
 		i := columns.Index(loadedAt)
@@ -60,7 +61,9 @@ func (r request) stamps(columns, input schema.Schema, loadedAt string) (map[int]
 				return nil, errs.Hint(errs.Validation("the input has column %q, which is read-only", columns[i].Name),
 					"Take it out of the input: the load fills it.")
 			default:
-				stamps[i] = stamp
+				if stamps[i] = stamp; input.Index(name+suffix) >= 0 {
+					notice(fmt.Sprintf("autoFill replaces the input's values in column %q", columns[i].Name))
+				}
 			}
 		}
 	}
