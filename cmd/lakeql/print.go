@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
@@ -68,7 +69,9 @@ func (a *app) printResult(result lakeql.Result, rejects string) {
 	case lakeql.Staged:
 		a.say("Staged: %s. `lakeql publish` commits the load.", rowCounts(result))
 	case lakeql.Planned:
-		a.say("Dry run; nothing changed. It would end with %s.", rowCounts(result))
+		// A dry run does not count the rows that would be deleted; the plan says which they are.
+		a.say("Dry run; nothing changed. The input passed its checks: %s to write, %s rejected.",
+			display.Count(result.RowsWritten, "row"), humanize.Comma(result.RowsRejected))
 	default:
 		a.say("Committed: %s.", rowCounts(result))
 	}

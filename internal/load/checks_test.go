@@ -63,7 +63,7 @@ func TestGuardsRefuseASuspiciousLoad(t *testing.T) {
 	for _, strategy := range []lakeql.Strategy{lakeql.FullLoad, lakeql.FullLoadAppend} {
 		l := newLake(t)
 		l.load(lakeql.Load{Strategy: strategy}, "n\n1\n2\n3\n4\n")
-		l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: strategy, MinRows: new(int64(2))}, "n\n1\n", "at least 2")
+		l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: strategy, MinRows: new(int64(2))}, "n\n1\n", "has 1 row,", "at least 2")
 		l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: strategy, MaxRows: new(int64(1))}, "n\n1\n2\n", "at most 1")
 		l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: strategy, MaxShrink: new(25.0)}, "n\n1\n2\n", "50%", "from 4 rows to 2")
 		l.load(lakeql.Load{Strategy: strategy, MaxShrink: new(25.0)}, "n\n1\n2\n3\n")

@@ -61,7 +61,7 @@ func (r request) columns(table State, input schema.Schema, notice func(string)) 
 	switch {
 	case len(unknown) == 0:
 	case r.NewColumns == lakeql.Add:
-		notice("added " + columnList(unknown))
+		notice("the load adds " + columnList(unknown))
 	case r.NewColumns == lakeql.Ignore:
 		notice("left out " + columnList(unknown) + ", which " + owner + " does not have")
 	default:

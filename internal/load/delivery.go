@@ -195,7 +195,7 @@ func (d *delivery) replay(ctx context.Context) error {
 	}
 	distinct, err := d.spool.Replay(ctx, d.workers, sink)
 	if err == nil && distinct < d.count && d.adds() {
-		d.notices.add(fmt.Sprintf("%d rows were replaced by a later row of the input with the same key", d.count-distinct))
+		d.notices.add("left out " + rowCount(d.count-distinct) + " whose key comes again later in the input")
 	}
 	d.count = distinct
 	return err

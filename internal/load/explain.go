@@ -53,7 +53,7 @@ func (c Change) steps(count int64) []string {
 		say("remove the partitions of %s (%s) that the input has a row for", table.Name, c.Partitioning)
 	}
 	if c.Add {
-		say("add %d rows to %s", count, table.Name)
+		say("add %s to %s", rowCount(count), table.Name)
 	}
 	return steps
 }

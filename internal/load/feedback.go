@@ -5,8 +5,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
+
+// rowCount returns "1 row" or "1,250 rows".
+func rowCount(n int64) string { return english.Plural(int(n), "row", "") }
 
 // notices collects what a load has to tell, each text once.
 type notices struct {

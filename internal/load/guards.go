@@ -73,11 +73,11 @@ func (r request) checkCounts(good, rejected int64) error {
 	switch {
 	// A stream's batch is not its whole input, and one bad line on a quiet pipe must not end it.
 	case good == 0 && rejected > 0 && (r.Writer == "" || r.replaces):
-		return errs.Hint(errs.Validation("all %d rows of the input are bad", rejected), "Without --on-bad-row skip, the error shows the first.")
+		return errs.Hint(errs.Validation("every row of the input is bad (%s)", rowCount(rejected)), "Without --on-bad-row skip, the error shows the first.")
 	case r.MinRows != nil && good < *r.MinRows:
-		return errs.Validation("the input has %d rows, and --expect-rows asks for at least %d", good, *r.MinRows)
+		return errs.Validation("the input has %s, and --expect-rows asks for at least %d", rowCount(good), *r.MinRows)
 	case r.MaxRows != nil && good > *r.MaxRows:
-		return errs.Validation("the input has %d rows, and --expect-rows allows at most %d", good, *r.MaxRows)
+		return errs.Validation("the input has %s, and --expect-rows allows at most %d", rowCount(good), *r.MaxRows)
 	case good == 0 && r.replaces && !r.AllowEmpty:
 		return errs.Hint(errs.Validation("the input is empty, and %s would remove every row", r.Strategy), "If that is meant, add --allow-empty.")
 	}

@@ -105,8 +105,8 @@ func checkShrink(ctx context.Context, table Table, percent float64, added int64,
 		return err
 	}
 	if lost := float64(gone - added); lost*100 > percent*float64(before) {
-		return errs.Hint(errs.Validation("%s would shrink by %.4g%%, from %d rows to %d, and --max-shrink allows %g%%",
-			table.State().Name, lost*100/float64(before), before, before-gone+added, percent),
+		return errs.Hint(errs.Validation("%s would shrink by %.4g%%, from %s to %d, and --max-shrink allows %g%%",
+			table.State().Name, lost*100/float64(before), rowCount(before), before-gone+added, percent),
 			"Check that the input is whole, or raise --max-shrink.")
 	}
 	return nil
@@ -117,8 +117,8 @@ func sameLoad(earlier Receipt, digest string) error {
 	if earlier.Digest == digest {
 		return nil
 	}
-	return errs.Hint(errs.Validation("load id %q was used for another input or strategy (%s of %d rows, at %s)",
-		earlier.ID, earlier.Strategy, earlier.Rows, earlier.LoadedAt.UTC().Format("2006-01-02 15:04:05 UTC")),
+	return errs.Hint(errs.Validation("load id %q was used for another input or strategy (%s of %s, at %s)",
+		earlier.ID, earlier.Strategy, rowCount(earlier.Rows), earlier.LoadedAt.UTC().Format("2006-01-02 15:04:05 UTC")),
 		"Give this load its own --load-id, or use --once to derive one from the input.")
 }
 

@@ -156,7 +156,7 @@ func (r request) partitioning(table State, columns schema.Schema, loadedAt strin
 			"Partitioning is set when a table is created. Leave it out, or load into a new table.")
 	}
 	if len(spec) == 0 && r.changes[0].Remove == RemovePartitions {
-		return nil, errs.Hint(errs.Config("replace_partitions needs a partitioned table, and %s is none", table.Name),
+		return nil, errs.Hint(errs.Config("replace_partitions needs a partitioned table, and %s has no partitioning", table.Name),
 			"Create it with --partition-by, or use --strategy full_load.")
 	}
 	return spec, spec.Check(columns)

@@ -84,7 +84,7 @@ func (p *pass) withoutColumns(ctx context.Context) error {
 		return err
 	}
 	if count, _ := checker.Counts(); count > 0 {
-		return errs.Validation("the input has %d rows, but no columns", count)
+		return errs.Validation("the input has %s, but no columns", rowCount(count))
 	}
 	if err := p.checkCounts(0, 0); err != nil {
 		return err
