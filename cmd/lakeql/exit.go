@@ -101,7 +101,8 @@ func (a *app) fail(err error) int {
 			advice = strings.TrimSpace("Nothing was written. " + advice)
 		}
 	}
-	lines := []string{"lakeql: " + strings.TrimSpace(f.Message)}
+	// Drivers and the flag parser indent with tabs, which would be spelled out.
+	lines := []string{"lakeql: " + strings.ReplaceAll(strings.TrimSpace(f.Message), "\n\t", "\n  ")}
 	if advice != "" {
 		lines = append(lines, advice)
 	}
@@ -117,5 +118,5 @@ func (a *app) fail(err error) int {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
-	return errs.Hint(errs.Config("%s", strings.ReplaceAll(err.Error(), "\n\t", "\n  ")), "See `%s --help`.", cmd.CommandPath())
+	return errs.Hint(errs.Config("%s", err.Error()), "See `%s --help`.", cmd.CommandPath())
 }
