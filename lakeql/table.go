@@ -55,7 +55,8 @@ type Scan struct {
 	AsOf     time.Time
 	// Staged reads the rows of the staged load with this id.
 	Staged string
-	// LatestBy keeps, for each value of these columns, the row that was loaded last.
+	// LatestBy keeps, for each value of these columns, the row that was loaded last. Of a pair,
+	// it reads T_all.
 	LatestBy []string
 }
 

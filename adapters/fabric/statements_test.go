@@ -116,7 +116,7 @@ func TestSqlglotParsesTheStatements(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, files, 10)
 	// docs/fabric.md names these.
-	require.Equal(t, "UNJUDGED", string(testenv.Python(t, "testdata/parse.py", files...)))
+	require.Equal(t, "EXEC 'CREATE\nEXEC sp_rename\nIF\n", string(testenv.Python(t, "testdata/parse.py", files...)))
 }
 
 func TestBatchesKeepToTheLimitOfRows(t *testing.T) {

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,7 +73,10 @@ func open(config Config, store storage.Store) (*Lake, error) {
 
 func (c Config) check() error {
 	scheme, path, isURL := strings.Cut(c.Location, "://")
+	found, err := os.Stat(c.Location)
 	switch r := c.Retention; {
+	case err == nil && !found.IsDir():
+		return errs.Config("the lake %s is a file, and must be a folder", c.Location)
 	case isURL && !slices.Contains([]string{"file", "s3", "s3a", "s3n"}, scheme):
 		return errs.Config("a lake is a folder or s3://BUCKET/PREFIX, and cannot be at %s://", scheme)
 	case isURL && scheme != "file" && (path == "" || path[0] == '/'):

@@ -37,6 +37,9 @@ func (l *Lake) scan(ctx context.Context, name string, scan lakeql.Scan) (array.R
 	if err != nil {
 		return nil, err
 	}
+	if len(scan.LatestBy) > 0 && scan.Staged == "" {
+		tables = tables[:1]
+	}
 	t := tables[len(tables)-1]
 	files, columns, err := l.filesToScan(ctx, tables, scan)
 	if err != nil {

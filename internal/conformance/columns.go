@@ -124,4 +124,7 @@ func (target Target) loadTimes(t *testing.T) {
 		times[at]++
 	}
 	require.Len(t, times, 2)
+
+	target.mustLoad(t, load, `{"campaign":"camp_789","clicks":5}`)
+	require.Len(t, target.lines(t, "stats", lakeql.Scan{LatestBy: []string{"campaign"}}), 3, "of a pair, it reads T_all")
 }

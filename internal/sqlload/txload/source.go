@@ -104,6 +104,9 @@ func (s *Source) Scan(ctx context.Context, table string, scan lakeql.Scan) (read
 	if err != nil {
 		return nil, err
 	}
+	if len(scan.LatestBy) > 0 {
+		tables = tables[:1]
+	}
 	return s.engine().Scan(ctx, tables[len(tables)-1].relation(), scan)
 }
 
