@@ -27,15 +27,7 @@ type layout struct {
 	partitioning partition.Spec
 }
 
-// layout returns the layout of files with these numbered columns, in one of the table's specs.
-func (t *table) layout(columns schema.Schema, specID int) (*layout, error) {
-	spec := t.meta.PartitionSpecByID(specID)
-	if spec == nil {
-		return nil, fmt.Errorf("table %s has no partition spec %d", t.name, specID)
-	}
-	return t.newLayout(columns, *spec)
-}
-
+// newLayout returns the layout of files with these numbered columns.
 func (t *table) newLayout(columns schema.Schema, spec ice.PartitionSpec) (*layout, error) {
 	s := icetype.Schema(0, columns, ice.NewSchema(0))
 	if err := icetype.Writable(spec, s, columns); err != nil {

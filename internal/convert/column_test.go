@@ -27,7 +27,7 @@ var (
 )
 
 func parse(t *testing.T, dataType arrow.DataType, json string) arrow.Array {
-	column, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(json), array.WithUseNumber())
+	column, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(json))
 	require.NoError(t, err)
 	return column
 }

@@ -122,7 +122,7 @@ func parse(t testing.TB, typeName, json string) (schema.Schema, arrow.RecordBatc
 	columnType, err := schema.ParseType(typeName)
 	require.NoError(t, err)
 	columns := schema.Schema{{Name: "c", Type: columnType}}
-	values, _, err := array.FromJSON(memory.DefaultAllocator, columnType.Arrow(), bytes.NewReader([]byte(json)), array.WithUseNumber())
+	values, _, err := array.FromJSON(memory.DefaultAllocator, columnType.Arrow(), bytes.NewReader([]byte(json)))
 	require.NoError(t, err)
 	return columns, array.NewRecordBatch(columns.Arrow(), []arrow.Array{values}, int64(values.Len()))
 }

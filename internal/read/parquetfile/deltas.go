@@ -15,6 +15,7 @@ import (
 // readAs returns the library's reader for a column's pages, as if they had another physical type.
 func (g *group) readAs(other *pq.PrimitiveNode, column *pq.Column, pages file.PageReader) file.ColumnChunkReader {
 	as := pq.NewColumn(other, column.MaxDefinitionLevel(), column.MaxRepetitionLevel())
+	//nolint:staticcheck // The library has no other way to read pages as another type.
 	return file.NewColumnReader(as, pages, recycler{}, g.file.reader.BufferPool())
 }
 

@@ -64,7 +64,9 @@ func textColumn(t testing.TB, values []parquet.ByteArray, defs []int16, options 
 	var content bytes.Buffer
 	options = append(options, parquet.WithDataPageSize(64), parquet.WithBatchSize(16), parquet.WithDictionaryPageSizeLimit(256))
 	writer := file.NewParquetWriter(&content, root, file.WithWriterProps(parquet.NewWriterProperties(options...)))
-	column, err := writer.AppendRowGroup().NextColumn()
+	group, err := writer.AppendRowGroupChecked()
+	require.NoError(t, err)
+	column, err := group.NextColumn()
 	require.NoError(t, err)
 	_, err = column.(*file.ByteArrayColumnChunkWriter).WriteBatch(values, defs, nil)
 	require.NoError(t, err)

@@ -57,9 +57,10 @@ func (c *column) child(name string, want schema.Type) *column {
 func (c *column) part(slot **column, of schema.Kind, position int) *column {
 	if *slot == nil {
 		var want schema.Type
-		if c.want.Kind == of {
+		switch c.want.Kind {
+		case of:
 			want = c.want.Fields[position].Type
-		} else if c.want.Kind == schema.String {
+		case schema.String:
 			want = c.want
 		}
 		*slot = c.child("", want)

@@ -141,10 +141,10 @@ func parseNested(name string, arguments []tokens) (t schema.Type, worst Fit) {
 		fields[i].Type, fit, _ = argument.parseType()
 		worst = max(worst, fit)
 	}
-	switch {
-	case name == "row":
+	switch name {
+	case "row":
 		return schema.Type{Kind: schema.Struct, Fields: fields}, worst
-	case name == "array":
+	case "array":
 		return schema.ListOf(fields[0].Type), worst
 	}
 	return schema.MapOf(fields[0].Type, fields[1].Type), worst
