@@ -170,8 +170,12 @@ func TestRowsLostFromThePendingTableFailTheLoad(t *testing.T) {
 func TestSlowCommitIsWaitedFor(t *testing.T) {
 	f := newFixture(t)
 	f.create("CREATE TABLE t (n int)",
+		// It outlasts both requests to cancel: one when the context ends, and one when the connection is cut.
 		`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
-			PERFORM pg_sleep(60); RETURN NULL; EXCEPTION WHEN query_canceled THEN PERFORM pg_sleep(3); RETURN NULL; END'`,
+			FOR i IN 1..3 LOOP
+				BEGIN PERFORM pg_sleep(3); EXCEPTION WHEN query_canceled THEN NULL; END;
+			END LOOP;
+			RETURN NULL; END'`,
 		"CREATE CONSTRAINT TRIGGER slow AFTER INSERT ON t INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION slow()")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

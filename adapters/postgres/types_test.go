@@ -63,7 +63,7 @@ func TestDecimalsOfEveryScaleAndSize(t *testing.T) {
 func TestWhatPostgresCannotHoldIsRefused(t *testing.T) {
 	f := newFixture(t)
 	load := lakeql.Load{Table: "t"}
-	f.refuses(lakeql.ErrValidation, "rows.jsonl:2: column \"s\": PostgreSQL cannot store NUL", load, `{"s":"a"}`, `{"s":"a\u0000"}`)
+	f.refuses(lakeql.ErrValidation, `rows.jsonl:2: column "s": "a\x00": PostgreSQL cannot store NUL`, load, `{"s":"a"}`, `{"s":"a\u0000"}`)
 	f.refuses(lakeql.ErrValidation, "NUL", load, `{"o":{"l":["\u0000"]}}`)
 	f.refuses(lakeql.ErrValidation, "-0", load, `{"o":[-0.0]}`)
 	f.refuses(lakeql.ErrValidation, "allows 63", load, strings.Repeat("é", 32), "1")
