@@ -169,7 +169,7 @@ func TestAnEndpointsOptionsHold(t *testing.T) {
 
 func TestAnEndpointsDefaultPartitioningYieldsToTheTable(t *testing.T) {
 	loadOf := func(mutation string) lakeql.Load {
-		e, err := endpoint.Parse([]byte(`{"catalog": "c", "schema": "s", "tableName": "e",
+		e, err := endpoint.Parse([]byte(`{"version": "1.0", "catalog": "c", "schema": "s", "tableName": "e",
 		  "fields": [{"name": "day", "type": "Date"}], "mutation": {` + mutation + `}}`))
 		require.NoError(t, err)
 		load, err := e.Load()

@@ -131,7 +131,7 @@ func (l *loader) stop(ctx context.Context) error {
 		return err
 	}
 	if rest := bytes.TrimSpace(l.pending); len(rest) > 0 && l.framing != nil {
-		l.notice(fmt.Sprintf("stopped after line %d; the unfinished record after it was not loaded: %s", l.framing.Lines, errs.Quote(string(rest))))
+		l.notice(fmt.Sprintf("stopped after line %d; the unfinished record after it was not loaded: %s", l.framing.Last, errs.Quote(string(rest))))
 	}
 	if ended != nil && !errors.Is(ended, io.EOF) {
 		l.notice(errs.Typed(ended).Message)
@@ -179,7 +179,7 @@ func (l *loader) commit(ctx context.Context, last bool) (err error) {
 
 func (l *loader) add(result lakeql.Result) {
 	if l.framing != nil {
-		l.committed = l.framing.Lines
+		l.committed = l.framing.Last
 	}
 	total := &l.total
 	if result.Status != lakeql.NothingToDo {

@@ -84,6 +84,7 @@ func TestAStreamMayPauseAnywhere(t *testing.T) {
 		"n,text\n1,a\n2,\"two\nlines, \"\"quoted\"\"\"\n3,é\n":                                        {},
 		"\xef\xbb\xbfn;text\r\n1;a\r\n\r\n2;\"two\nlines, \"\"quoted\"\"\"\r\n3;é":                    {},
 		"Report\nof today\nn|text\n1|a\n2|\"two\nlines, \"\"quoted\"\"\"\n3|\xe9\n":                   {SkipRows: new(2), Encoding: "windows-1252"},
+		"n|text\n-+----\n1|a\n2|\"two\nlines, \"\"quoted\"\"\"\n3|é\n":                                {},
 		strings.Join(want, "\n") + "\n":                                                               {},
 		"{\n \"n\": 1,\n \"text\": \"a\"\n}\n" + strings.ReplaceAll(want[1], `,"`, ",\n\"") + want[2]: {},
 	} {

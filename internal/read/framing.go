@@ -17,8 +17,10 @@ type Framing struct {
 	header   []byte
 	cut      func([]byte) int
 	lineEnd  []byte
-	// Lines counts the lines before the next piece.
-	Lines int64
+	// lines counts the line ends before the next piece.
+	lines int64
+	// Last is the line on which the last record so far ends.
+	Last int64
 }
 
 // Frame looks at the start of what [Plain] returned, and tells where in it the records begin. It
@@ -72,12 +74,9 @@ func frameTable(settings Settings, known delimited.Settings, lines []byte, notic
 		notice(text)
 	}
 	settings.Format, settings.Delimiter, settings.SkipRows = "csv", string(table.Delimiter), new(0)
-	f := &Framing{settings: settings, cut: table.Cut, lineEnd: []byte{text.LineEnd}, Lines: text.Line - 1}
-	start := len(lines) - len(body.Data)
-	if !settings.NoHeader {
-		f.header = bytes.Clone(lines[table.Cut(bytes.TrimRight(lines[:start], "\r\n")):start])
-	}
-	return f, start, nil
+	f := &Framing{settings: settings, cut: table.Cut, lineEnd: []byte{text.LineEnd}, header: table.Header}
+	f.lines, f.Last = text.Line-1, text.Line-1
+	return f, len(lines) - len(body.Data), nil
 }
 
 // Cut returns the end of the last whole record in data, which starts with a record.
@@ -90,7 +89,10 @@ func (f *Framing) Cut(data []byte) (end int) {
 
 // Piece returns the next records as an input, in which lines have their numbers in the stream.
 func (f *Framing) Piece(records []byte) rows.Source {
-	shift := f.Lines - int64(bytes.Count(f.header, f.lineEnd))
-	f.Lines += int64(bytes.Count(records, f.lineEnd))
+	shift := f.lines - int64(bytes.Count(f.header, f.lineEnd))
+	if filled := bytes.TrimRight(records, " \t\r\n"); len(filled) > 0 {
+		f.Last = f.lines + int64(bytes.Count(filled, f.lineEnd)) + 1
+	}
+	f.lines += int64(bytes.Count(records, f.lineEnd))
 	return Piece(f.settings, slices.Concat(f.header, records), shift)
 }

@@ -27,6 +27,8 @@ type arrowFile struct {
 	options rows.Options
 	layout  *arrow.Schema
 	columns schema.Schema
+	// most is more bytes than a record of a sound file of this size needs.
+	most int64
 	// read returns the next record, which is valid until the call after, or nil at the end.
 	read func() (arrow.RecordBatch, error)
 }
@@ -46,8 +48,8 @@ func Open(_ context.Context, name string, object storage.Object, options rows.Op
 
 func (f *arrowFile) open() error {
 	section := f.Section()
-	most := max(512<<20, min(4096*section.Size(), 4<<30), section.Size())
-	settings := []ipc.Option{ipc.WithAllocator(bounded{memory.DefaultAllocator, most}), ipc.WithBodySizeLimit(section.Size())}
+	f.most = max(512<<20, min(4096*section.Size(), 4<<30), section.Size())
+	settings := []ipc.Option{ipc.WithAllocator(bounded{memory.DefaultAllocator, f.most}), ipc.WithBodySizeLimit(section.Size())}
 	start := make([]byte, len(ipc.Magic))
 	if _, err := section.ReadAt(start, 0); err != nil {
 		return errCut
@@ -120,7 +122,12 @@ func (f *arrowFile) next() (record arrow.RecordBatch, err error) {
 			return err
 		}
 		for _, column := range record.Columns() {
-			completeNulls(column.Data())
+			if int64(column.Len()) != record.NumRows() {
+				return fmt.Errorf("a record of %d rows has a column of %d", record.NumRows(), column.Len())
+			}
+			if err := f.completeNulls(column.Data()); err != nil {
+				return err
+			}
 		}
 		return array.ValidateRecordFull(record)
 	})
@@ -132,18 +139,24 @@ func (f *arrowFile) next() (record arrow.RecordBatch, err error) {
 }
 
 // completeNulls gives arrays of the null type the empty buffer that the library's validation asks for,
-// and that its IPC reader leaves out.
-func completeNulls(data arrow.ArrayData) {
+// and that its IPC reader leaves out. With no buffer to bound it, their length is checked here.
+func (f *arrowFile) completeNulls(data arrow.ArrayData) error {
 	switch data.DataType().ID() {
 	case arrow.NULL:
+		if int64(data.Len()) > f.most/8 {
+			return fmt.Errorf("a record claims %d nulls", data.Len())
+		}
 		if len(data.Buffers()) == 0 { // a dictionary's values are shared with earlier records
 			data.Reset(arrow.Null, data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
 		}
 	case arrow.DICTIONARY:
-		completeNulls(data.Dictionary())
+		return f.completeNulls(data.Dictionary())
 	default:
 		for _, child := range data.Children() {
-			completeNulls(child)
+			if err := f.completeNulls(child); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }

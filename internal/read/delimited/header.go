@@ -104,6 +104,7 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	if err := checkHeader(head, header); err != nil {
 		return nil, err
 	}
+	t.Header = bytes.Clone(head.Data[header.start:header.next])
 	names := make([]string, header.width)
 	for i, text := range header.cells {
 		names[i] = string(text)

@@ -16,7 +16,9 @@ import (
 type Table struct {
 	Dialect
 	// Names is empty if the file is.
-	Names    []string
+	Names []string
+	// Header is the record that has the names, as it was written.
+	Header   []byte
 	nameless []bool
 	// spare is how many empty cells every row has beyond the header's.
 	spare int

@@ -17,9 +17,10 @@ import (
 // and the text "1.234", which may mean a thousand times as much, look the same.
 type cellType struct {
 	// letter is "n" or empty for a number, "b" for a boolean, and something else for text.
-	letter  string
-	style   int
-	formula bool
+	letter string
+	style  int
+	// formula means that it has one, and stored that it has a value, even an empty one.
+	formula, stored bool
 }
 
 // types reads the types of a sheet's cells, row by row, from its XML.
@@ -93,6 +94,8 @@ func (t *types) readRow() error {
 				t.addCell(element)
 			case name == "f" && len(t.cells) > 0:
 				t.cells[len(t.cells)-1].formula = true
+			case name == "v" && len(t.cells) > 0:
+				t.cells[len(t.cells)-1].stored = true
 			}
 		}
 	}

@@ -216,7 +216,7 @@ func (s *Sheet) writeRow() error {
 		}
 	}
 	for i, t := range types {
-		if t.formula && t.letter != "str" && (i >= len(values) || values[i] == "") {
+		if isText := t.letter == "str" && t.stored; t.formula && !isText && (i >= len(values) || values[i] == "") {
 			s.notice(s.name + ": some formulas have no saved result, and are null; a spreadsheet program saves them with theirs")
 		}
 	}
