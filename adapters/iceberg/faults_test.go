@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,7 +16,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 var _ interface {
@@ -26,21 +23,18 @@ var _ interface {
 	source.Snapshots
 } = (*Lake)(nil)
 
-// around runs one storage or catalog call, or does something else in its place.
-type around func(op string, do func() error) error
-
 // intercepted opens a lake whose every storage and catalog call goes through call.
-func intercepted(t *testing.T, config Config, call around) *Lake {
+func intercepted(t *testing.T, config Config, call faults.Around) *Lake {
 	store, err := stores.New(config.Storage, config.Location)
 	require.NoError(t, err)
-	lake, err := open(config, interceptedStore{store, call})
+	lake, err := open(config, faults.Store(store, call))
 	require.NoError(t, err)
 	lake.catalog = interceptedCatalog{lake.catalog, call}
 	t.Cleanup(func() { _ = lake.Close() })
 	return lake
 }
 
-func (r *rig) through(call around) *rig {
+func (r *rig) through(call faults.Around) *rig {
 	return &rig{T: r.T, lake: intercepted(r.T, r.config, call), config: r.config, table: r.table}
 }
 
@@ -57,68 +51,17 @@ func (r *rig) before(op string, other func()) *rig {
 	})
 }
 
-func answer[T any](call around, op string, do func() (T, error)) (T, error) {
-	var value, none T
-	if err := call(op, func() (err error) { value, err = do(); return err }); err != nil {
-		return none, err
-	}
-	return value, nil
-}
-
-type interceptedStore struct {
-	storage.Store
-	call around
-}
-
-func (s interceptedStore) Put(ctx context.Context, location string, data []byte) error {
-	return s.call("put", func() error { return s.Store.Put(ctx, location, data) })
-}
-
-func (s interceptedStore) Delete(ctx context.Context, locations ...string) error {
-	return s.call("delete", func() error { return s.Store.Delete(ctx, locations...) })
-}
-
-func (s interceptedStore) Get(ctx context.Context, location string) (io.ReadCloser, error) {
-	return answer(s.call, "get", func() (io.ReadCloser, error) { return s.Store.Get(ctx, location) })
-}
-
-func (s interceptedStore) Open(ctx context.Context, location string) (storage.Object, error) {
-	return answer(s.call, "open", func() (storage.Object, error) { return s.Store.Open(ctx, location) })
-}
-
-func (s interceptedStore) Create(ctx context.Context, location string) (storage.Writer, error) {
-	return answer(s.call, "create", func() (storage.Writer, error) {
-		w, err := s.Store.Create(ctx, location)
-		return interceptedWriter{w, s.call}, err
-	})
-}
-
-func (s interceptedStore) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
-	if err := s.call("list", func() error { return nil }); err != nil {
-		return func(yield func(storage.Info, error) bool) { yield(storage.Info{}, err) }
-	}
-	return s.Store.List(ctx, folder)
-}
-
-type interceptedWriter struct {
-	storage.Writer
-	call around
-}
-
-func (w interceptedWriter) Close() error { return w.call("close", w.Writer.Close) }
-func (w interceptedWriter) Abort() error { return w.call("abort", w.Writer.Abort) }
-
 type interceptedCatalog struct {
 	catalog.Catalog
-	call around
+	call faults.Around
 }
 
 func (c interceptedCatalog) Load(ctx context.Context, name load.Name) (catalog.Version, error) {
-	return answer(c.call, "load", func() (catalog.Version, error) { return c.Catalog.Load(ctx, name) })
+	return faults.Answer(c.call, "load", func() (catalog.Version, error) { return c.Catalog.Load(ctx, name) })
 }
 
 func (c interceptedCatalog) Commit(ctx context.Context, swap *catalog.Swap) (catalog.Version, error) {
-	return answer(c.call, "commit", func() (catalog.Version, error) { return c.Catalog.Commit(ctx, swap) })
+	return faults.Answer(c.call, "commit", func() (catalog.Version, error) { return c.Catalog.Commit(ctx, swap) })
 }
 
 func (c interceptedCatalog) Drop(ctx context.Context, name load.Name) error {
