@@ -71,7 +71,7 @@ func (d destination) Begin(ctx context.Context, plan load.Plan) (load.Write, err
 			return nil, err
 		}
 	}
-	w.start(ctx, true)
+	w.start(ctx)
 	return w, nil
 }
 

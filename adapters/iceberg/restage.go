@@ -200,7 +200,7 @@ func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) err
 	for _, part := range w.parts {
 		part.files = nil
 	}
-	w.start(ctx, false)
+	w.start(ctx)
 	if spool == nil {
 		if err := p.copyRows(ctx, sources, w); err != nil {
 			return err

@@ -45,13 +45,13 @@ func (l *Lake) newWrite(plan load.Plan) (*write, error) {
 	return w, nil
 }
 
-// start opens the writers. With oneLoadTime, all rows have the same time of the load.
-func (w *write) start(ctx context.Context, oneLoadTime bool) {
+// start opens the writers.
+func (w *write) start(ctx context.Context) {
 	for _, p := range w.parts {
 		if p.layout == nil {
 			continue
 		}
-		if len(w.outputs) > 0 && sharesFiles(w.outputs[0].parts[0], p, oneLoadTime) {
+		if len(w.outputs) > 0 && sharesFiles(w.outputs[0].parts[0], p) {
 			w.outputs[0].parts = append(w.outputs[0].parts, p)
 		} else {
 			w.outputs = append(w.outputs, output{parts: []*part{p}})
@@ -62,7 +62,7 @@ func (w *write) start(ctx context.Context, oneLoadTime bool) {
 		config := first.layout.writerConfig(first.planned)
 		config.TargetFileSize = cmp.Or(w.plan.TargetFileSize, config.TargetFileSize)
 		config.MaxPartitions, config.Workers, config.Memory = w.plan.MaxPartitions, w.plan.Workers, w.plan.Memory/int64(len(w.outputs))
-		config.OnePartition = oneLoadTime && first.byLoadTime()
+		config.OnePartition = first.byLoadTime()
 		config.Locations = func([]any) (locations []string) {
 			for _, p := range out.parts {
 				locations = append(locations, p.planned.newDataLocation())
@@ -74,15 +74,16 @@ func (w *write) start(ctx context.Context, oneLoadTime bool) {
 }
 
 // sharesFiles reports whether copies of the first part's files are right for the second.
-func sharesFiles(first, second *part, oneLoadTime bool) bool {
+func sharesFiles(first, second *part) bool {
 	a, b := first.layout, second.layout
 	return reflect.DeepEqual(a.columns, b.columns) &&
-		(a.partitioning.Equal(b.partitioning) || len(b.partitioning) == 0 && oneLoadTime && first.byLoadTime())
+		(a.partitioning.Equal(b.partitioning) || len(b.partitioning) == 0 && first.byLoadTime())
 }
 
-// byLoadTime reports whether the table is partitioned by the time of the load and nothing else.
+// byLoadTime reports whether the table is partitioned by the time of the load and nothing else, so
+// that all rows are in one partition.
 func (p *part) byLoadTime() bool {
-	column := p.planned.state.LoadedAtColumn()
+	column := p.plan.LoadedAtColumn
 	return column != "" && len(p.layout.partitioning) > 0 &&
 		!slices.ContainsFunc(p.layout.partitioning, func(f partition.Field) bool { return !schema.SameName(f.Column, column) })
 }

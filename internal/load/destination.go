@@ -129,9 +129,11 @@ type Plan struct {
 	Columns schema.Schema
 	// Keys holds the input's keys, for RemoveKeys. It is nil in Explain.
 	Keys *keys.Set
-	// LoadedAt is the time of the load, in UTC.
-	LoadedAt time.Time
-	BasePath string
+	// LoadedAt is the time of the load, in UTC, and LoadedAtColumn the column that has it in every
+	// row, if there is one. A column of the table may have that name and the input's own values.
+	LoadedAt       time.Time
+	LoadedAtColumn string
+	BasePath       string
 	// Stage means that the Write ends as a Stager, not in a Commit.
 	Stage bool
 

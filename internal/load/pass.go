@@ -98,7 +98,8 @@ func (p *pass) withoutColumns(ctx context.Context) error {
 
 func (p *pass) plan(l layout) Plan {
 	plan := Plan{
-		ID: p.result.LoadID, Changes: l.changes, Columns: l.batch, LoadedAt: now(p.tables), BasePath: p.BasePath, Stage: p.Stage,
+		ID: p.result.LoadID, Changes: l.changes, Columns: l.batch, LoadedAt: now(p.tables), LoadedAtColumn: l.loadedAt,
+		BasePath: p.BasePath, Stage: p.Stage,
 		MaxPartitions: p.MaxPartitions, TargetFileSize: p.TargetFileSize, Workers: p.workers, Memory: p.Memory / destinationShare,
 		Notice: p.notices.add, Logger: p.Logger,
 	}

@@ -1,0 +1,42 @@
+package iceberg
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+func TestAnInputsOwnLoadTimesArePartitionedOneByOne(t *testing.T) {
+	r := newRig(t)
+	for loads := 1; loads <= 2; loads++ {
+		r.load(r.partitionedBy("day(_loaded_at)"), "id,_loaded_at 1,2025-01-01T00:00:00Z 2,2025-02-01T00:00:00Z")
+		r.requireFiles(2*loads, 0)
+	}
+	require.Equal(t, "[2, 2]", r.pyiceberg(`print([len(t.scan(row_filter=f"_loaded_at = '2025-0{month}-01T00:00:00+00:00'").to_arrow()) for month in (1, 2)])`))
+}
+
+func TestANewPairIsEncodedOnceUnlessAColumnOfTheInputPartitionsIt(t *testing.T) {
+	lake := destination{newRig(t).lake}
+	open := func(name string) load.Table {
+		table, err := lake.Open(t.Context(), load.Name{Schema: "default", Table: name}, nil)
+		require.NoError(t, err)
+		return table
+	}
+	columns := schema.Schema{{Name: "id", Type: schema.Type{Kind: schema.Long}}, {Name: "at", Type: schema.Type{Kind: schema.Timestamptz}}}
+	for text, encodings := range map[string]int{"day(at)": 1, "month(at)": 1, "id": 2, "day(at), id": 2} {
+		spec, err := partition.Parse(text)
+		require.NoError(t, err)
+		plan := load.Plan{Columns: columns, LoadedAtColumn: "at", Changes: []load.Change{
+			{Table: open("t_all"), Add: true, Schema: columns, NewSchema: true, Partitioning: spec},
+			{Table: open("t_latest"), Add: true, Schema: columns, NewSchema: true},
+		}}
+		w, err := lake.Begin(t.Context(), plan)
+		require.NoError(t, err)
+		require.Len(t, w.(*write).outputs, encodings, text)
+		require.NoError(t, w.Close(t.Context()))
+	}
+}
