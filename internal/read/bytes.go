@@ -64,6 +64,7 @@ func (s *stored) wait(p []byte) (int, error) {
 type content struct {
 	*bufio.Reader
 	stored     *stored
+	packed     *bufio.Reader // reads stored
 	hash       *xxh3.Hasher
 	compressed bool
 	release    func()
@@ -102,6 +103,7 @@ func startsWith(r *bufio.Reader, prefix string) bool {
 
 func (c *content) unpack(name string) (io.Reader, error) {
 	source := bufio.NewReaderSize(c.stored, magicSize)
+	c.packed = source
 	u := &unpacker{name: name, stored: c.stored}
 	var err error
 	switch {
@@ -153,6 +155,9 @@ func (u *unpacker) refusal(err error) error {
 	return errs.Hint(errs.Validation("%s: its %s stream is %s at byte %d, after %d bytes of content",
 		u.name, u.codec, what, u.stored.count.Load(), u.read), "Export or copy it again.")
 }
+
+// buffered counts the stored bytes that have been read, and not passed on.
+func (c *content) buffered() int { return c.packed.Buffered() + c.Buffered() }
 
 // digest reads what is left, and returns the digest of it all.
 func (c *content) digest() (string, error) {

@@ -27,6 +27,9 @@ type file struct {
 
 	text   *chunk.Text
 	syntax chunk.Syntax
+	// verbatim means that the text is the stored bytes. Only then can it have spans.
+	verbatim bool
+	spans    *spans
 	// header is nil for JSON.
 	header []string
 	keyed  keyed
@@ -38,7 +41,7 @@ type file struct {
 
 	// parts counts those that have been taken.
 	parts int
-	// users counts the typed parts being decoded, and one more until the last part is taken.
+	// users counts the parts that still read the file, and one more until the last part is taken.
 	users   atomic.Int32
 	closers []func() error
 	closing sync.Once
@@ -94,7 +97,8 @@ func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
 	case workbookKind:
 		return r.openSheet(f, e)
 	}
-	f.text = chunk.NewText(e.name, f.content.text(r.setup))
+	text := f.content.text(r.setup)
+	f.text, f.verbatim = chunk.NewText(e.name, text), text == f.content.Reader && !f.content.compressed
 	defer func() { f.text.Line += e.shift }()
 	head, err := f.text.Peek(256)
 	if err != nil {

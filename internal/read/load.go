@@ -37,7 +37,7 @@ type loader struct {
 
 // Decode implements [rows.Decoder].
 func (l *loader) Decode(ctx context.Context, emit func(rows.Batch) error) error {
-	return l.each(func(part part) error {
+	return l.each(ctx, func(part part) error {
 		if part.text == nil {
 			return part.decoder.Decode(ctx, emit)
 		}

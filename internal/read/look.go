@@ -126,7 +126,7 @@ type looker struct {
 // Decode implements [rows.Decoder].
 func (l *looker) Decode(ctx context.Context, _ func(rows.Batch) error) error {
 	shape := l.pass.newShape()
-	err := l.each(func(part part) error {
+	err := l.each(ctx, func(part part) error {
 		if part.text == nil {
 			shape.State(part.columns)
 			return nil

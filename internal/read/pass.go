@@ -48,10 +48,12 @@ func (p *pass) run(sink rows.Sink, newDecoder func() rows.Decoder) error {
 	return p.hashErr
 }
 
-// part is a chunk's share of one file: some text, a typed file's columns, or a decoder of its rows.
+// part is a chunk's share of one file: some text or the span to read it from, a typed file's
+// columns, or a decoder of its rows.
 type part struct {
 	file    *file
 	text    *chunk.Chunk
+	span    *span
 	syntax  chunk.Syntax
 	columns schema.Schema
 	decoder rows.Decoder
@@ -124,6 +126,13 @@ func (w *worker) add(part part) {
 
 func (w *worker) takeText(ctx context.Context, f *file) (more bool, err error) {
 	p := w.pass
+	if f.spans == nil && f.parts > 0 {
+		f.startSpans(p.entries[f.index], p.sizes.chunk)
+	}
+	if f.spans != nil {
+		w.takeSpan(f)
+		return false, nil
+	}
 	f.content.stored.ctx = ctx
 	var text *chunk.Chunk
 	if w.buffer, text, err = f.text.Next(w.buffer, p.sizes.chunk, f.syntax.Cut); err != nil {
@@ -139,6 +148,16 @@ func (w *worker) takeText(ctx context.Context, f *file) (more bool, err error) {
 	}
 	p.finish(f)
 	return true, nil
+}
+
+func (w *worker) takeSpan(f *file) {
+	p := w.pass
+	claim := f.spans.claim(p.sizes.chunk)
+	f.parts++
+	w.add(part{file: f, span: claim, syntax: f.syntax})
+	if p.report(f, f.spans.next); claim.last {
+		p.finish(f)
+	}
 }
 
 func (w *worker) takeTyped(ctx context.Context, f *file) (more bool, err error) {
@@ -193,15 +212,19 @@ func (p *pass) finish(f *file) {
 }
 
 // each calls do with the chunk's parts, until one fails.
-func (w *worker) each(do func(part) error) (err error) {
+func (w *worker) each(ctx context.Context, do func(part) error) (err error) {
 	for i, part := range w.parts {
+		uses := part.text == nil
+		if err == nil && part.span != nil {
+			part.text, err = w.readSpan(ctx, part.file, part.span)
+		}
 		if err == nil && part.text != nil {
 			err = part.text.CheckText()
 		}
 		if err == nil {
 			err = do(part)
 		}
-		if part.text == nil {
+		if uses {
 			part.file.release()
 		}
 		w.parts[i].file = nil

@@ -175,10 +175,14 @@ func (r *reader) record(index int, content *content) error {
 	}
 	e := &r.entries[index]
 	if e.Digest != "" && e.Digest != digest {
-		return errs.Hint(errs.Validation("%s changed while it was being read", e.name), "Load it once it is complete.")
+		return changed(e.name)
 	}
 	e.Digest = digest
 	return nil
+}
+
+func changed(name string) error {
+	return errs.Hint(errs.Validation("%s changed while it was being read", name), "Load it once it is complete.")
 }
 
 // Files implements [rows.FileReader].

@@ -34,6 +34,13 @@ func (t *Turns) Do(ctx context.Context, chunk int, step func() error) error {
 	return nil
 }
 
+// Due reports whether every earlier chunk has run its step. That then holds until Do.
+func (t *Turns) Due(chunk int) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return chunk == t.next
+}
+
 func (t *Turns) gate(chunk int) <-chan struct{} {
 	t.mu.Lock()
 	defer t.mu.Unlock()
