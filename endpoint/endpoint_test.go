@@ -1,6 +1,7 @@
 package endpoint_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -36,7 +37,7 @@ func Example() {
 		panic(err)
 	}
 	load.ID = "2025-01-16" // and then: source.Load(ctx, load, input.Files("stats.csv"))
-	fmt.Println(load.Table, load.Strategy, load.Schema.Names())
+	fmt.Println(load.Table, load.Strategy, load.Columns.Names())
 	// Output: hive.ads.campaign_stats full_load_append [day ts country owner tags]
 }
 
@@ -50,9 +51,9 @@ func loadOf(t *testing.T, text string) (lakeql.Load, error) {
 func TestFieldsBecomeColumnsAndValidations(t *testing.T) {
 	load, err := loadOf(t, "\ufeff"+stats)
 	require.NoError(t, err)
-	require.True(t, load.Schema[0].Required)
-	require.Equal(t, "timestamptz", load.Schema[1].Type.String())
-	require.Equal(t, "list<struct<rank: long>>", load.Schema[4].Type.String())
+	require.True(t, load.Columns[0].Required)
+	require.Equal(t, "timestamptz", load.Columns[1].Type.String())
+	require.Equal(t, "list<struct<rank: long>>", load.Columns[4].Type.String())
 	require.Equal(t, []lakeql.Validation{
 		{Field: "country", Rule: lakeql.RuleRegex, Pattern: "^[A-Z]+$"}, {Field: "owner.mail", Rule: lakeql.RuleEmail},
 	}, load.Validations)
@@ -109,25 +110,32 @@ func TestEveryMistakeHasItsPath(t *testing.T) {
 	require.ErrorContains(t, err, "line 3")
 }
 
+// described is a source with one table.
+type described lakeql.TableInfo
+
+func (d described) Describe(context.Context, string) (lakeql.TableInfo, error) {
+	return lakeql.TableInfo(d), nil
+}
+
 func TestPulledEndpointGivesTheTableBack(t *testing.T) {
 	original, err := loadOf(t, stats)
 	require.NoError(t, err)
 	table := lakeql.TableInfo{
 		Schema: "ads", Name: "stats", LoadedAtColumn: "_loaded_at",
-		Columns: append(original.Schema.Clone(), schema.Field{Name: "_loaded_at", Type: schema.Type{Kind: schema.Timestamptz}}),
+		Columns: append(original.Columns.Clone(), schema.Field{Name: "_loaded_at", Type: schema.Type{Kind: schema.Timestamptz}}),
 	}
 	for text, expressible := range map[string]bool{
 		"": true, "day(_loaded_at)": true, "month(ts)": true, "hour(ts), country": true, "day": false, "bucket(country, 4)": false,
 	} {
 		table.Partitioning, err = partition.Parse(text)
 		require.NoError(t, err)
-		pulled, notices, err := endpoint.FromTable(table)
+		pulled, notices, err := endpoint.Pull(t.Context(), described(table), "ads.stats")
 		require.NoError(t, err)
 		written, err := json.Marshal(pulled)
 		require.NoError(t, err)
 		load, err := loadOf(t, string(written))
 		require.NoError(t, err)
-		require.Equal(t, original.Schema, load.Schema)
+		require.Equal(t, original.Columns, load.Columns)
 		if expressible {
 			require.Empty(t, notices)
 			require.Equal(t, text, load.Folders.Spec("_loaded_at").String())
@@ -138,6 +146,6 @@ func TestPulledEndpointGivesTheTableBack(t *testing.T) {
 	}
 
 	table.Columns[0].Name = "first day"
-	_, _, err = endpoint.FromTable(table)
+	_, _, err = endpoint.Pull(t.Context(), described(table), "ads.stats")
 	require.ErrorContains(t, err, `"first day"`)
 }

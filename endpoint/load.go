@@ -39,7 +39,7 @@ func (e *Endpoint) Load() (lakeql.Load, error) {
 		Key:      e.Mutation.Key,
 		BasePath: e.Mutation.BasePath,
 	}
-	load.Schema = declare(&load, e.Fields, "")
+	load.Columns = declare(&load, e.Fields, "")
 	load.Folders, err = e.Mutation.folders(e.Fields)
 	return load, err
 }
@@ -56,7 +56,7 @@ func declare(load *lakeql.Load, fields []Field, prefix string) schema.Schema {
 			Required: options.Required && !options.ReadOnly,
 		}
 		if options.ReadOnly {
-			load.ReadOnly = append(load.ReadOnly, path)
+			load.ReadOnlyFields = append(load.ReadOnlyFields, path)
 		}
 		if options.AutoFill != "" {
 			load.AutoFill = append(load.AutoFill, path)

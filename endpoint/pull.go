@@ -2,19 +2,48 @@ package endpoint
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// FromTable returns an endpoint that appends to a table, or upserts if the table remembers a key.
-// The notices name what endpoint.json cannot say exactly. A name that it cannot hold is an error.
-func FromTable(table lakeql.TableInfo) (e *Endpoint, notices []string, err error) {
+// Source is where [Pull] finds a table. Every adapter is one.
+type Source interface {
+	Describe(ctx context.Context, table string) (lakeql.TableInfo, error)
+}
+
+// Pull returns an endpoint that appends to a table, or upserts if the table remembers a key; for the
+// pair of a full_load_append, one with that strategy. The notices name what endpoint.json cannot say
+// exactly. A name that it cannot hold is an error.
+func Pull(ctx context.Context, source Source, table string) (e *Endpoint, notices []string, err error) {
+	name, err := load.ParseName(table)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := source.Describe(ctx, table)
+	// An endpoint for T_latest alone would append to it and bypass the history. T_all has the partitioning.
+	pair := err == nil && strings.EqualFold(info.Name, name.As(load.Latest).Table)
+	if pair {
+		info, err = source.Describe(ctx, name.As(load.All).String())
+		info.Name = name.Table
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if e, notices, err = fromTable(info); err == nil && pair {
+		e.Mutation.LoadStrategy = lakeql.FullLoadAppend
+	}
+	return e, notices, err
+}
+
+func fromTable(table lakeql.TableInfo) (e *Endpoint, notices []string, err error) {
 	p := &puller{}
 	e = &Endpoint{
 		Version: version, Catalog: cmp.Or(table.Catalog, "iceberg"), Schema: table.Schema, TableName: table.Name,

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/lakeqlgo/lakeql-go/internal/read"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -51,7 +52,11 @@ func Files(paths ...string) lakeql.Input { return Options{}.Files(paths...) }
 func Stream(bytes io.Reader) lakeql.Input { return Options{}.Stream(bytes) }
 
 // Files is like the function [Files], with these options.
-func (o Options) Files(paths ...string) lakeql.Input { return read.Files(read.Settings(o), paths) }
+func (o Options) Files(paths ...string) lakeql.Input {
+	return rows.InputOf(read.Files(read.Settings(o), paths))
+}
 
 // Stream is like the function [Stream], with these options.
-func (o Options) Stream(bytes io.Reader) lakeql.Input { return read.Stream(read.Settings(o), bytes) }
+func (o Options) Stream(bytes io.Reader) lakeql.Input {
+	return rows.InputOf(read.Stream(read.Settings(o), bytes))
+}

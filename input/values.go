@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/lakeqlgo/lakeql-go/internal/read/values"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -22,7 +23,7 @@ import (
 // Nil is null. A [time.Time] is a timestamptz, cut to microseconds. A value that implements
 // [database/sql/driver.Valuer] or [encoding.TextMarshaler] is loaded as what that method returns.
 // Where a Go type does not tell a column's type, as in a map[string]any, all the records do.
-func Slice[T any](records []T) lakeql.Input { return values.Slice(records) }
+func Slice[T any](records []T) lakeql.Input { return rows.InputOf(values.Slice(records)) }
 
 // Seq returns an iterator's records, as [Slice] describes them, for one load. Each is copied before
 // the next is asked for. Types that only values can tell come from the first 10,000 or so, and a
@@ -38,9 +39,9 @@ func Seq[T any](records iter.Seq[T]) lakeql.Input {
 }
 
 // Seq2 is [Seq] for an iterator that can fail. Its first error fails the load, whose error wraps it.
-func Seq2[T any](records iter.Seq2[T, error]) lakeql.Input { return values.Seq(records) }
+func Seq2[T any](records iter.Seq2[T, error]) lakeql.Input { return rows.InputOf(values.Seq(records)) }
 
 // SQL returns a query's rows, for one load. The caller still closes them. Column types are those that
 // the driver reports, with every integer as long and every float as double. The others are inferred
 // as in [Seq].
-func SQL(rows *sql.Rows) lakeql.Input { return values.SQL(rows) }
+func SQL(result *sql.Rows) lakeql.Input { return rows.InputOf(values.SQL(result)) }

@@ -2,8 +2,8 @@ package lakeql
 
 // Capabilities is what a source can do, and what it cannot promise.
 type Capabilities struct {
-	// Source is "iceberg", "trino", "postgres" or "fabric".
-	Source string `json:"source"`
+	// Type is "iceberg", "trino", "postgres" or "fabric".
+	Type string `json:"type"`
 	// ReadOnly sources have no Paths.
 	ReadOnly bool `json:"read_only"`
 	// Paths has an entry for each write strategy, the default first.

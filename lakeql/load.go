@@ -12,8 +12,8 @@ import (
 )
 
 // Input is the rows of a load. Package input makes one from files, streams, Arrow readers and Go
-// values. Its methods are for lakeql's own use.
-type Input interface{ rows.Source }
+// values.
+type Input interface{ rows.Input }
 
 // Strategy says how an input combines with the rows already in the table.
 type Strategy string
@@ -85,7 +85,9 @@ type Load struct {
 	Once bool
 	// NewFilesOnly leaves out the files that an earlier such load put into the table.
 	NewFilesOnly bool
-	// Writer and Position commit a place in a stream with the rows, in place of an id.
+	// Writer and Position commit a place in a stream with the rows. The table keeps each writer's
+	// last position, and the id of only its last load. A position alone does not make a repeat be
+	// skipped: after a restart, ask the source's Position method where to go on.
 	Writer, Position string
 
 	// LoadedAt adds a column with the time of the load.
@@ -101,14 +103,14 @@ type Load struct {
 	// BasePath is where the folders of a plain Parquet table go.
 	BasePath string
 
-	// Schema declares every column of a new table, in place of inference.
-	Schema schema.Schema
+	// Columns declares every column of a new table, in place of inference.
+	Columns schema.Schema
 	// Types gives the types of single columns of a new table, or of new columns.
 	Types map[string]schema.Type
 	// Validations are the rules that values must keep.
 	Validations []Validation
-	// ReadOnly names fields, as [Validation.Field] does, for which the input may hold no value.
-	ReadOnly []string
+	// ReadOnlyFields names fields, as [Validation.Field] does, for which the input may hold no value.
+	ReadOnlyFields []string
 	// AutoFill names columns that Append and FullLoadAppend fill with the time of the load, as they
 	// do NAME_year and NAME_month where the table has them.
 	AutoFill []string
@@ -130,9 +132,9 @@ type Load struct {
 	MaxBadRows *int64
 	// MinRows and MaxRows refuse an input with fewer or more good rows. Nil means no limit.
 	MinRows, MaxRows *int64
-	// MaxShrink refuses a load that would leave the table with more than this percentage fewer
-	// rows. Nil means no limit.
-	MaxShrink *float64
+	// MaxShrinkPercent refuses a load that would shrink the table by more than this: new(20.0), say.
+	// Nil means no limit.
+	MaxShrinkPercent *float64
 
 	// Stage writes and checks the files, and leaves the commit to a later publish.
 	Stage bool

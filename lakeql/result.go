@@ -20,7 +20,9 @@ const (
 
 // Result is what a load did. Beside an error it still has the load's id and notices.
 type Result struct {
+	// LoadID is empty for a publish of several loads. LoadIDs has those of any publish.
 	LoadID        string        `json:"load_id"`
+	LoadIDs       []string      `json:"load_ids,omitempty"`
 	Status        Status        `json:"status"`
 	Strategy      Strategy      `json:"strategy"`
 	WriteStrategy WriteStrategy `json:"write_strategy"`
@@ -45,9 +47,9 @@ type TableResult struct {
 	// Location is the table's folder, or the server that holds it.
 	Location string `json:"location"`
 	// Snapshot is the Iceberg snapshot that the load made, or 0.
-	Snapshot int64 `json:"snapshot_id,omitempty,string"`
-	Files    int64 `json:"files_written,omitempty"`
-	Bytes    int64 `json:"bytes_written,omitempty"`
+	Snapshot     int64 `json:"snapshot_id,omitempty,string"`
+	FilesWritten int64 `json:"files_written,omitempty"`
+	BytesWritten int64 `json:"bytes_written,omitempty"`
 }
 
 // Plan is what a load would do.

@@ -50,7 +50,8 @@ type HistoryEntry struct {
 type Scan struct {
 	// Limit is the most rows to read; 0 means all.
 	Limit int64
-	// Snapshot or AsOf reads the table as it was.
+	// Snapshot or AsOf reads the table as it was. For the pair of a full_load_append, a snapshot of
+	// T_all stands for T_latest after the same load.
 	Snapshot int64
 	AsOf     time.Time
 	// Staged reads the rows of the staged load with this id.
@@ -58,6 +59,8 @@ type Scan struct {
 	// LatestBy keeps, for each value of these columns, the row that was loaded last. Of a pair,
 	// it reads T_all.
 	LatestBy []string
+	// Memory is as in [Load].
+	Memory int64
 }
 
 // Rollback says which earlier rows a table gets back.
@@ -73,7 +76,9 @@ type Rollback struct {
 type Alter struct {
 	Types   map[string]schema.Type
 	Renames map[string]string
-	DryRun  bool
+	// Memory is as in [Load].
+	Memory int64
+	DryRun bool
 }
 
 // Drop says how to remove a table.
@@ -83,7 +88,9 @@ type Drop struct {
 
 // Publish names staged loads to commit together. Where their keys meet, the later one wins.
 type Publish struct {
-	IDs    []string
+	IDs []string
+	// Memory is as in [Load].
+	Memory int64
 	DryRun bool
 }
 

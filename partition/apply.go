@@ -24,8 +24,9 @@ const (
 )
 
 // Apply returns the partition value of each row of column, which has the Arrow type that
-// schema.Type.Arrow gives. The result has that of [Field.ResultType], is null where column is null,
-// and may share column's memory. It needs no Release.
+// schema.Type.Arrow gives. The values are dates for Day, ints for Bucket and for Year, Month and Hour
+// (counted from 1970), and otherwise of column's type. The result is null where column is, and may
+// share its memory. It needs no Release.
 func (f Field) Apply(column arrow.Array) (arrow.Array, error) {
 	if err := f.checkNumber(); err != nil {
 		return nil, err

@@ -22,8 +22,8 @@ const (
 // Folder is one level of LakeQL's folder layout: "column=value", or "month=08" with a Component.
 type Folder struct {
 	// Column is empty for the time of the load.
-	Column    string    `json:"column,omitempty"`
-	Component Component `json:"component,omitempty"`
+	Column    string
+	Component Component
 }
 
 // Folders is partitioning as endpoint.json states it.

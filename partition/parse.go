@@ -168,15 +168,3 @@ func someNames(columns schema.Schema) string {
 	}
 	return fmt.Sprintf("%q", columns.Names())
 }
-
-// ResultType returns the type of the values that f gives for a column of type source: a date for
-// Day, an int for Bucket and for Year, Month and Hour (counted from 1970), and otherwise source.
-func (f Field) ResultType(source schema.Type) schema.Type {
-	switch f.Transform {
-	case Day:
-		return schema.Type{Kind: schema.Date}
-	case Year, Month, Hour, Bucket:
-		return schema.Type{Kind: schema.Int}
-	}
-	return source
-}

@@ -109,7 +109,7 @@ func TestKnownValues(t *testing.T) {
 		require.NoError(t, err)
 		values, _, err := array.FromJSON(memory.DefaultAllocator, source.Arrow(), strings.NewReader(c.values))
 		require.NoError(t, err)
-		want, _, err := array.FromJSON(memory.DefaultAllocator, field.ResultType(source).Arrow(), strings.NewReader(c.want))
+		want, _, err := array.FromJSON(memory.DefaultAllocator, resultType(field, source).Arrow(), strings.NewReader(c.want))
 		require.NoError(t, err)
 		got, err := field.Apply(values)
 		require.NoError(t, err)
@@ -163,7 +163,7 @@ func TestTransformsAgreeWithIcebergGo(t *testing.T) {
 					continue
 				}
 				require.NoError(t, err)
-				require.True(t, arrow.TypeEqual(field.ResultType(column.Type).Arrow(), got.DataType()))
+				require.True(t, arrow.TypeEqual(resultType(field, column.Type).Arrow(), got.DataType()))
 				for row := range got.Len() {
 					want, have := theirs.Apply(literal(record.Column(i), row)), literal(got, row)
 					if days, ok := want.Val.(iceberg.Int32Literal); ok && field.Transform == partition.Day {
@@ -175,4 +175,14 @@ func TestTransformsAgreeWithIcebergGo(t *testing.T) {
 			}
 		}
 	}
+}
+
+func resultType(f partition.Field, source schema.Type) schema.Type {
+	switch f.Transform {
+	case partition.Day:
+		return schema.Type{Kind: schema.Date}
+	case partition.Year, partition.Month, partition.Hour, partition.Bucket:
+		return schema.Type{Kind: schema.Int}
+	}
+	return source
 }

@@ -33,7 +33,7 @@ func Example() {
 		offset, _ := strconv.Atoi(position) // "" at first
 		fmt.Println("starting at", offset)
 
-		writer, err := stream.NewWriter[click](lake, lakeql.Load{Table: "clicks", Writer: "consumer"}, stream.Options{})
+		writer, err := stream.NewWriter[click](ctx, lake, lakeql.Load{Table: "clicks", Writer: "consumer"}, stream.Options{})
 		check(err)
 		for ; offset < len(queue); offset++ {
 			check(writer.Write(ctx, strconv.Itoa(offset+1), queue[offset]))

@@ -46,7 +46,7 @@ func consume(ctx context.Context, folder string, end int) error {
 	if err != nil {
 		return err
 	}
-	writer, err := stream.NewWriter[event](lake, lakeql.Load{Table: "events", Writer: "consumer"}, stream.Options{
+	writer, err := stream.NewWriter[event](ctx, lake, lakeql.Load{Table: "events", Writer: "consumer"}, stream.Options{
 		BatchRows: 100, OnCommit: func(_ lakeql.Result, position string) { fmt.Println(position) },
 	})
 	if err != nil {

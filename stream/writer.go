@@ -70,11 +70,12 @@ func newBatch[T any]() *batch[T] {
 }
 
 // NewWriter returns a writer whose every batch is a load like the given one. The caller must close it.
+// The batches get the values of ctx, but outlast it, so that Close can still commit after a signal.
 //
 // The strategy is Append, Upsert or Delete. Load.Writer is the name that positions are kept under; one
 // process at a time may use it. MaxBadRows counts for the whole stream, and the options that speak of a
 // whole input, such as ID and Stage, are refused.
-func NewWriter[T any](source Source, load lakeql.Load, options Options) (*Writer[T], error) {
+func NewWriter[T any](ctx context.Context, source Source, load lakeql.Load, options Options) (*Writer[T], error) {
 	if options.CommitEvery < 0 || options.BatchRows < 0 {
 		return nil, errs.Config("CommitEvery and BatchRows cannot be negative")
 	}
@@ -83,7 +84,7 @@ func NewWriter[T any](source Source, load lakeql.Load, options Options) (*Writer
 	if err = cmp.Or(err, values.Check[T]()); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	w := &Writer[T]{
 		options: options, named: load.Writer != "", committer: committer,
 		cancel: cancel, stopped: make(chan struct{}), open: newBatch[T](),

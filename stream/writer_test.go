@@ -35,7 +35,7 @@ type recorder struct {
 }
 
 func (r *recorder) Load(ctx context.Context, load lakeql.Load, in lakeql.Input) (lakeql.Result, error) {
-	read, err := recordstest.Read(ctx, in, rows.Options{})
+	read, err := recordstest.Read(ctx, rows.SourceOf(in), rows.Options{})
 	select {
 	case <-time.After(r.delay):
 	case <-ctx.Done():
@@ -60,7 +60,7 @@ func (r *recorder) sizes() (sizes []int) {
 }
 
 func newWriter(t *testing.T, source stream.Source, options stream.Options) *stream.Writer[event] {
-	writer, err := stream.NewWriter[event](source, lakeql.Load{Table: "events", Writer: "w", MaxBadRows: new(int64(3))}, options)
+	writer, err := stream.NewWriter[event](t.Context(), source, lakeql.Load{Table: "events", Writer: "w", MaxBadRows: new(int64(3))}, options)
 	require.NoError(t, err)
 	return writer
 }
@@ -188,13 +188,13 @@ func TestOptionsOfAWholeLoadAreRefused(t *testing.T) {
 		{}, {Table: "t", ID: "x"}, {Table: "t", Once: true}, {Table: "t", Stage: true}, {Table: "t", MinRows: new(int64(1))},
 		{Table: "t", Strategy: lakeql.FullLoad}, {Table: "t", Strategy: lakeql.ReplacePartitions},
 	} {
-		_, err := stream.NewWriter[event](&recorder{}, load, stream.Options{})
+		_, err := stream.NewWriter[event](t.Context(), &recorder{}, load, stream.Options{})
 		require.ErrorIs(t, err, lakeql.ErrConfig, "%+v", load)
 	}
-	_, err := stream.NewWriter[string](&recorder{}, lakeql.Load{Table: "t"}, stream.Options{})
+	_, err := stream.NewWriter[string](t.Context(), &recorder{}, lakeql.Load{Table: "t"}, stream.Options{})
 	require.ErrorIs(t, err, lakeql.ErrConfig)
 
-	nameless, err := stream.NewWriter[event](&recorder{}, lakeql.Load{Table: "t"}, stream.Options{})
+	nameless, err := stream.NewWriter[event](t.Context(), &recorder{}, lakeql.Load{Table: "t"}, stream.Options{})
 	require.NoError(t, err)
 	require.ErrorContains(t, nameless.Write(t.Context(), "7", event{}), "Load.Writer")
 	require.NoError(t, nameless.Close(t.Context()))

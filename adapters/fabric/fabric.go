@@ -14,6 +14,7 @@ import (
 	"github.com/microsoft/go-mssqldb/msdsn"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
 )
@@ -31,14 +32,15 @@ var limits = []string{
 	"this adapter has not yet been run against a live warehouse",
 }
 
-type commands = txload.Source
+type commands = source.Transactional
 
 // Warehouse is a Fabric warehouse, or the read-only SQL endpoint of a lakehouse. It is safe for
 // concurrent use.
 //
-// It has the methods that every SQL source has: Load, Position, Scan, Query, Describe, History,
-// Schemas, Tables, Views, Alter, Drop, Maintain, DedupeView, Capabilities, Doctor and Close.
-type Warehouse struct{ *commands }
+// Its methods are Load, Position, Scan, Query, Describe, History, Schemas, Tables, Views, Alter, Drop,
+// Maintain, DedupeView, Capabilities, Doctor and Close, with the signatures of those of
+// [github.com/lakeqlgo/lakeql-go/adapters/trino.Source]. Scan promises no order.
+type Warehouse struct{ commands }
 
 // Open returns the warehouse of config. It signs in and connects when it is first used.
 func Open(_ context.Context, config Config) (*Warehouse, error) {

@@ -86,7 +86,7 @@ func TestStatementsOfAFirstLoadWithEveryType(t *testing.T) {
 	s := newStandIn()
 	columns := parseTypes(t, `b: boolean, i: int, l: long, f: float, d: double, n: decimal(38,18), day: date, at: time, ts: timestamp,
 		tz: timestamptz, "s]; --": string, bin: binary, id: uuid, o: struct<x: double>`)
-	_, err := s.load(t, lakeql.Load{ID: "day 1", Schema: columns},
+	_, err := s.load(t, lakeql.Load{ID: "day 1", Columns: columns},
 		`{"b":true,"i":-1,"l":-9223372036854775808,"f":0.1,"d":1e300,"n":-0.000000000000000001,"day":"0001-01-01","at":"23:59:59.999999",`+
 			`"ts":"9999-12-31T23:59:59.999999","tz":"2025-03-30T03:30:00+02:00","s]; --":"😀 '","bin":"00ff",`+
 			`"id":"f79c3e09-677c-4bbd-a479-3f349cb785e7","o":{"x":"NaN"}}`,
@@ -155,7 +155,7 @@ func TestWhatFabricCannotHoldIsRefused(t *testing.T) {
 		`{"` + strings.Repeat("x", maxName+1) + `":1}`:   "allows 128",
 	} {
 		s := newStandIn()
-		_, err := s.load(t, lakeql.Load{Schema: parseTypes(t, "d: double, s: string"), NewColumns: lakeql.Add}, line)
+		_, err := s.load(t, lakeql.Load{Columns: parseTypes(t, "d: double, s: string"), NewColumns: lakeql.Add}, line)
 		require.ErrorIs(t, err, lakeql.ErrValidation)
 		require.ErrorContains(t, err, reason)
 		require.Empty(t, s.starting("CREATE"))

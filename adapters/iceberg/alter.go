@@ -54,8 +54,7 @@ func (l *Lake) alter(ctx context.Context, name string, request lakeql.Alter) (re
 	for i, a := range alterations {
 		if err := l.commitDrafts(ctx, a.table, &a.drafts, a.propose); err != nil {
 			if i > 0 {
-				err = errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "%s is altered, and %s may not be: %w", tables[0].name, a.table.name, err),
-					"Run the same command again to finish.")
+				err = load.HalfDone(fmt.Sprintf("%s is altered, and %s may not be", tables[0].name, a.table.name), err)
 			}
 			return report, err
 		}
@@ -71,7 +70,7 @@ func (l *Lake) alterations(tables []*table, request lakeql.Alter) ([]*alteration
 		if len(due) > 0 && !sameColumns(t.state.Schema, due[0].before) && sameColumns(t.state.Schema, due[0].after) {
 			continue
 		}
-		a := &alteration{drafts: drafts{store: l.store}, reader: l.newReader(0, 0), table: t, request: request}
+		a := &alteration{drafts: drafts{store: l.store}, reader: l.newReader(0, request.Memory/2), table: t, request: request}
 		if err := errors.Join(t.writable(), a.design(t)); err != nil {
 			return nil, err
 		}

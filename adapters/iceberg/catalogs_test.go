@@ -176,7 +176,7 @@ func seaweed(t *testing.T) Config {
 	shell.Stdin = strings.NewReader("s3tables.bucket -create -name warehouse -account 000000000000\ns3.bucket.create -name plain\n")
 	output, err := shell.CombinedOutput()
 	require.NoError(t, err, string(output))
-	return Config{Location: "s3://warehouse", Catalog: catalog, Properties: map[string]string{"lakeql.files.path": "s3://plain/lakeql"},
+	return Config{Location: "s3://warehouse", Catalog: catalog, TableProperties: map[string]string{"lakeql.files.path": "s3://plain/lakeql"},
 		Storage: storage.Config{Endpoint: loopback(ports["s3.port"]), Region: "us-east-1", AccessKeyID: "tester", SecretAccessKey: "tester-key"}}
 }
 
@@ -216,7 +216,7 @@ func TestRESTCatalog(t *testing.T) {
 	}
 	with(REST{Credential: "id:s3cret"}).exercise()
 
-	config.Properties = nil
+	config.TableProperties = nil
 	r := with(REST{Token: "t0ken"}).of("u")
 	r.append("id 1")
 	_, err := r.tryLoad(lakeql.Load{Stage: true}, "id 2")

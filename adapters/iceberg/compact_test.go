@@ -40,7 +40,7 @@ func TestManySmallLoadsEndAsOneFile(t *testing.T) {
 }
 
 func TestCompactionKeepsOrderAroundLargeFiles(t *testing.T) {
-	r := openRig(t, Config{Location: t.TempDir(), Properties: map[string]string{"write.target-file-size-bytes": "20000"}}, "t")
+	r := openRig(t, Config{Location: t.TempDir(), TableProperties: map[string]string{"write.target-file-size-bytes": "20000"}}, "t")
 	var large strings.Builder
 	for n := range 2000 {
 		fmt.Fprintf(&large, " %d,%s", 100+n, rand.Text())

@@ -25,8 +25,8 @@ type Config struct {
 	REST    REST
 	// Retention replaces, where it is not zero, the settings of the tables that lakeql created.
 	Retention Retention
-	// Properties are set on each new table.
-	Properties map[string]string
+	// TableProperties are set on each new table.
+	TableProperties map[string]string
 }
 
 // REST holds the settings of a REST catalog.

@@ -67,7 +67,7 @@ func (l *Lake) tableNames(ctx context.Context, schema string) (names []load.Name
 			return nil, err
 		}
 		for _, table := range tables {
-			if !strings.HasPrefix(table, "_lakeql_") { // the ledger and pending tables of the INSERT path
+			if !strings.HasPrefix(table, load.Reserved) { // the ledger and pending tables of the INSERT path
 				names = append(names, load.Name{Schema: schema, Table: table})
 			}
 		}

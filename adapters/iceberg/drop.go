@@ -2,10 +2,12 @@ package iceberg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -25,6 +27,9 @@ func (l *Lake) Drop(ctx context.Context, table string, drop lakeql.Drop) (report
 		}
 		report.Tables = append(report.Tables, t.name.String())
 		report.Steps = append(report.Steps, fmt.Sprintf("Drop %s, and delete %d files in %s.", t.name, len(files), t.state.Location))
+	}
+	if err != nil && len(report.Tables) > 0 && !drop.DryRun && !errors.Is(err, lakeql.ErrOutcomeUnknown) {
+		err = load.HalfDone(report.Tables[0]+" is dropped, and its twin is not", err)
 	}
 	return report, l.public(err)
 }

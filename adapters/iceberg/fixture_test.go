@@ -76,7 +76,7 @@ func openFixture(t *testing.T, folder string) *rig {
 	folder, err := filepath.Abs(folder)
 	require.NoError(t, err)
 	config := Config{Location: fixtureBucket, Catalog: "sqlite:" + filepath.Join(folder, "catalog.db"),
-		Properties: map[string]string{"write.metadata.previous-versions-max": "1"}}
+		TableProperties: map[string]string{"write.metadata.previous-versions-max": "1"}}
 	lake, err := open(config, folderAsBucket{local.New(), folder})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, lake.Close()) })

@@ -15,10 +15,13 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
+
+type mark = source.Mark //nolint:unused // it is embedded
 
 // Lake is Iceberg tables in a folder or a bucket. It is safe for concurrent use, and any number of
 // processes may use one lake at once.
@@ -26,6 +29,8 @@ import (
 // Where a table argument names the pair of a full_load_append, Describe and Scan mean TABLE_latest,
 // History and Position mean TABLE_all, and the other methods mean both.
 type Lake struct {
+	mark //nolint:unused // Config.Lake of package trino needs it
+
 	config  Config
 	store   storage.Store
 	catalog catalog.Catalog
@@ -87,7 +92,7 @@ func (c Config) check() error {
 	case r.KeepSnapshots < 0 || r.KeepFor < 0 || r.MaxSnapshots < 0:
 		return errs.Config("the settings for keeping snapshots cannot be negative")
 	}
-	for key := range c.Properties {
+	for key := range c.TableProperties {
 		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") && key != journal.PathProperty {
 			return errs.Config("the table property %s cannot be set", errs.Quote(key))
 		}
@@ -102,6 +107,9 @@ func (l *Lake) public(err error) error { return errs.Public(err, l.secrets...) }
 
 // Load writes one input to one table, all or nothing.
 func (l *Lake) Load(ctx context.Context, request lakeql.Load, in lakeql.Input) (lakeql.Result, error) {
+	if err := load.NoEngine(request.Engine); err != nil {
+		return lakeql.Result{}, err
+	}
 	result, err := load.Run(ctx, destination{l}, request, in)
 	return result, l.public(err)
 }
@@ -117,5 +125,5 @@ func (l *Lake) Position(ctx context.Context, table, writer string) (string, erro
 
 // Capabilities returns what a lake can do.
 func (l *Lake) Capabilities(context.Context) (lakeql.Capabilities, error) {
-	return lakeql.Capabilities{Source: "iceberg", Paths: []lakeql.Path{destination{l}.Path()}, TimeTravel: true, Rollback: true}, nil
+	return lakeql.Capabilities{Type: "iceberg", Paths: []lakeql.Path{destination{l}.Path()}, TimeTravel: true, Rollback: true}, nil
 }

@@ -98,7 +98,7 @@ func TestWrongSettingsAreRefused(t *testing.T) {
 		"no known kind":    {Location: "lake", Catalog: "mysql://user:hunter2@127.0.0.1/db"},
 		"not valid":        {Location: "lake", Catalog: "postgres://user:hunter2%zz@127.0.0.1/db"},
 		"negative":         {Location: "lake", Retention: Retention{KeepFor: -1}},
-		"cannot be set":    {Location: "lake", Properties: map[string]string{"format-version": "3"}},
+		"cannot be set":    {Location: "lake", TableProperties: map[string]string{"format-version": "3"}},
 	} {
 		_, err := Open(t.Context(), config)
 		require.ErrorIs(t, err, lakeql.ErrConfig, text)

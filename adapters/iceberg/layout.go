@@ -165,7 +165,7 @@ func (t *table) firstMetadata(columns schema.Schema, partitioning partition.Spec
 		itable.MetadataPreviousVersionsMaxKey:      "20",
 	}
 	maps.Copy(properties, t.lake.config.Retention.over(defaultRetention).properties())
-	maps.Copy(properties, t.lake.config.Properties)
+	maps.Copy(properties, t.lake.config.TableProperties)
 	builder, err := itable.NewMetadataBuilder(2)
 	if err != nil {
 		return nil, err

@@ -5,33 +5,28 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	itable "github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
-
-const defaultMinAge = 24 * time.Hour
 
 // Maintain keeps a table healthy, and is safe beside running loads. In this order it removes rows
 // that are too old, compacts, expires snapshots, and removes what has been abandoned.
 func (l *Lake) Maintain(ctx context.Context, table string, maintain lakeql.Maintain) (lakeql.MaintainResult, error) {
-	var result lakeql.MaintainResult
-	switch {
-	case maintain.Engine != "":
-		return result, errs.Hint(errs.Unsupported("a lake has no engine %s", errs.Quote(string(maintain.Engine))), "Use a Trino source, or leave --engine out.")
-	case maintain.KeepSnapshots < 0 || valueOf(maintain.KeepFor) < 0 || valueOf(maintain.MinAge) < 0 || maintain.DeleteOlderThan < 0:
-		return result, errs.Config("a count or an age for upkeep cannot be negative")
+	if err := load.NoEngine(maintain.Engine); err != nil {
+		return lakeql.MaintainResult{}, err
 	}
-	tables, err := l.lookup(ctx, table)
-	for _, t := range tables {
-		result.Tables = append(result.Tables, t.name.String())
-		if err = l.maintain(ctx, t, maintain, &result); err != nil {
-			break
+	result, err := load.Maintain(maintain, func(result *lakeql.MaintainResult) error {
+		tables, err := l.lookup(ctx, table)
+		for i := 0; i < len(tables) && err == nil; i++ {
+			result.Tables = append(result.Tables, tables[i].name.String())
+			err = l.maintain(ctx, tables[i], maintain, result)
 		}
-	}
+		return err
+	})
 	return result, l.public(err)
 }
 
@@ -102,7 +97,9 @@ func (l *Lake) expire(ctx context.Context, t *table, options lakeql.Maintain, re
 	retention, grace := t.retention(), readerGrace
 	if options.KeepSnapshots > 0 || options.KeepFor != nil {
 		retention = Retention{KeepSnapshots: options.KeepSnapshots, KeepFor: valueOf(options.KeepFor), MaxSnapshots: noLimit}
-		grace = min(grace, retention.KeepFor)
+	}
+	if options.KeepFor != nil {
+		grace = min(grace, *options.KeepFor)
 	}
 	var x *expiry
 	base, err := l.commit(ctx, t, func(_ context.Context, base *table) (*edit, error) {
@@ -139,10 +136,7 @@ func (x *expiry) rehearse(ctx context.Context, t *table) {
 }
 
 func (l *Lake) removeAbandoned(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
-	minAge := defaultMinAge
-	if options.MinAge != nil {
-		minAge = *options.MinAge
-	}
+	minAge := load.MinAge(options)
 	orphans, notice, err := t.orphans(ctx, minAge)
 	if err != nil {
 		return err

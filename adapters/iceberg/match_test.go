@@ -120,7 +120,7 @@ func TestUpsertMatchesAgainAfterALostRace(t *testing.T) {
 func TestRefusedUpsertLeavesNoDeleteFile(t *testing.T) {
 	r := newRig(t)
 	r.append("id 1 2 3")
-	_, err := r.tryLoad(lakeql.Load{Strategy: lakeql.Delete, Key: []string{"id"}, MaxShrink: new(10.0)}, "id 1 2")
+	_, err := r.tryLoad(lakeql.Load{Strategy: lakeql.Delete, Key: []string{"id"}, MaxShrinkPercent: new(10.0)}, "id 1 2")
 	require.ErrorIs(t, err, lakeql.ErrValidation)
 	require.Equal(t, 1, r.onDisk())
 }

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,9 +27,16 @@ func (l *Lake) Publish(ctx context.Context, table string, publish lakeql.Publish
 	for try := 1; ; try++ {
 		p := &publication{lake: l, options: publish}
 		result, err := p.run(ctx, table)
-		if result.LoadID = strings.Join(publish.IDs, ","); try == publishTries || !p.stale && !outlived(err) {
-			return result, l.public(err)
+		if try < publishTries && (p.stale || outlived(err)) {
+			continue
 		}
+		if result.LoadIDs = slices.Clone(publish.IDs); len(publish.IDs) == 1 {
+			result.LoadID = publish.IDs[0]
+		}
+		if errors.Is(err, lakeql.ErrOutcomeUnknown) {
+			err = errs.Hint(err, "Publish the same ids again.")
+		}
+		return result, l.public(err)
 	}
 }
 

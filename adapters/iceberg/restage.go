@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -27,7 +28,7 @@ const chunkBytes = 16 << 20
 
 // plan returns the staged loads as one load into the tables as they are now.
 func (p *publication) plan() (load.Plan, error) {
-	plan := load.Plan{Workers: runtime.GOMAXPROCS(0), Memory: load.DefaultMemory() / 2, MaxPartitions: math.MaxInt32,
+	plan := load.Plan{Workers: runtime.GOMAXPROCS(0), Memory: cmp.Or(p.options.Memory, load.DefaultMemory()) / 2, MaxPartitions: math.MaxInt32,
 		Notice: func(string) {}, Logger: slog.New(slog.DiscardHandler)}
 	for i, t := range p.tables {
 		first := p.loads[0].Parts[i]
@@ -250,7 +251,7 @@ func (p *publication) verify(ctx context.Context, w *write) error {
 func (p *publication) copyRows(ctx context.Context, sources []stagedRows, sink rows.Sink) error {
 	worker, chunk, size := sink.Worker(), 0, uint64(0)
 	for _, s := range sources {
-		for record, err := range p.lake.readFiles(ctx, p.tables[len(p.tables)-1], s.files, s.view) {
+		for record, err := range p.lake.readFiles(ctx, p.tables[len(p.tables)-1], s.files, s.view, p.options.Memory/2) {
 			if err == nil {
 				err = worker.Write(ctx, rows.Batch{Chunk: chunk, Record: record})
 			}

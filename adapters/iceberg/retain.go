@@ -1,7 +1,6 @@
 package iceberg
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"time"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -27,13 +24,13 @@ func (l *Lake) deleteOlder(ctx context.Context, t *table, maintain lakeql.Mainta
 	r := l.newRemover(0, maintain.Memory/2)
 	r.dryRun = maintain.DryRun
 	r.find = func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error) {
-		column, err := timeColumn(base.state, maintain.TimeColumn)
+		column, err := base.state.TimeColumn(maintain.TimeColumn)
 		if err != nil {
 			return nil, err
 		}
 		return olderRows(ctx, r.reader, files, column, cutoff)
 	}
-	if _, err := timeColumn(t.state, maintain.TimeColumn); err != nil {
+	if _, err := t.state.TimeColumn(maintain.TimeColumn); err != nil {
 		return err
 	}
 	var deleted int64
@@ -52,22 +49,6 @@ func (l *Lake) deleteOlder(ctx context.Context, t *table, maintain lakeql.Mainta
 		result.RowsDeleted += deleted
 	}
 	return err
-}
-
-func timeColumn(state load.State, name string) (schema.Field, error) {
-	if name = cmp.Or(name, state.LoadedAtColumn()); name == "" {
-		return schema.Field{}, errs.Hint(errs.Config("%s has no column with the time of the load", state.Name),
-			"Name the column that says how old a row is with --time-column.")
-	}
-	i := state.Schema.Index(name)
-	if i < 0 {
-		return schema.Field{}, errs.Config("%s has no column %s", state.Name, errs.Quote(name))
-	}
-	column := state.Schema[i]
-	if kind := column.Type.Kind; kind != schema.Date && kind != schema.Timestamp && kind != schema.Timestamptz {
-		return schema.Field{}, errs.Config("column %s of %s is a %s, and not a date or a timestamp", errs.Quote(column.Name), state.Name, column.Type)
-	}
-	return column, nil
 }
 
 // olderRows returns the rows from before cutoff. It reads only the files whose bounds lie on both

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"runtime"
@@ -46,7 +47,7 @@ func (l *Lake) scan(ctx context.Context, name string, scan lakeql.Scan) (array.R
 		return nil, err
 	}
 	records := batch.Reader(columns.Arrow(), func(yield func(arrow.RecordBatch, error) bool) {
-		for record, err := range l.readFiles(ctx, t, files, columns) {
+		for record, err := range l.readFiles(ctx, t, files, columns, scan.Memory/2) {
 			if !yield(record, l.public(err)) {
 				return
 			}
@@ -55,7 +56,7 @@ func (l *Lake) scan(ctx context.Context, name string, scan lakeql.Scan) (array.R
 	if len(scan.LatestBy) > 0 {
 		all, then := records, load.State{Schema: columns, Memory: t.state.Memory}
 		defer all.Release()
-		if records, err = keys.Latest(ctx, all, columns, scan.LatestBy, then.LoadedAtColumn(), load.DefaultMemory()/4); err != nil {
+		if records, err = keys.Latest(ctx, all, columns, scan.LatestBy, then.LoadedAtColumn(), cmp.Or(scan.Memory, load.DefaultMemory())/4); err != nil {
 			return nil, err
 		}
 	}
@@ -82,8 +83,12 @@ func (l *Lake) filesToScan(ctx context.Context, tables []*table, scan lakeql.Sca
 	}
 	t := tables[len(tables)-1]
 	// The history of a pair shows the snapshots of T_all.
-	if scan.Snapshot != 0 && t.meta.SnapshotByID(scan.Snapshot) == nil {
-		t = tables[0]
+	if inAll := tables[0].meta.SnapshotByID(scan.Snapshot); inAll != nil && t != tables[0] {
+		twin, err := t.afterLoad(tables[0].loadNumber(inAll))
+		if err != nil {
+			return nil, nil, errs.Hint(err, "Scan %s by its own name for the rows that it had then.", tables[0].name)
+		}
+		scan.Snapshot = twin.SnapshotID
 	}
 	snapshot, err := t.snapshotAt(scan.Snapshot, scan.AsOf)
 	if err != nil || snapshot == nil {
@@ -100,8 +105,8 @@ func (l *Lake) filesToScan(ctx context.Context, tables []*table, scan lakeql.Sca
 }
 
 // readFiles yields the live rows of the data files among files, in order.
-func (l *Lake) readFiles(ctx context.Context, t *table, files []manifest.File, columns schema.Schema) iter.Seq2[arrow.RecordBatch, error] {
-	reader := l.newReader(0, 0)
+func (l *Lake) readFiles(ctx context.Context, t *table, files []manifest.File, columns schema.Schema, memory int64) iter.Seq2[arrow.RecordBatch, error] {
+	reader := l.newReader(0, memory)
 	t.inform(reader)
 	return reader.Read(ctx, reader.Plan(files), columns)
 }

@@ -237,7 +237,7 @@ func (t *table) location() string {
 
 func (t *table) properties() ice.Properties {
 	if t.meta == nil {
-		return t.lake.config.Properties
+		return t.lake.config.TableProperties
 	}
 	return t.meta.Properties()
 }

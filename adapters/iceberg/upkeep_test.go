@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -161,4 +162,39 @@ func TestCleaningUpKnowsS3AFromS3(t *testing.T) {
 	r.maintain(keepNothing)
 	require.Equal(t, "id 1 2", r.rows())
 	r.requireNoOrphans()
+}
+
+func TestKeepSnapshotsAloneLetsRunningQueriesFinish(t *testing.T) {
+	r := newRig(t)
+	r.append("id 1")
+	r.load(lakeql.Load{Strategy: lakeql.FullLoad}, "id 2")
+	require.EqualValues(t, 1, r.maintain(lakeql.Maintain{KeepSnapshots: 1}).SnapshotsExpired)
+	require.Equal(t, 2, r.onDisk())
+	r.maintain(keepNothing)
+	require.Equal(t, 1, r.onDisk())
+}
+
+func TestAFailureAfterRowsOrATableAreGoneIsNoPlainFailure(t *testing.T) {
+	r := newRig(t)
+	failing := func(kind string, after int) *Lake {
+		return r.through(func(op string, do func() error) error {
+			if op == kind {
+				if after--; after < 0 {
+					return errors.New("refused")
+				}
+			}
+			return do()
+		}).lake
+	}
+	r.append("id,day 1,2001-01-01 2,2999-01-01")
+	result, err := failing("list", 0).Maintain(t.Context(), "t", lakeql.Maintain{DeleteOlderThan: time.Hour, TimeColumn: "day"})
+	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
+	require.EqualValues(t, 1, result.RowsDeleted)
+	r.drop()
+
+	r.load(lakeql.Load{Strategy: lakeql.FullLoadAppend}, "id 1")
+	_, err = failing("drop", 1).Drop(t.Context(), "t", lakeql.Drop{})
+	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
+	r.drop()
+	require.Zero(t, r.onDisk())
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
@@ -36,6 +37,12 @@ type output struct {
 func (l *Lake) newWrite(plan load.Plan) (*write, error) {
 	w := &write{lake: l, plan: plan}
 	for _, change := range plan.Changes {
+		// A Trino source writes its pending tables through the lake.
+		if name := change.Table.State().Name; !strings.HasPrefix(name.Table, load.PendingPrefix) {
+			if err := load.CheckUnreserved(name); err != nil {
+				return nil, err
+			}
+		}
 		p, err := newPart(plan, change)
 		if err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -39,4 +40,12 @@ func TestANewPairIsEncodedOnceUnlessAColumnOfTheInputPartitionsIt(t *testing.T) 
 		require.Len(t, w.(*write).outputs, encodings, text)
 		require.NoError(t, w.Close(t.Context()))
 	}
+}
+
+func TestALakeRefusesAnEngineAndTheNamesOfLakeqlsOwnTables(t *testing.T) {
+	r := newRig(t)
+	_, err := r.tryLoad(lakeql.Load{Engine: lakeql.EngineTrino}, "id 1")
+	require.ErrorIs(t, err, lakeql.ErrUnsupported)
+	_, err = r.of("_lakeql_loads").tryLoad(lakeql.Load{}, "id 1")
+	require.ErrorIs(t, err, lakeql.ErrConfig)
 }

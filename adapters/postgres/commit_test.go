@@ -218,7 +218,7 @@ func TestWaitingForTheLockEnds(t *testing.T) {
 func TestMaxShrinkRollsTheDeleteBack(t *testing.T) {
 	f := newFixture(t)
 	f.load(lakeql.Load{Table: "t"}, "n", "1", "2", "3", "4")
-	remove := lakeql.Load{Table: "t", Strategy: lakeql.Delete, Key: []string{"n"}, MaxShrink: new(50.0)}
+	remove := lakeql.Load{Table: "t", Strategy: lakeql.Delete, Key: []string{"n"}, MaxShrinkPercent: new(50.0)}
 	f.refuses(lakeql.ErrValidation, "from 4 rows to 1", remove, "n", "1", "2", "3")
 	require.EqualValues(t, 2, f.load(remove, "n", "1", "2").RowsDeleted)
 }

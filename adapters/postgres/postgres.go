@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
 )
@@ -25,13 +26,14 @@ const (
 	cancelTime = 2 * time.Second
 )
 
-type commands = txload.Source
+type commands = source.Transactional
 
 // Database is a PostgreSQL database. It is safe for concurrent use.
 //
-// It has the methods that every SQL source has: Load, Position, Scan, Query, Describe, History,
-// Schemas, Tables, Views, Alter, Drop, Maintain, DedupeView, Capabilities, Doctor and Close.
-type Database struct{ *commands }
+// Its methods are Load, Position, Scan, Query, Describe, History, Schemas, Tables, Views, Alter, Drop,
+// Maintain, DedupeView, Capabilities, Doctor and Close, with the signatures of those of
+// [github.com/lakeqlgo/lakeql-go/adapters/trino.Source]. Scan promises no order.
+type Database struct{ commands }
 
 // Open returns the database of config. It connects when it is first used.
 func Open(_ context.Context, config Config) (*Database, error) {

@@ -46,7 +46,7 @@ func (s *Source) alter(ctx context.Context, table string, alter lakeql.Alter) (r
 			report.Steps, rewrites = append(append(report.Steps, steps...), "write the rows of "+t.State().Name.String()+" anew"), append(rewrites, w)
 		}
 	}
-	for _, w := range rewrites {
+	for i, w := range rewrites {
 		w.plan.Notice = func(text string) { report.Steps = append(report.Steps, text) }
 		if alter.DryRun {
 			var statements []string
@@ -54,6 +54,10 @@ func (s *Source) alter(ctx context.Context, table string, alter lakeql.Alter) (r
 			report.SQL = append(report.SQL, statements...)
 		} else {
 			err = w.run(ctx, r.Engine())
+		}
+		if err != nil && i > 0 && !alter.DryRun {
+			err = errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "%s is altered, and %s may not be: %w", report.Tables[0], report.Tables[1], err),
+				"Alter %s by its own name to finish.", report.Tables[1])
 		}
 		if err != nil {
 			return report, err
@@ -114,7 +118,7 @@ func (r *route) planRewrite(t table, alter lakeql.Alter) (rewrite, []string, err
 		Changes: []load.Change{{
 			Table: t, Remove: load.RemoveAll, Add: true, Schema: after.Schema, NewSchema: true, ResetSchema: true, Partitioning: after.Partitioning,
 		}},
-		Columns: after.Schema, LoadedAt: time.Now().UTC(), Workers: 1, Memory: load.DefaultMemory() / 2, Logger: slog.New(slog.DiscardHandler),
+		Columns: after.Schema, LoadedAt: time.Now().UTC(), Workers: 1, Memory: cmp.Or(alter.Memory, load.DefaultMemory()) / 2, Logger: slog.New(slog.DiscardHandler),
 	}
 	return w, steps, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -65,9 +66,10 @@ type Config struct {
 	Storage  storage.Config
 }
 
-// Lake is the storage path to the tables of an Iceberg catalog. It stands for the Lake of package
-// adapters/iceberg, which this package does not link, and may gain that type's methods.
+// Lake is the storage path to the tables of an Iceberg catalog: the Lake of package adapters/iceberg,
+// which this package does not link, or a type that embeds it.
 type Lake interface {
+	source.Own
 	Load(ctx context.Context, load lakeql.Load, in lakeql.Input) (lakeql.Result, error)
 	Position(ctx context.Context, table, writer string) (string, error)
 	Capabilities(ctx context.Context) (lakeql.Capabilities, error)

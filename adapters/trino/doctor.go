@@ -23,7 +23,7 @@ func (s *Source) Capabilities(ctx context.Context) (lakeql.Capabilities, error) 
 		return lakeql.Capabilities{}, s.public(err)
 	}
 	iceberg := r.Connector == catalog.Iceberg
-	can := lakeql.Capabilities{Source: "trino", Query: true, TimeTravel: iceberg, Rollback: iceberg}
+	can := lakeql.Capabilities{Type: "trino", Query: true, TimeTravel: iceberg, Rollback: iceberg}
 	if r.files != nil {
 		can.Paths = []lakeql.Path{r.files.Path()}
 	} else if r.lake != nil {
@@ -46,7 +46,7 @@ func (s *Source) Capabilities(ctx context.Context) (lakeql.Capabilities, error) 
 
 // nowhere names a table in a schema that does not exist.
 func nowhere(catalog string) load.Name {
-	return load.Name{Catalog: catalog, Schema: sqlload.Reserved + strings.ToLower(rand.Text()), Table: "probe"}
+	return load.Name{Catalog: catalog, Schema: load.Reserved + strings.ToLower(rand.Text()), Table: "probe"}
 }
 
 // Doctor tries the server, the catalog and the storage path, and leaves nothing behind.
@@ -61,7 +61,7 @@ func (s *Source) Doctor(ctx context.Context) []lakeql.Check {
 		checks = append(checks, s.config.Lake.Doctor(ctx)...)
 	}
 	if s.store != nil {
-		probe := stores.Join(s.config.Location, sqlload.Reserved+"probe_"+rand.Text())
+		probe := stores.Join(s.config.Location, load.Reserved+"probe_"+rand.Text())
 		err := s.store.Put(ctx, probe, []byte("probe"))
 		if err == nil {
 			err = s.store.Delete(ctx, probe)

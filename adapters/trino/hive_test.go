@@ -65,7 +65,7 @@ func TestHiveTableThatLakeQLMade(t *testing.T) {
 	r := newRig(t, "hive", withFiles)
 	r.grace = 0
 	const columns = "(day date, at timestamp(6), owner row(mail varchar))"
-	r.must(lakeql.Load{Table: "seed", Schema: r.endpoint(`{"loadStrategy": "append", "basePath": "x"}`).Schema}, statsRow("01"))
+	r.must(lakeql.Load{Table: "seed", Columns: r.endpoint(`{"loadStrategy": "append", "basePath": "x"}`).Columns}, statsRow("01"))
 	seed := r.settings.Schema + "/seed/all.parquet"
 	object := must(r.store.Open(t.Context(), r.settings.Location+"/"+seed+"/"+r.objects(seed)[0]))
 	data := make([]byte, object.Info().Size)

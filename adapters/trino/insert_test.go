@@ -112,8 +112,26 @@ func TestAutoGoesByTheInputsSize(t *testing.T) {
 	r.must(lakeql.Load{}, "id\n44\n")
 	require.Equal(t, []string{"3", "44"}, r.query("SELECT * FROM ~.t"))
 
+	// A stream's position must not be spread over both paths.
+	r.must(lakeql.Load{Writer: "w", Position: "large"}, "id\n55\n")
+	r.must(lakeql.Load{Writer: "w", Position: "small"}, "id\n6\n")
+	require.Equal(t, "small", must(r.Position(t.Context(), "t", "w")))
+
 	_, err := r.try(lakeql.Load{Table: "hive.s.t", WriteStrategy: lakeql.WriteStorage}, "id\n1\n")
 	require.ErrorIs(t, err, lakeql.ErrUnsupported)
+}
+
+func TestASnapshotInAPairsHistoryScansTLatest(t *testing.T) {
+	r := newRig(t, "iceberg", withLake)
+	for table, path := range map[string]lakeql.WriteStrategy{"a": lakeql.WriteInsert, "b": lakeql.WriteStorage} {
+		for _, text := range []string{"id\n1\n", "id\n2\n", "id\n3\n"} {
+			r.must(lakeql.Load{Table: table, Strategy: lakeql.FullLoadAppend, WriteStrategy: path}, text)
+		}
+		history := must(r.History(t.Context(), table))
+		rows := r.scan(table, lakeql.Scan{Snapshot: history[len(history)-2].Snapshot})
+		require.Len(t, rows, 1, path)
+		require.Contains(t, rows[0], `"id":2,`, path)
+	}
 }
 
 func TestEachWriteStrategyTakesTheOthersKey(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -68,9 +69,11 @@ func (s *Source) choose(ctx context.Context, r *route, request lakeql.Load, in l
 		return lakeql.WriteInsert, nil
 	case asked == "" || request.Stage || in == nil || r.files != nil: // SQL cannot write to the Hive tables that files make
 		return lakeql.WriteStorage, nil
+	case request.NewFilesOnly || request.Writer != "": // a ledger or a position must stay on one path, whatever each load's size
+		return lakeql.WriteStorage, nil
 	}
-	stat, err := in.Stat(ctx)
-	if request.NewFilesOnly || stat.Bytes < 0 || stat.Bytes > s.config.AutoThreshold { // a folder grows, and its ledger must stay on one path
+	stat, err := rows.SourceOf(in).Stat(ctx)
+	if stat.Bytes < 0 || stat.Bytes > s.config.AutoThreshold {
 		return lakeql.WriteStorage, nil
 	}
 	return lakeql.WriteInsert, err

@@ -2,6 +2,7 @@ package trino
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -120,6 +121,15 @@ func (s *Source) scan(ctx context.Context, table string, scan lakeql.Scan) (arra
 	}
 	if r.Connector != catalog.Iceberg || scan.Snapshot == 0 && scan.AsOf.IsZero() {
 		return r.Engine().Scan(ctx, relation(t), scan)
+	}
+	if len(tables) > 1 && t == tables[1] && scan.Snapshot != 0 { // the history of a pair shows the snapshots of T_all
+		twin, err := insert.InLatest(tables[0].(*insert.Table), t.(*insert.Table), scan.Snapshot)
+		if r.lake != nil && errors.Is(err, insert.ErrNotLogged) {
+			return r.lake.Scan(ctx, insert.LakeName(r.name), scan)
+		} else if err != nil {
+			return nil, err
+		}
+		scan.Snapshot = twin
 	}
 	if scan.Snapshot, err = t.(*insert.Table).SnapshotAt(scan.Snapshot, scan.AsOf); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -16,7 +17,9 @@ func (s *Source) Drop(ctx context.Context, table string, drop lakeql.Drop) (repo
 	_, tables, err := s.lookup(ctx, table, !drop.DryRun)
 	for i := 0; i < len(tables) && err == nil; i++ {
 		report.Tables = append(report.Tables, tables[i].State().Name.String())
-		err = tables[i].Drop(ctx, drop.DryRun, &report)
+		if err = tables[i].Drop(ctx, drop.DryRun, &report); err != nil && i > 0 && !drop.DryRun {
+			err = load.HalfDone(report.Tables[0]+" is dropped, and its twin may not be", err)
+		}
 	}
 	return report, s.public(err)
 }
@@ -51,24 +54,25 @@ func (s *Source) rollback(ctx context.Context, table string, rollback lakeql.Rol
 // tables of its schema. Trino compacts an Iceberg table if the engine says so, or if the source has
 // no lake. Of a Hive table, the folders that full loads replaced are removed.
 func (s *Source) Maintain(ctx context.Context, table string, maintain lakeql.Maintain) (lakeql.MaintainResult, error) {
-	result, err := s.maintain(ctx, table, maintain)
+	result, err := load.Maintain(maintain, func(result *lakeql.MaintainResult) error { return s.maintain(ctx, table, maintain, result) })
 	return result, s.public(err)
 }
 
-func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Maintain) (result lakeql.MaintainResult, err error) {
+func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
 	if maintain.Engine != "" && maintain.Engine != lakeql.EngineTrino {
-		return result, errs.Config("--engine is trino or nothing, not %s", errs.Quote(string(maintain.Engine)))
+		return errs.Config("--engine is trino or nothing, not %s", errs.Quote(string(maintain.Engine)))
 	}
 	// Upkeep is safe beside a running load, so it must not take that for an abandoned one.
 	r, tables, err := s.lookup(ctx, table, false)
 	if err != nil {
-		return result, err
+		return err
 	}
 	if r.Connector != catalog.Iceberg {
 		if maintain.DeleteOlderThan > 0 {
-			return result, errs.Unsupported("%s is no Iceberg table, so rows cannot be deleted from it", r.name)
+			return errs.Unsupported("%s is no Iceberg table, so rows cannot be deleted from it", r.name)
 		}
 		result.Notices = append(result.Notices, "only Iceberg tables are compacted")
+		load.NoteNoSnapshots(maintain, result)
 	} else if r.lake == nil {
 		result.Notices = append(result.Notices, "orphan files are only removed by a source that has a lake")
 	}
@@ -77,17 +81,16 @@ func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Mai
 	}
 	for _, t := range tables {
 		result.Tables = append(result.Tables, t.State().Name.String())
-		if err := t.Maintain(ctx, maintain, &result); err != nil {
-			return result, err
+		if err := t.Maintain(ctx, maintain, result); err != nil {
+			return err
 		}
 	}
 	if r.lake != nil {
-		if err := r.maintainInLake(ctx, maintain, &result); err != nil {
-			return result, err
+		if err := r.maintainInLake(ctx, maintain, result); err != nil {
+			return err
 		}
 	}
-	err = r.Engine().DropAbandoned(ctx, r.name, maintain, &result)
-	return result, err
+	return r.Engine().DropAbandoned(ctx, r.name, maintain, result)
 }
 
 func (r *route) maintainInLake(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {

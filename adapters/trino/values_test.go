@@ -39,7 +39,7 @@ func TestEveryTypeComesBackUnchanged(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r, columns := open(t), sample.Columns()
 			record := sample.Record(rand.New(rand.NewPCG(1, 2)), columns, 60)
-			_, err := r.Load(t.Context(), lakeql.Load{Table: "t", Schema: columns}, input.Arrow(must(array.NewRecordReader(record.Schema(), []arrow.RecordBatch{record}))))
+			_, err := r.Load(t.Context(), lakeql.Load{Table: "t", Columns: columns}, input.Arrow(must(array.NewRecordReader(record.Schema(), []arrow.RecordBatch{record}))))
 			require.NoError(t, err)
 			reader := must(r.Scan(t.Context(), "t", lakeql.Scan{}))
 			require.True(t, columns.Arrow().Equal(reader.Schema()), reader.Schema().String())

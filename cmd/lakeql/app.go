@@ -93,7 +93,7 @@ func (a *app) globalFlags(root *cobra.Command) {
 	f.StringVar(&s.Config, "config", "", "the `FILE` that describes the sources (default ./lakeql.yaml)")
 	f.StringVar(&s.Source, "source", "", "the `NAME` of a source in that file (default \"default\")")
 	f.StringVar(&s.Lake, "lake", "", "the lake's `LOCATION`: a folder or s3://BUCKET/PREFIX (default ./lake)")
-	f.StringVar(&s.Catalog, "catalog", "", "the lake's `CATALOG`: sqlite:PATH, postgres://..., https://..., thrift://... or glue:")
+	f.StringVar(&s.Catalog, "catalog", "", "the lake's `CATALOG`: sqlite:PATH, postgres://..., https://..., thrift://... or glue:; for Trino or Fabric, its name")
 	f.StringVar(&s.CatalogName, "catalog-name", "", "the catalog's `NAME` in a SQLite or PostgreSQL database (default \"lakeql\")")
 	f.StringVar(&s.Schema, "schema", "", "the `SCHEMA` of a table that is named without one")
 	f.StringVar(&s.S3Endpoint, "s3-endpoint", "", "the `URL` of an S3-compatible store")
@@ -105,8 +105,8 @@ func (a *app) globalFlags(root *cobra.Command) {
 
 // prepare completes the flags from the variables, and sets the process up.
 func (a *app) prepare(flags *pflag.FlagSet) (err error) {
-	// --lake and --source both pick the place, so either one beats the other's variable.
-	rival := map[string]string{"lake": "source", "source": "lake"}
+	// Of two flags that settle the same thing, either one beats the other's variable.
+	rival := map[string]string{"lake": "source", "source": "lake", "json": "output", "output": "json"}
 	given := map[string]bool{"yes": true, "help": true, "version": true}
 	flags.Visit(func(flag *pflag.Flag) {
 		given[flag.Name], given[rival[flag.Name]] = true, true

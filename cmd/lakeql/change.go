@@ -29,7 +29,7 @@ func (a *app) publishCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := snapshots.Publish(ctx, args[0], lakeql.Publish{IDs: args[1:], DryRun: a.dryRun})
+			result, err := snapshots.Publish(ctx, args[0], lakeql.Publish{IDs: args[1:], Memory: a.memory, DryRun: a.dryRun})
 			notify(result.Notices...)
 			if err != nil {
 				return loadError{error: err, result: result}
@@ -84,7 +84,7 @@ func (a *app) alterCommand() *cobra.Command {
 		Example: "  lakeql alter sales --type 'amount=decimal(18,2)' --rename cust=customer_id",
 		Args:    operands(1, 1),
 		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
-			alter.DryRun = a.dryRun
+			alter.DryRun, alter.Memory = a.dryRun, a.memory
 			return a.printReport(src.Alter(ctx, args[0], alter))
 		}),
 	}

@@ -92,7 +92,7 @@ func (a *app) printCapabilities(can lakeql.Capabilities) {
 		}
 		return []string{name, "no"}
 	}
-	a.table([]string{"source", can.Source}, fact("read-only", can.ReadOnly), fact("query", can.Query),
+	a.table([]string{"type", can.Type}, fact("read-only", can.ReadOnly), fact("query", can.Query),
 		fact("views", can.Views), fact("time travel", can.TimeTravel), fact("rollback", can.Rollback))
 	for _, path := range can.Paths {
 		rows := [][]string{

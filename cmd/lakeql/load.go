@@ -14,7 +14,6 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/endpoint"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/pipe"
 	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -71,9 +70,6 @@ func (a *app) load(ctx context.Context, o *loadFlags, files []string) error {
 	settings, err := config.Resolve(a.settings, dataSource)
 	if err != nil {
 		return err
-	}
-	if load.Engine != "" && settings.Type != config.Trino {
-		return errs.Hint(errs.Unsupported("--engine %s needs a Trino source", load.Engine), "Pick one with --source, or leave --engine out.")
 	}
 	load.DryRun, load.Memory, o.input.Storage = a.dryRun, a.memory, settings.Storage
 	rejects := &rejectsFile{ctx: ctx, location: o.rejects, storage: settings.Storage}

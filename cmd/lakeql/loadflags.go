@@ -46,7 +46,7 @@ func (o *loadFlags) tableFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	f.BoolVar(&l.LoadedAt, "loaded-at", false, "add the column _loaded_at, with the time of the load")
 	f.StringVar(&l.LoadedAtColumn, "loaded-at-column", "", "add that column under this `NAME`")
 	choice(cmd, f, &l.WriteStrategy, "write-strategy", "the `WAY` that rows travel: storage, insert or auto", lakeql.WriteStorage, lakeql.WriteInsert, lakeql.WriteAuto)
-	choice(cmd, f, &l.Engine, "engine", "leave an upsert or a delete to the source's `trino` cluster", lakeql.EngineTrino)
+	choice(cmd, f, &l.Engine, "engine", "leave an upsert, a delete or a replace_partitions to the source's `trino` cluster", lakeql.EngineTrino)
 }
 
 func (o *loadFlags) retryFlags(f *pflag.FlagSet) {
@@ -76,7 +76,7 @@ func (o *loadFlags) rowFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 		l.MinRows, l.MaxRows, err = parseRange(text)
 		return err
 	})
-	value(f, &l.MaxShrink, "max-shrink", "refuse a load that shrinks the table by more than this `PERCENT`", optional(parsePercent))
+	value(f, &l.MaxShrinkPercent, "max-shrink", "refuse a load that shrinks the table by more than this `PERCENT`", optional(parsePercent))
 }
 
 func (o *loadFlags) inputFlags(f *pflag.FlagSet) {

@@ -58,7 +58,10 @@ func list[S ~[]E, E any](items S) S { return append(S{}, items...) }
 func (a *app) printResult(result lakeql.Result, rejects string) {
 	if a.json {
 		result.Tables = list(result.Tables)
-		a.printJSON(result)
+		a.printJSON(struct {
+			lakeql.Result
+			DryRun bool `json:"dry_run"`
+		}{result, a.dryRun})
 		return
 	}
 	switch result.Status {
@@ -86,7 +89,10 @@ func (a *app) printResult(result lakeql.Result, rejects string) {
 		facts = append(facts, []string{"  rejects", rejects})
 	}
 	if result.LoadID != "" {
-		facts = append(facts, []string{"  load id", result.LoadID})
+		result.LoadIDs = []string{result.LoadID}
+	}
+	for _, id := range result.LoadIDs {
+		facts = append(facts, []string{"  load id", id})
 	}
 	a.table(facts...)
 	if result.Plan != nil {

@@ -28,6 +28,7 @@ func (a *app) scanCommand() *cobra.Command {
 			if rows.Limit != nil {
 				scan.Limit = max(*rows.Limit, 1)
 			}
+			scan.Memory = a.memory
 			reader, err := src.Scan(ctx, args[0], scan)
 			if err != nil {
 				return err

@@ -35,13 +35,13 @@ func readerOf(t *testing.T, records ...string) array.RecordReader {
 
 func TestSlicedRecordsWithTheirOwnDictionariesArrive(t *testing.T) {
 	reader := readerOf(t, `[{"kind": "x", "sizes": [9]}, {"kind": "a", "sizes": [1, null]}]`, `[{"kind": "y"}, {"kind": "b"}]`)
-	result, err := recordstest.Read(t.Context(), arrowv17.Input(reader), rows.Options{})
+	result, err := recordstest.Read(t.Context(), rows.SourceOf(arrowv17.Input(reader)), rows.Options{})
 	require.NoError(t, err)
 	require.Equal(t, []string{`{"kind":"a","sizes":[1,null]}`, `{"kind":"b","sizes":null}`}, result.Rows)
 }
 
 func TestAnEmptyReaderStillHasItsColumns(t *testing.T) {
-	result, err := recordstest.Read(t.Context(), arrowv17.Input(readerOf(t)), rows.Options{})
+	result, err := recordstest.Read(t.Context(), rows.SourceOf(arrowv17.Input(readerOf(t))), rows.Options{})
 	require.NoError(t, err)
 	require.Equal(t, "struct<kind: string, sizes: list<long>>", result.Types())
 }
@@ -56,7 +56,7 @@ func (f failing) Err() error { return f.err }
 func TestTheReadersErrorIsNotTakenForTheEnd(t *testing.T) {
 	for _, failure := range []error{errors.New("broken"), fmt.Errorf("cut off: %w", io.EOF)} {
 		for _, reader := range []array.RecordReader{readerOf(t), readerOf(t, `[{}, {}]`)} {
-			_, err := recordstest.Read(t.Context(), arrowv17.Input(failing{reader, failure}), rows.Options{})
+			_, err := recordstest.Read(t.Context(), rows.SourceOf(arrowv17.Input(failing{reader, failure})), rows.Options{})
 			require.ErrorIs(t, err, failure)
 		}
 	}

@@ -63,14 +63,14 @@ func (target Target) everyType(t *testing.T) {
 	for _, column := range extremes {
 		kind, err := schema.ParseType(column.kind)
 		require.NoError(t, err)
-		load.Schema = append(load.Schema, schema.Field{Name: column.name, Type: kind})
+		load.Columns = append(load.Columns, schema.Field{Name: column.name, Type: kind})
 		name := string(render.Quote(nil, column.name)) + ":"
 		low, high, null = append(low, name+column.low), append(high, name+column.high), append(null, name+"null")
 	}
 	object := func(members []string) string { return "{" + strings.Join(members, ",") + "}" }
 	target.mustLoad(t, load, object(low), object(null))
 	// The second load has only the table to tell it the types.
-	load.Schema = nil
+	load.Columns = nil
 	target.mustLoad(t, load, object(high))
 	require.ElementsMatch(t, []string{object(low), object(high), object(null)}, target.lines(t, "types", lakeql.Scan{}))
 }

@@ -111,7 +111,7 @@ func (target Target) prepare(t testing.TB, table string, s step) (lakeql.Load, l
 	}
 	load := target.load(table, s.strategy)
 	load.ID, load.AllowEmpty = s.id, s.allowEmpty
-	load.Schema = schema.Schema{
+	load.Columns = schema.Schema{
 		{Name: "id", Type: schema.Type{Kind: schema.Long}},
 		{Name: "part", Type: schema.Type{Kind: schema.String}},
 		{Name: "note", Type: schema.Type{Kind: schema.String}},

@@ -65,12 +65,12 @@ func TestGuardsRefuseASuspiciousLoad(t *testing.T) {
 		l.load(lakeql.Load{Strategy: strategy}, "n\n1\n2\n3\n4\n")
 		l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: strategy, MinRows: new(int64(2))}, "n\n1\n", "has 1 row,", "at least 2")
 		l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: strategy, MaxRows: new(int64(1))}, "n\n1\n2\n", "at most 1")
-		l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: strategy, MaxShrink: new(25.0)}, "n\n1\n2\n", "50%", "from 4 rows to 2")
-		l.load(lakeql.Load{Strategy: strategy, MaxShrink: new(25.0)}, "n\n1\n2\n3\n")
+		l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: strategy, MaxShrinkPercent: new(25.0)}, "n\n1\n2\n", "50%", "from 4 rows to 2")
+		l.load(lakeql.Load{Strategy: strategy, MaxShrinkPercent: new(25.0)}, "n\n1\n2\n3\n")
 	}
 	l := newLake(t)
 	l.load(lakeql.Load{}, "n\n1\n2\n")
-	remove := lakeql.Load{Strategy: lakeql.Delete, Key: []string{"n"}, MaxShrink: new(10.0)}
+	remove := lakeql.Load{Strategy: lakeql.Delete, Key: []string{"n"}, MaxShrinkPercent: new(10.0)}
 	l.refuses(lakeql.ErrValidation, remove, "n\n1\n", "50%")
 	remove.DryRun = true
 	require.Contains(t, l.load(remove, "n\n1\n").Notices, "a dry run of delete does not look for the rows that it would remove, so --max-shrink is not checked")

@@ -13,7 +13,7 @@ import (
 
 // declared returns the columns whose types the user stated.
 func (r request) declared() schema.Schema {
-	columns := withoutIDs(r.Schema.Clone())
+	columns := withoutIDs(r.Columns.Clone())
 	for _, name := range slices.Sorted(maps.Keys(r.Types)) {
 		if i := columns.Index(name); i >= 0 {
 			columns[i].Type = r.Types[name]
@@ -48,14 +48,14 @@ func (r request) known(table State) (schema.Schema, error) {
 // columns returns the table's schema once it has taken an input with these columns.
 func (r request) columns(table State, input schema.Schema, notice func(string)) (schema.Schema, error) {
 	columns, owner := r.kept(table), "table "+table.Name.String()
-	if len(columns) == 0 && len(r.Schema) == 0 {
+	if len(columns) == 0 && len(r.Columns) == 0 {
 		// A column that has a --type but was not in the sample may still turn up.
 		columns, _ = extend(nil, input, "", true)
 		columns, _ = extend(columns, r.declared(), "", true)
 		return columns, nil
 	}
 	if len(columns) == 0 {
-		columns, owner = r.declared()[:len(r.Schema)], "the endpoint"
+		columns, owner = r.declared()[:len(r.Columns)], "the endpoint"
 	}
 	columns, unknown := extend(columns, input, "", r.NewColumns == lakeql.Add)
 	switch {

@@ -104,7 +104,7 @@ func (d *delivery) checker() (*check.Checker, error) {
 	}
 	return check.New(check.Config{
 		Columns: d.layout.batch, Stamps: d.layout.stamps, Time: d.plan.LoadedAt,
-		NotNull: d.notNull(d.layout), Declared: d.Schema, Validations: d.Validations, ReadOnly: d.ReadOnly, Refuse: d.refuse,
+		NotNull: d.notNull(d.layout), Declared: d.Columns, Validations: d.Validations, ReadOnly: d.ReadOnlyFields, Refuse: d.refuse,
 		Skip: d.OnBadRow == lakeql.Skip, MaxBadRows: d.MaxBadRows, Rejects: d.rejects, Progress: d.meter.addRows,
 	})
 }
@@ -148,7 +148,7 @@ func (d *delivery) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j := &judge{changes: d.plan.Changes, maxShrink: d.MaxShrink, stamped: len(d.layout.stamps) > 0}
+	j := &judge{changes: d.plan.Changes, maxShrink: d.MaxShrinkPercent, stamped: len(d.layout.stamps) > 0}
 	if d.inAll != nil {
 		if err := sameLoad(*d.inAll, receipt.Digest); err != nil {
 			return err

@@ -13,9 +13,9 @@ func (d *delivery) explain(ctx context.Context, added int64) error {
 	plan := &lakeql.Plan{Columns: d.layout.changes[0].Schema, Partitioning: d.layout.changes[0].Partitioning}
 	for _, change := range d.plan.Changes {
 		switch {
-		case d.MaxShrink == nil || change.Remove == RemoveNothing:
+		case d.MaxShrinkPercent == nil || change.Remove == RemoveNothing:
 		case change.Remove == RemoveAll:
-			if err := checkShrink(ctx, change.Table, *d.MaxShrink, added, nil); err != nil {
+			if err := checkShrink(ctx, change.Table, *d.MaxShrinkPercent, added, nil); err != nil {
 				return err
 			}
 		default:

@@ -40,11 +40,11 @@ func (r request) checkAbsent(target schema.Schema, reader rows.Reader, l layout,
 
 // needs returns why the input must have a column, as the end of a sentence, or nil.
 func (r request) needs(column schema.Field, l layout) error {
-	declared := r.Schema.Index(column.Name)
+	declared := r.Columns.Index(column.Name)
 	switch {
 	case slices.Contains(l.changes[0].Key, column.Name):
 		return errs.Validation("which is part of the key")
-	case column.Required || declared >= 0 && r.Schema[declared].Required:
+	case column.Required || declared >= 0 && r.Columns[declared].Required:
 		return errs.Validation("which is required")
 	case r.keyed() && l.changes[0].Table.State().Schema.Index(column.Name) >= 0:
 		return errs.Hint(errs.Validation("and upsert replaces whole rows"), "Add the column to the input, even if it is empty.")
@@ -58,7 +58,7 @@ func (r request) needs(column schema.Field, l layout) error {
 // pen, which would leave the intended column to inference.
 func (r request) checkTypes(target schema.Schema, reader rows.Reader, table State) error {
 	for name := range r.Types {
-		if reader.Columns().Index(name) >= 0 || r.kept(table).Index(name) >= 0 || r.Schema.Index(name) >= 0 {
+		if reader.Columns().Index(name) >= 0 || r.kept(table).Index(name) >= 0 || r.Columns.Index(name) >= 0 {
 			continue
 		}
 		if target.Index(name) < 0 || slices.ContainsFunc(reader.Absent(target), func(a rows.Absence) bool { return schema.SameName(a.Column, name) }) {

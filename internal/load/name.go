@@ -96,3 +96,17 @@ func Lookup(ctx context.Context, dest Destination, table string) ([]Table, error
 }
 
 func isInstant(t schema.Type) bool { return t.Kind == schema.Timestamptz || t.Kind == schema.Timestamp }
+
+// The names of lakeql's own tables. Listings hide all that start with Reserved.
+const (
+	Reserved      = "_lakeql_"
+	PendingPrefix = Reserved + "pending_"
+)
+
+// CheckUnreserved refuses a name that lakeql keeps for its own tables.
+func CheckUnreserved(name Name) error {
+	if strings.HasPrefix(strings.ToLower(name.Table), Reserved) {
+		return errs.Config("table name %s starts with %s, which marks lakeql's own tables", errs.Quote(name.Table), Reserved)
+	}
+	return nil
+}

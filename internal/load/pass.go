@@ -55,7 +55,7 @@ func (p *pass) recognise(ctx context.Context) (done bool, err error) {
 // load reads the input once, and commits it.
 func (p *pass) load(ctx context.Context) error {
 	p.meter.restart(p.size)
-	if len(p.reader.Columns()) == 0 && len(p.kept(p.tables[0].State())) == 0 && len(p.Schema) == 0 {
+	if len(p.reader.Columns()) == 0 && len(p.kept(p.tables[0].State())) == 0 && len(p.Columns) == 0 {
 		return p.withoutColumns(ctx)
 	}
 	l, err := p.layout(p.tables, p.reader.Columns(), p.notices.add)

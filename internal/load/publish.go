@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -12,19 +11,16 @@ import (
 // Publish commits the staged loads that write holds, as one load. The caller closes write.
 func Publish(ctx context.Context, path lakeql.Path, write Write, changes []Change, receipts []Receipt) (lakeql.Result, error) {
 	result := lakeql.Result{Strategy: receipts[0].Strategy, WriteStrategy: path.WriteStrategy}
-	ids := make([]string, len(receipts))
-	for i, receipt := range receipts {
-		if ids[i] = receipt.ID; receipt.Strategy != result.Strategy {
+	for _, receipt := range receipts {
+		if receipt.Strategy != result.Strategy {
 			return result, errs.Config("load %q is a %s and %q a %s: one publish has one strategy",
-				ids[0], result.Strategy, receipt.ID, receipt.Strategy)
+				receipts[0].ID, result.Strategy, receipt.ID, receipt.Strategy)
 		}
 	}
-	result.LoadID = strings.Join(ids, ",")
 	halfDone, err := commit(ctx, write, &judge{changes: changes, receipts: receipts}, &result)
 	switch {
 	case halfDone:
-		err = errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "%s has the loads, but its twin does not yet: %w",
-			changes[0].Table.State().Name, errs.Typed(err)), "Publish them again.")
+		err = HalfDone(changes[0].Table.State().Name.String()+" has the loads, but its twin does not yet", errs.Typed(err))
 	case errors.Is(err, ErrStale):
 		err = errs.Hint(errs.New(lakeql.ErrConflict, "the staged files no longer fit the table's schema or partitioning"),
 			"Discard them, and stage the loads again.")
@@ -49,7 +45,7 @@ func commit(ctx context.Context, write Write, j *judge, result *lakeql.Result) (
 			result.RowsWritten += receipt.Rows
 		}
 		result.RowsDeleted += outcome.RowsDeleted
-		table.Snapshot, table.Files, table.Bytes = outcome.Snapshot, outcome.Files, outcome.Bytes
+		table.Snapshot, table.FilesWritten, table.BytesWritten = outcome.Snapshot, outcome.Files, outcome.Bytes
 	}
 	return err != nil && len(outcomes) > 0 && len(outcomes) < len(j.changes), err
 }

@@ -91,10 +91,10 @@ func (r request) checkCombinations() error {
 		{len(r.PartitionBy) > 0 && len(r.Folders) > 0, "--partition-by cannot be given beside an endpoint's partitioning"},
 		{r.Position != "" && r.Writer == "", "a position needs a writer's name"},
 		{r.Writer != "" && (r.Once || r.Stage || r.NewFilesOnly), "a stream cannot use --once, --stage or --new-files-only"},
-		{r.Stage && (r.NewFilesOnly || r.MaxShrink != nil), "--stage cannot be combined with --new-files-only or --max-shrink"},
+		{r.Stage && (r.NewFilesOnly || r.MaxShrinkPercent != nil), "--stage cannot be combined with --new-files-only or --max-shrink"},
 		{negative(r.MaxBadRows) || negative(r.MinRows) || negative(r.MaxRows), "--max-bad-rows and --expect-rows cannot be negative"},
 		{r.MinRows != nil && r.MaxRows != nil && *r.MinRows > *r.MaxRows, "--expect-rows has its minimum above its maximum"},
-		{r.MaxShrink != nil && !(*r.MaxShrink >= 0 && *r.MaxShrink <= 100), "--max-shrink is a percentage from 0 to 100"},
+		{r.MaxShrinkPercent != nil && !(*r.MaxShrinkPercent >= 0 && *r.MaxShrinkPercent <= 100), "--max-shrink is a percentage from 0 to 100"},
 		{r.MaxPartitions < 0 || r.TargetFileSize < 0, "--max-partitions and the target file size cannot be negative"},
 		{r.Memory < leastMemory, "--memory must be at least 64 MiB"},
 	} {

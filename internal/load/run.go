@@ -47,7 +47,7 @@ type run struct {
 // Run loads in into dest. Its error is a *lakeql.Error.
 func Run(ctx context.Context, dest Destination, load lakeql.Load, in lakeql.Input) (lakeql.Result, error) {
 	request, err := newRequest(load, dest.Path())
-	r := &run{request: request, dest: dest, input: in, meter: meter{report: load.Progress}}
+	r := &run{request: request, dest: dest, input: rows.SourceOf(in), meter: meter{report: load.Progress}}
 	r.result = lakeql.Result{LoadID: load.ID, Strategy: request.Strategy, WriteStrategy: dest.Path().WriteStrategy}
 	if load.Once {
 		r.result.LoadID = ""

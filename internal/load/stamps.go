@@ -71,5 +71,5 @@ func (r request) stamps(columns, input schema.Schema, loadedAt string, notice fu
 }
 
 func (r request) readOnly(column string) bool {
-	return slices.ContainsFunc(r.ReadOnly, func(name string) bool { return schema.SameName(name, column) })
+	return slices.ContainsFunc(r.ReadOnlyFields, func(name string) bool { return schema.SameName(name, column) })
 }

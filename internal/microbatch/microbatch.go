@@ -41,7 +41,7 @@ func New(send Load, load lakeql.Load) (*Committer, error) {
 		{load.ID != "", "a load id (--load-id)"}, {load.Once, "--once"}, {load.Position != "", "Load.Position"},
 		{load.Stage, "--stage"}, {load.DryRun, "--dry-run"}, {load.NewFilesOnly, "--new-files-only"},
 		{load.ResetSchema, "--reset-schema"},
-		{load.MinRows != nil || load.MaxRows != nil, "--expect-rows"}, {load.MaxShrink != nil, "--max-shrink"},
+		{load.MinRows != nil || load.MaxRows != nil, "--expect-rows"}, {load.MaxShrinkPercent != nil, "--max-shrink"},
 	} {
 		if option.set {
 			return nil, errs.Hint(errs.Config("%s does not go with a stream (--commit-every)", option.name),

@@ -17,6 +17,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/microbatch"
 	"github.com/lakeqlgo/lakeql-go/internal/read"
 	"github.com/lakeqlgo/lakeql-go/internal/read/chunk"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/stream"
 )
@@ -155,7 +156,7 @@ func (l *loader) commit(ctx context.Context, last bool) (err error) {
 	if last || end == 0 && len(l.pending) > chunk.Most { // the load refuses a row that long, and names its line
 		end = len(l.pending)
 	}
-	var piece lakeql.Input
+	var piece rows.Source
 	switch {
 	case end == 0:
 		return nil
@@ -170,7 +171,7 @@ func (l *loader) commit(ctx context.Context, last bool) (err error) {
 	if l.pending = slices.Delete(l.pending, 0, end); blank {
 		return nil
 	}
-	result, err := l.committer.Commit(ctx, piece, "")
+	result, err := l.committer.Commit(ctx, rows.InputOf(piece), "")
 	if err == nil {
 		l.add(result)
 	}
@@ -194,7 +195,7 @@ func (l *loader) add(result lakeql.Result) {
 			total.Tables = append(total.Tables, lakeql.TableResult{})
 		}
 		before := total.Tables[i]
-		table.Snapshot, table.Files, table.Bytes = cmp.Or(table.Snapshot, before.Snapshot), table.Files+before.Files, table.Bytes+before.Bytes
+		table.Snapshot, table.FilesWritten, table.BytesWritten = cmp.Or(table.Snapshot, before.Snapshot), table.FilesWritten+before.FilesWritten, table.BytesWritten+before.BytesWritten
 		total.Tables[i] = table
 	}
 	for _, text := range result.Notices {

@@ -31,7 +31,7 @@ type table struct {
 
 func (s *table) Load(ctx context.Context, _ lakeql.Load, in lakeql.Input) (lakeql.Result, error) {
 	time.Sleep(s.delay)
-	read, err := recordstest.Read(ctx, in, rows.Options{Known: recordstest.Columns("n: long, text: string"), Memory: 64 << 20})
+	read, err := recordstest.Read(ctx, rows.SourceOf(in), rows.Options{Known: recordstest.Columns("n: long, text: string"), Memory: 64 << 20})
 	if err == nil && len(read.Bad) > 0 {
 		err = errs.Validation("%s", read.Bad[0])
 	}
@@ -41,7 +41,7 @@ func (s *table) Load(ctx context.Context, _ lakeql.Load, in lakeql.Input) (lakeq
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.batches = append(s.batches, read.Rows)
-	return lakeql.Result{Status: lakeql.Committed, RowsWritten: int64(len(read.Rows)), Tables: []lakeql.TableResult{{Files: 1}}}, nil
+	return lakeql.Result{Status: lakeql.Committed, RowsWritten: int64(len(read.Rows)), Tables: []lakeql.TableResult{{FilesWritten: 1}}}, nil
 }
 
 // session is a load of what the test writes, with a commit each second.
@@ -97,7 +97,7 @@ func TestAStreamMayPauseAnywhere(t *testing.T) {
 				require.NoError(t, s.err, "%q, then %q", text[:pause], text[pause:])
 				require.Equal(t, want, slices.Concat(s.batches...), "%q, then %q", text[:pause], text[pause:])
 				require.Equal(t, int64(3), s.total.RowsWritten)
-				require.Equal(t, int64(len(s.batches)), s.total.Tables[0].Files)
+				require.Equal(t, int64(len(s.batches)), s.total.Tables[0].FilesWritten)
 			})
 		}
 	}

@@ -52,3 +52,18 @@ type SQL interface {
 	Query(ctx context.Context, sql string) (array.RecordReader, error)
 	DedupeView(ctx context.Context, table string, view lakeql.DedupeView) (lakeql.Report, error)
 }
+
+// Transactional is all that a source on a SQL server with transactions offers.
+type Transactional interface {
+	Source
+	SQL
+}
+
+// Own is an interface that only a type which embeds Mark can implement, so that interfaces which
+// embed it can gain methods.
+type Own interface{ own() }
+
+// Mark implements Own.
+type Mark struct{}
+
+func (Mark) own() {}

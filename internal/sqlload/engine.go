@@ -62,7 +62,7 @@ func (e Engine) list(ctx context.Context, catalog, schema, kind string) ([]strin
 	all, err := e.relations(ctx, catalog, schema, kind)
 	names := []string{}
 	for _, name := range all {
-		if !e.Hidden(name.Schema) && !strings.HasPrefix(name.Table, Reserved) {
+		if !e.Hidden(name.Schema) && !strings.HasPrefix(name.Table, load.Reserved) {
 			names = append(names, load.Name{Schema: name.Schema, Table: name.Table}.String())
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 // LoadsTable is the table, one in each schema, that holds what lakeql knows of the others. Its
 // columns, the kinds and the JSON of the bodies are a stored format.
-const LoadsTable = Reserved + "loads"
+const LoadsTable = load.Reserved + "loads"
 
 // LoadsName names the LoadsTable of a table's schema.
 func LoadsName(beside load.Name) load.Name {

@@ -1,7 +1,6 @@
 package sqlload
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -151,20 +150,15 @@ func (s SQL) Newest(table Relation, key []string) (string, error) {
 // OlderThan is the FROM clause of the rows whose column, or else whose load time, is before cutoff.
 // The session's time zone must be UTC.
 func (s SQL) OlderThan(table Relation, column string, cutoff time.Time) (string, error) {
-	if column = cmp.Or(column, table.LoadedAtColumn()); column == "" {
-		return "", errs.Hint(errs.Config("table %s has no column with the time of the load", table.Name), "Name another with --time-column.")
+	readable := table.State
+	readable.Schema = table.Columns.Schema() // with those that the server computes
+	c, err := readable.TimeColumn(column)
+	if err != nil {
+		return "", err
 	}
-	picked := table.Columns.Pick(column)
-	if len(picked) == 0 {
-		return "", errs.Config("table %s has no column %s", table.Name, errs.Quote(column))
-	}
-	c, layout := picked[0], "2006-01-02 15:04:05.000000"
-	switch c.Type.Kind {
-	case schema.Date:
+	layout := "2006-01-02 15:04:05.000000"
+	if c.Type.Kind == schema.Date {
 		layout = time.DateOnly
-	case schema.Timestamp, schema.Timestamptz:
-	default:
-		return "", errs.Config("column %s is a %s, and holds no date", errs.Quote(c.Name), c.Type)
 	}
 	return s.Name(table.Name) + " WHERE " + s.Quote(c.Name) + " < CAST(" + s.Literal(cutoff.UTC().Format(layout)) + " AS " + s.Type(c.Type) + ")", nil
 }

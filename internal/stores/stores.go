@@ -26,7 +26,7 @@ func New(config storage.Config, roots ...string) (storage.Store, error) {
 	}
 	remote := func() (storage.Store, error) {
 		if config.Client == storage.MinIO {
-			return minio.New(config)
+			return minio.New(context.Background(), config)
 		}
 		return s3.New(context.Background(), config)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // List yields the files below a folder. It follows symbolic links to files, but not to folders.
-func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
+func (s *store) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
 	return func(yield func(storage.Info, error) bool) {
 		walk(ctx, folder, func(info storage.Info, err error) bool {
 			return err == nil && isPartial(path.Base(info.Location)) || yield(info, err)
@@ -25,7 +25,7 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info,
 
 // Uploads yields the hidden files that writers are writing or have abandoned. Each has its own
 // location, and counts as started when it was last written to.
-func (s *Store) Uploads(ctx context.Context, folder string) iter.Seq2[storage.Upload, error] {
+func (s *store) Uploads(ctx context.Context, folder string) iter.Seq2[storage.Upload, error] {
 	return func(yield func(storage.Upload, error) bool) {
 		walk(ctx, folder, func(info storage.Info, err error) bool {
 			if err != nil {

@@ -1,7 +1,7 @@
 // Package local keeps objects as files on this machine's disk.
 //
 // A file gets its name only once it is whole and synced. Until then it is a hidden file in the same
-// folder, which [Store.List] leaves out and [Store.Uploads] reports.
+// folder, which [storage.Store.List] leaves out and [storage.Store.Uploads] reports.
 package local
 
 import (
@@ -19,15 +19,15 @@ import (
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
-// Store is a [storage.Store] for plain paths and file:// locations.
-type Store struct {
+// store is a [storage.Store] for plain paths and file:// locations.
+type store struct {
 	folders folders
 }
 
 // New returns a store. It removes a folder that it leaves empty if it made that folder, or if the
 // folder lies below one of roots.
-func New(roots ...string) *Store {
-	s := &Store{folders: folders{made: map[string]bool{}}}
+func New(roots ...string) storage.Store {
+	s := &store{folders: folders{made: map[string]bool{}}}
 	for _, root := range roots {
 		if path, err := pathOf(context.Background(), root); err == nil && root != "" {
 			s.folders.roots = append(s.folders.roots, path)
@@ -37,7 +37,7 @@ func New(roots ...string) *Store {
 }
 
 // Put writes a whole file.
-func (s *Store) Put(ctx context.Context, location string, data []byte) error {
+func (s *store) Put(ctx context.Context, location string, data []byte) error {
 	w, err := s.Create(ctx, location)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (s *Store) Put(ctx context.Context, location string, data []byte) error {
 }
 
 // Create starts a file, and makes the folders above it.
-func (s *Store) Create(ctx context.Context, location string) (storage.Writer, error) {
+func (s *store) Create(ctx context.Context, location string) (storage.Writer, error) {
 	path, err := pathOf(ctx, location)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (s *Store) Create(ctx context.Context, location string) (storage.Writer, er
 }
 
 // Get reads a file from its start.
-func (s *Store) Get(ctx context.Context, location string) (io.ReadCloser, error) {
+func (s *store) Get(ctx context.Context, location string) (io.ReadCloser, error) {
 	file, err := open(ctx, location)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (s *Store) Get(ctx context.Context, location string) (io.ReadCloser, error)
 }
 
 // Open gives random access to a file.
-func (s *Store) Open(ctx context.Context, location string) (storage.Object, error) {
+func (s *store) Open(ctx context.Context, location string) (storage.Object, error) {
 	file, err := open(ctx, location)
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (s *Store) Open(ctx context.Context, location string) (storage.Object, erro
 }
 
 // Delete removes files.
-func (s *Store) Delete(ctx context.Context, locations ...string) error {
+func (s *store) Delete(ctx context.Context, locations ...string) error {
 	for _, location := range locations {
 		path, err := pathOf(ctx, location)
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 func ExampleNew() {
 	ctx := context.Background()
 	config := storage.Config{Endpoint: "http://localhost:9000"}
-	store, err := minio.New(config)
+	store, err := minio.New(ctx, config)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package minio
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -23,7 +24,7 @@ const roleTimeout = 5 * time.Second
 
 // New returns a store for s3:// locations, and sends no request. What config leaves empty comes from
 // the AWS_* and MINIO_* variables, the AWS credentials file and the machine's role.
-func New(config storage.Config) (storage.Store, error) {
+func New(_ context.Context, config storage.Config) (storage.Store, error) {
 	config.Endpoint = cmp.Or(config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com")
 	if err := bucket.Check(config); err != nil {
 		return nil, err

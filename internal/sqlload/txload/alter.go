@@ -84,7 +84,7 @@ func (d *destination) planAlter(t *table, alter lakeql.Alter) (a alteration, err
 		}
 		if c.Name != to.Name {
 			// By way of a spare name, two columns can swap theirs.
-			spare := sqlload.Reserved + strconv.Itoa(i)
+			spare := load.Reserved + strconv.Itoa(i)
 			away, back = append(away, d.Dialect.RenameColumn(t.name, c.Name, spare)), append(back, d.Dialect.RenameColumn(t.name, spare, to.Name))
 		}
 	}

@@ -51,7 +51,7 @@ func (d *destination) Path() lakeql.Path {
 // Resolve leaves the catalog out, since a connection reaches only one.
 func (d *destination) Resolve(name load.Name) (load.Name, error) {
 	name.Schema = cmp.Or(name.Schema, d.Schema)
-	err := cmp.Or(sqlload.CheckUnreserved(name), d.Dialect.CheckName(name))
+	err := cmp.Or(load.CheckUnreserved(name), d.Dialect.CheckName(name))
 	name.Catalog = ""
 	return name, err
 }

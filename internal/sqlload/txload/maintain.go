@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -16,36 +15,41 @@ import (
 // retention, and has the server reclaim their space.
 func (s *Source) Maintain(ctx context.Context, table string, maintain lakeql.Maintain) (result lakeql.MaintainResult, err error) {
 	defer s.public(&err)
-	if maintain.Engine != "" {
-		return result, errs.Unsupported("this source does its own upkeep, and cannot use engine %s", maintain.Engine)
+	return load.Maintain(maintain, func(result *lakeql.MaintainResult) error { return s.maintain(ctx, table, maintain, result) })
+}
+
+func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
+	if err := load.NoEngine(maintain.Engine); err != nil {
+		return err
 	}
+	load.NoteNoSnapshots(maintain, result)
 	name, err := load.Resolve(s.dest, table)
 	if err != nil {
-		return result, err
+		return err
 	}
 	// A first load that died has left a pending table, and no table.
 	tables, missing := s.lookup(ctx, table)
 	if missing != nil && !errors.Is(missing, lakeql.ErrNotFound) {
-		return result, missing
+		return missing
 	}
 	result.Tables = []string{}
 	if maintain.DeleteOlderThan > 0 && missing == nil {
-		if err := s.dest.expire(ctx, tables, maintain, &result); err != nil {
-			return result, err
+		if err := s.dest.expire(ctx, tables, maintain, result); err != nil {
+			return err
 		}
 	}
-	if err := s.engine().DropAbandoned(ctx, name, maintain, &result); err != nil || result.PendingDropped == 0 && missing != nil {
-		return result, cmp.Or(err, missing)
+	if err := s.engine().DropAbandoned(ctx, name, maintain, result); err != nil || result.PendingDropped == 0 && missing != nil {
+		return cmp.Or(err, missing)
 	}
 	for _, t := range tables {
 		result.Tables = append(result.Tables, t.name.String())
 		for _, statement := range s.dest.Dialect.Compact(t.name) {
-			if err := s.engine().Upkeep(ctx, statement, maintain, &result); err != nil {
-				return result, err
+			if err := s.engine().Upkeep(ctx, statement, maintain, result); err != nil {
+				return err
 			}
 		}
 	}
-	return result, nil
+	return nil
 }
 
 // expire removes the rows that are older than maintain allows, from all tables in one transaction.

@@ -13,7 +13,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// Source has the methods of package source. Adapters embed it, so it exports nothing else.
+// Source implements source.Transactional.
 type Source struct{ dest *destination }
 
 // New returns the source on a server. It does not connect.
@@ -37,6 +37,9 @@ func (s *Source) lookup(ctx context.Context, name string) ([]*table, error) {
 // Load writes an input to a table, all or nothing.
 func (s *Source) Load(ctx context.Context, request lakeql.Load, in lakeql.Input) (result lakeql.Result, err error) {
 	defer s.public(&err)
+	if err := load.NoEngine(request.Engine); err != nil {
+		return result, err
+	}
 	return load.Run(ctx, writable{s.dest}, request, in)
 }
 
@@ -56,7 +59,7 @@ func (s *Source) Position(ctx context.Context, table, writer string) (position s
 // Capabilities says what the source can do. It asks the server whether it is read-only.
 func (s *Source) Capabilities(ctx context.Context) (capabilities lakeql.Capabilities, err error) {
 	defer s.public(&err)
-	capabilities = lakeql.Capabilities{Source: s.dest.Kind, Paths: []lakeql.Path{}, Query: true, Views: true}
+	capabilities = lakeql.Capabilities{Type: s.dest.Kind, Paths: []lakeql.Path{}, Query: true, Views: true}
 	if _, capabilities.ReadOnly, err = s.dest.Dialect.About(ctx, s.dest.DB); err == nil && !capabilities.ReadOnly {
 		capabilities.Paths = append(capabilities.Paths, s.dest.Path())
 	}

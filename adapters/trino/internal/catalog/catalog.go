@@ -83,7 +83,7 @@ func (c Catalog) Resolve(name load.Name) (load.Name, error) {
 	if c.Connector == Hive && name.Catalog == c.Name && (unsafeInHive.MatchString(name.Schema) || unsafeInHive.MatchString(name.Table)) {
 		return name, errs.Config("%s cannot be a Hive table's name, which becomes a folder's: it holds a slash or a character beyond U+FFFF, or starts with a dot", errs.Quote(name.String()))
 	}
-	return name, sqlload.CheckUnreserved(name)
+	return name, load.CheckUnreserved(name)
 }
 
 // Relation is what a name stands for.

@@ -18,7 +18,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -72,7 +71,7 @@ type Table struct {
 }
 
 // backingPrefix starts the name of a table behind a view.
-const backingPrefix = sqlload.Reserved + "data_"
+const backingPrefix = load.Reserved + "data_"
 
 var backingName = regexp.MustCompile(`\b` + backingPrefix + `[0-9a-f]{32}\b`)
 

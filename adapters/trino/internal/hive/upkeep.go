@@ -8,6 +8,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
@@ -32,9 +33,9 @@ func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) error {
 
 // Maintain removes the folders that full loads have replaced, and abandoned uploads.
 func (t *Table) Maintain(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	grace, uploadAge := t.dest.Grace, 24*time.Hour
+	grace, uploadAge := t.dest.Grace, load.MinAge(maintain)
 	if maintain.MinAge != nil {
-		grace, uploadAge = *maintain.MinAge, *maintain.MinAge
+		grace = *maintain.MinAge
 	}
 	if t.busy {
 		result.Notices = append(result.Notices, "a load of "+t.state.Name.String()+" is running or was cut off; old folders stay until a load has ended")

@@ -90,7 +90,7 @@ func noSnapshot(t *Table, id int64) error {
 	return errs.Hint(errs.New(lakeql.ErrNotFound, "%s has no snapshot %d", t.state.Name, id), showHistory)
 }
 
-// ErrNotLogged is the cause of Rollback's error for a pair whose loads did not go through SQL.
+// ErrNotLogged is the cause of the error for a pair whose loads did not go through SQL.
 var ErrNotLogged = errors.New("no load by SQL ties the snapshots of the two tables together")
 
 // Logged reports whether any load of the table went through SQL.
@@ -155,10 +155,22 @@ func (t *Table) earlier(id int64) (int64, error) {
 	return s.parent, nil
 }
 
+// InLatest returns the snapshot of T_latest that goes with one of either table.
+func InLatest(all, latest *Table, id int64) (int64, error) {
+	if latest.lineage.byID[id] != nil {
+		return id, nil
+	}
+	pair, err := earlierPair(all, latest, id)
+	if err != nil {
+		return 0, err
+	}
+	return pair[1], nil
+}
+
 // earlierPair returns the snapshots that both tables had after one load.
 func earlierPair(all, latest *Table, id int64) ([]int64, error) {
-	unlogged := errs.Hint(errs.Unsupported("cannot roll back %s and %s: %w", all.state.Name, latest.state.Name, ErrNotLogged),
-		"Roll each table back by its own name.")
+	unlogged := errs.Hint(errs.Unsupported("cannot take %s and %s back together: %w", all.state.Name, latest.state.Name, ErrNotLogged),
+		"Give each table by its own name.")
 	var chosen *attempt
 	if id == 0 {
 		loads := slices.DeleteFunc(slices.Clone(all.attempts), func(a *attempt) bool { return a.status != live || a.ID == "" })

@@ -39,9 +39,9 @@ func startRelay(ctx context.Context, lake Lake, pending load.Name, plan load.Pla
 	go func() {
 		defer close(r.loaded)
 		r.result, r.err = lake.Load(ctx, lakeql.Load{
-			Table: LakeName(pending), Strategy: lakeql.FullLoad, AllowEmpty: true, Schema: r.columns,
+			Table: LakeName(pending), Strategy: lakeql.FullLoad, AllowEmpty: true, Columns: r.columns,
 			Memory: plan.Memory, TargetFileSize: plan.TargetFileSize,
-		}, relayInput{r})
+		}, rows.InputOf(relayInput{r}))
 	}()
 	return r
 }

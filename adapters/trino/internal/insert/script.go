@@ -147,7 +147,7 @@ func (t *Table) swap(change load.Change, from source, example bool) script {
 		s.prepare = append(s.prepare, insertInto(s.next, change.Schema, from))
 	}
 	if t.state.Exists {
-		s.old = t.beside(sqlload.Reserved + "old_" + unique) // not a pending table: for a moment it has the only copy
+		s.old = t.beside(load.Reserved + "old_" + unique) // not a pending table: for a moment it has the only copy
 		s.commit = []string{dialect.Rename(name, s.old)}
 	}
 	s.commit = append(s.commit, dialect.Rename(s.next, name))

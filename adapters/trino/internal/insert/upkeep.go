@@ -7,11 +7,9 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // defaultKeepFor is Trino's own default for expiry.
@@ -91,13 +89,9 @@ func (t *Table) compact(ctx context.Context, maintain lakeql.Maintain, result *l
 }
 
 func (t *Table) deleteOld(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	at := t.state.Schema.Index(maintain.TimeColumn)
-	if at < 0 {
-		return errs.Hint(errs.Config("%s has no time column %s", t.state.Name, errs.Quote(maintain.TimeColumn)), "Name one with --time-column.")
-	}
-	f := t.state.Schema[at]
-	if kind := f.Type.Kind; kind != schema.Date && kind != schema.Timestamp && kind != schema.Timestamptz {
-		return errs.Config("column %s is a %s, not a date or a timestamp", errs.Quote(f.Name), f.Type)
+	f, err := t.state.TimeColumn(maintain.TimeColumn)
+	if err != nil {
+		return err
 	}
 	limit := time.Now().UTC().Add(-maintain.DeleteOlderThan).Format("2006-01-02 15:04:05.000000")
 	old := fmt.Sprintf("%s WHERE %s < CAST(TIMESTAMP '%s' AS %s)", dialect.SQL.Name(t.state.Name), dialect.SQL.Quote(dialect.Fold(f.Name)), limit, dialect.SQL.Type(f.Type))

@@ -109,15 +109,16 @@ func TestTheFallBackToTheLocalLake(t *testing.T) {
 func TestMistakesNameTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"source: {}": `lakeql.yaml:1: top level: unknown key "source"`,
-		"sources:\n  other:\n    type: iceberg\n    host: a":         `lakeql.yaml:4: sources.other: unknown key "host"`,
-		"sources: {default: {type: iceberg, storage: {key: a}}}":     `sources.default.storage: unknown key "key"`,
-		"sources: {default: {location: a}}":                          "needs a type",
-		"sources: {default: {type: trino, port: [1]}}":               "sources.default.port: expected a single value",
-		"sources: {default: {type: trino, timeout: 30}}":             "sources.default.timeout: expected a duration",
-		"sources: {default: {type: trino, host: '${TEST_NOT_SET}'}}": "the variable TEST_NOT_SET is not set",
-		"sources: {default: {type: trino, lake: default}}":           "must name a source of type iceberg",
-		"sources: {default: {type: trino, host: a, host: b}}":        "each key once",
-		"sources: {a: {type: trino}, b: {type: fabric}}":             "--source (a, b)",
+		"sources:\n  other:\n    type: iceberg\n    host: a":             `lakeql.yaml:4: sources.other: unknown key "host"`,
+		"sources: {default: {type: iceberg, storage: {key: a}}}":         `sources.default.storage: unknown key "key"`,
+		"sources: {default: {location: a}}":                              "needs a type",
+		"sources: {default: {type: trino, port: [1]}}":                   "sources.default.port: expected a single value",
+		"sources: {default: {type: trino, timeout: 30}}":                 "sources.default.timeout: expected a duration",
+		"sources: {default: {type: trino, host: '${TEST_NOT_SET}'}}":     "the variable TEST_NOT_SET is not set",
+		"sources: {default: {type: trino, lake: default}}":               "must name a source of type iceberg",
+		"sources: {default: {type: trino, host: a, host: b}}":            "each key once",
+		"sources: {a: {type: trino}, b: {type: fabric}}":                 "--source (a, b)",
+		"sources: {default: {type: iceberg, retention: {keep_for: 0s}}}": "retention.keep_for: expected more than 0",
 		"sources: [": "lakeql.yaml: line 1",
 		"":           `lakeql.yaml has no source "default"`,
 	} {
@@ -130,4 +131,13 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 
 func TestTheExampleFileIsValid(t *testing.T) {
 	require.Equal(t, config.Trino, resolve(t, config.Flags{Config: "../../../../examples/lakeql.yaml", Source: "hive"}).Type)
+}
+
+func TestALakesCatalogNeverGoesToTrinoAsAName(t *testing.T) {
+	inFolderWith(t, "sources: {default: {type: trino, host: a, catalog: iceberg}}")
+	s, err := config.Resolve(config.Flags{Catalog: "hive"}, "")
+	require.NoError(t, err)
+	require.Equal(t, "hive", s.Trino.Catalog)
+	_, err = config.Resolve(config.Flags{Catalog: "postgres://user:secret@db/catalog"}, "")
+	require.ErrorIs(t, err, lakeql.ErrConfig)
 }

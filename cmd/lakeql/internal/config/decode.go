@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,6 +23,8 @@ type (
 	size int64
 	// retries is a count in which the file's 0 becomes the adapter's "never".
 	retries int
+	// nonZero refuses 0, which the adapter would take for its default.
+	nonZero struct{ into any }
 )
 
 // decoder fills settings from YAML nodes. Its errors never show a value, which may be a secret.
@@ -107,6 +110,10 @@ func setScalar(node *yaml.Node, into any) error {
 	case *int:
 		if *into, err = strconv.Atoi(text); err != nil || *into < 0 {
 			err = errors.New("expected a whole number")
+		}
+	case nonZero:
+		if err = setScalar(node, into.into); err == nil && reflect.ValueOf(into.into).Elem().IsZero() {
+			err = errors.New("expected more than 0")
 		}
 	case *retries:
 		if err = setScalar(node, (*int)(into)); *into == 0 {

@@ -84,8 +84,8 @@ func (s *Source) override(flags Flags) error {
 	for flag, given := range map[string]bool{
 		"--lake":         flags.Lake != "",
 		"--catalog-name": flags.CatalogName != "",
-		// The lake behind a Trino source is that of one catalog only.
-		"--catalog": flags.Catalog != "" && (s.Type == Postgres || s.Lake != nil && flags.Catalog != s.Trino.Catalog),
+		// A URL is for a lake, and may hold a password. The lake behind a Trino source is that of one catalog only.
+		"--catalog": flags.Catalog != "" && (s.Type == Postgres || strings.Contains(flags.Catalog, ":") || s.Lake != nil && flags.Catalog != s.Trino.Catalog),
 	} {
 		if given {
 			return errs.Config("%s does not apply to the %s source %s", flag, s.Type, errs.Quote(s.Name))

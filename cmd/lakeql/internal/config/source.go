@@ -79,7 +79,7 @@ func icebergKeys(c *iceberg.Config) keys {
 		"location":         &c.Location,
 		"catalog":          &c.Catalog,
 		"catalog_name":     &c.CatalogName,
-		"table_properties": &c.Properties,
+		"table_properties": &c.TableProperties,
 		"rest": keys{
 			"token":      &c.REST.Token,
 			"credential": &c.REST.Credential,
@@ -88,9 +88,9 @@ func icebergKeys(c *iceberg.Config) keys {
 			"warehouse":  &c.REST.Warehouse,
 		},
 		"retention": keys{
-			"keep_snapshots": &c.Retention.KeepSnapshots,
-			"keep_for":       &c.Retention.KeepFor,
-			"max_snapshots":  &c.Retention.MaxSnapshots,
+			"keep_snapshots": nonZero{&c.Retention.KeepSnapshots},
+			"keep_for":       nonZero{&c.Retention.KeepFor},
+			"max_snapshots":  nonZero{&c.Retention.MaxSnapshots},
 		},
 	}
 }

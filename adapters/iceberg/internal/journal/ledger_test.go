@@ -1,0 +1,11 @@
+package journal
+
+import (
+	"testing"
+
+	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+)
+
+func TestEarlierVersionsLedgersAreReadWhole(t *testing.T) {
+	testenv.RequireReadsWhole[line](t, "testdata/ledger-*.json")
+}

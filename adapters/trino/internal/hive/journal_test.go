@@ -1,0 +1,11 @@
+package hive
+
+import (
+	"testing"
+
+	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+)
+
+func TestEarlierVersionsJournalsAreReadWhole(t *testing.T) {
+	testenv.RequireReadsWhole[journal](t, "testdata/journal-*.json")
+}
