@@ -50,8 +50,8 @@ type HistoryEntry struct {
 type Scan struct {
 	// Limit is the most rows to read; 0 means all.
 	Limit int64
-	// Snapshot or AsOf reads the table as it was. For the pair of a full_load_append, a snapshot of
-	// T_all stands for T_latest after the same load.
+	// Snapshot or AsOf reads the table as it was. For the pair of a full_load_append, a snapshot or
+	// a time of T_all stands for T_latest after the same load.
 	Snapshot int64
 	AsOf     time.Time
 	// Staged reads the rows of the staged load with this id.

@@ -186,3 +186,18 @@ func resultType(f partition.Field, source schema.Type) schema.Type {
 	}
 	return source
 }
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"day(occurred_at),country", `bucket("a,""b", 16), truncate(c, 3)`, "hour(", " "} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		spec, err := partition.Parse(text)
+		if err != nil {
+			return
+		}
+		again, err := partition.Parse(spec.String())
+		require.NoError(t, err)
+		require.Equal(t, spec, again)
+	})
+}

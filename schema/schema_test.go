@@ -53,3 +53,18 @@ func TestColumnsMatchWhateverTheirCaseAndPadding(t *testing.T) {
 	require.Equal(t, 1, columns.Index(" GRÖßE "))
 	require.Equal(t, -1, columns.Index("i d"))
 }
+
+func FuzzParseType(f *testing.F) {
+	for _, seed := range []string{"long", "decimal(12, 2)", "map<string, list<uuid>>", `struct<a: int, "e-""mail": string>`, "list<"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		parsed, err := schema.ParseType(text)
+		if err != nil {
+			return
+		}
+		again, err := schema.ParseType(parsed.String())
+		require.NoError(t, err)
+		require.Equal(t, parsed, again)
+	})
+}

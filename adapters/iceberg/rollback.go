@@ -44,7 +44,7 @@ func (l *Lake) rollback(ctx context.Context, tables []*table, options lakeql.Rol
 				step = fmt.Sprintf("Leave %s to the load that came after the rollback.", t.name)
 				return nil, nil
 			}
-			step = fmt.Sprintf("Return %s to snapshot %d of %s.", t.name, targets[i].SnapshotID, time.UnixMilli(targets[i].TimestampMs).UTC().Format(time.RFC3339))
+			step = fmt.Sprintf("Return %s to snapshot %d of %s.", t.name, targets[i].SnapshotID, time.UnixMilli(targets[i].TimestampMs).UTC().Format(time.RFC3339Nano))
 			if e, err = base.returnTo(ctx, targets[i].SnapshotID, number); options.DryRun {
 				return nil, err
 			}

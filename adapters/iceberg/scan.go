@@ -82,15 +82,15 @@ func (l *Lake) filesToScan(ctx context.Context, tables []*table, scan lakeql.Sca
 		return l.stagedFiles(ctx, tables, scan.Staged)
 	}
 	t := tables[len(tables)-1]
-	// The history of a pair shows the snapshots of T_all.
-	if inAll := tables[0].meta.SnapshotByID(scan.Snapshot); inAll != nil && t != tables[0] {
-		twin, err := t.afterLoad(tables[0].loadNumber(inAll))
-		if err != nil {
-			return nil, nil, errs.Hint(err, "Scan %s by its own name for the rows that it had then.", tables[0].name)
-		}
-		scan.Snapshot = twin.SnapshotID
-	}
 	snapshot, err := t.snapshotAt(scan.Snapshot, scan.AsOf)
+	// The history of a pair shows the snapshots and times of T_all, which commits a moment earlier.
+	if all := tables[0]; all != t && (scan.Snapshot != 0 || !scan.AsOf.IsZero()) {
+		if inAll, _ := all.snapshotAt(scan.Snapshot, scan.AsOf); inAll != nil && (err != nil || all.loadNumber(inAll) != t.loadNumber(snapshot)) {
+			if snapshot, err = t.afterLoad(all.loadNumber(inAll)); err != nil {
+				err = errs.Hint(err, "Scan each table of the pair by its own name.")
+			}
+		}
+	}
 	if err != nil || snapshot == nil {
 		return nil, t.state.Schema, err
 	}

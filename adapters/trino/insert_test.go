@@ -121,16 +121,19 @@ func TestAutoGoesByTheInputsSize(t *testing.T) {
 	require.ErrorIs(t, err, lakeql.ErrUnsupported)
 }
 
-func TestASnapshotInAPairsHistoryScansTLatest(t *testing.T) {
+func TestALineOfAPairsHistoryScansTLatestAfterThatLoad(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
 	for table, path := range map[string]lakeql.WriteStrategy{"a": lakeql.WriteInsert, "b": lakeql.WriteStorage} {
 		for _, text := range []string{"id\n1\n", "id\n2\n", "id\n3\n"} {
 			r.must(lakeql.Load{Table: table, Strategy: lakeql.FullLoadAppend, WriteStrategy: path}, text)
 		}
 		history := must(r.History(t.Context(), table))
-		rows := r.scan(table, lakeql.Scan{Snapshot: history[len(history)-2].Snapshot})
-		require.Len(t, rows, 1, path)
-		require.Contains(t, rows[0], `"id":2,`, path)
+		second := history[len(history)-2]
+		for _, scan := range []lakeql.Scan{{Snapshot: second.Snapshot}, {AsOf: second.Time}} {
+			rows := r.scan(table, scan)
+			require.Len(t, rows, 1, path)
+			require.Contains(t, rows[0], `"id":2,`, path)
+		}
 	}
 }
 

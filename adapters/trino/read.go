@@ -122,18 +122,18 @@ func (s *Source) scan(ctx context.Context, table string, scan lakeql.Scan) (arra
 	if r.Connector != catalog.Iceberg || scan.Snapshot == 0 && scan.AsOf.IsZero() {
 		return r.Engine().Scan(ctx, relation(t), scan)
 	}
-	if len(tables) > 1 && t == tables[1] && scan.Snapshot != 0 { // the history of a pair shows the snapshots of T_all
-		twin, err := insert.InLatest(tables[0].(*insert.Table), t.(*insert.Table), scan.Snapshot)
-		if r.lake != nil && errors.Is(err, insert.ErrNotLogged) {
-			return r.lake.Scan(ctx, insert.LakeName(r.name), scan)
-		} else if err != nil {
-			return nil, err
-		}
-		scan.Snapshot = twin
+	var id int64
+	if t == tables[0] {
+		id, err = t.(*insert.Table).SnapshotAt(scan.Snapshot, scan.AsOf)
+	} else if id, err = insert.LatestAt(tables[0].(*insert.Table), t.(*insert.Table), scan); r.lake != nil && errors.Is(err, insert.ErrNotLogged) {
+		return r.lake.Scan(ctx, insert.LakeName(r.name), scan)
+	} else if scan.Snapshot == 0 && errors.Is(err, insert.ErrNotLogged) {
+		id, err = t.(*insert.Table).SnapshotAt(0, scan.AsOf)
 	}
-	if scan.Snapshot, err = t.(*insert.Table).SnapshotAt(scan.Snapshot, scan.AsOf); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	scan.Snapshot = id
 	return r.scanPast(ctx, relation(t), scan)
 }
 

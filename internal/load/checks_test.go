@@ -188,3 +188,21 @@ func TestAnEndpointsDefaultPartitioningYieldsToTheTable(t *testing.T) {
 	l.load(loadOf(""), content)
 	require.Empty(t, l.load(loadOf(""), content).Notices)
 }
+
+func TestAPartitioningThatDoesNotFitTheColumnsIsAWrongSetting(t *testing.T) {
+	l := newLake(t)
+	for _, column := range []string{"missing", "v"} {
+		_, err := l.try(lakeql.Load{PartitionBy: partition.Spec{{Column: column, Transform: partition.Day}}}, l.text("id,v\n1,a\n"))
+		require.ErrorIs(t, err, lakeql.ErrConfig, column)
+	}
+}
+
+func TestATableBesideAPairOfItsNameGivesANotice(t *testing.T) {
+	for _, order := range [][]lakeql.Strategy{{lakeql.Append, lakeql.FullLoadAppend}, {lakeql.FullLoadAppend, lakeql.Append}} {
+		l := newLake(t)
+		require.Empty(t, l.load(lakeql.Load{Strategy: order[0]}, "id\n1\n").Notices)
+		notices := l.load(lakeql.Load{Strategy: order[1]}, "id\n1\n").Notices
+		require.Len(t, notices, 1)
+		require.Contains(t, notices[0], "default.t is both a table and the pair")
+	}
+}

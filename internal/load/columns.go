@@ -66,7 +66,7 @@ func (r request) columns(table State, input schema.Schema, notice func(string)) 
 		notice("left out " + columnList(unknown) + ", which " + owner + " does not have")
 	default:
 		return nil, errs.Hint(errs.Validation("the input has %s, which %s does not have", columnList(unknown), owner),
-			"Use --new-columns add or --new-columns ignore.")
+			"Use --new-columns add or --new-columns ignore. If a column was renamed, use `lakeql alter --rename OLD=NEW`.")
 	}
 	return columns, nil
 }

@@ -159,7 +159,10 @@ func (r request) partitioning(table State, columns schema.Schema, loadedAt strin
 		return nil, errs.Hint(errs.Config("replace_partitions needs a partitioned table, and %s has no partitioning", table.Name),
 			"Create it with --partition-by, or use --strategy full_load.")
 	}
-	return spec, spec.Check(columns)
+	if err := spec.Check(columns); err != nil {
+		return nil, errs.Hint(errs.Config("%w", err), "Partition by another column or transform, or state the column's type with --type.")
+	}
+	return spec, nil
 }
 
 // notNull returns why optional columns of the batch may not be null in this load.

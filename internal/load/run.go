@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -138,10 +139,30 @@ func (r *run) open(ctx context.Context) ([]Table, error) {
 		tableResult(&r.result, tables[i].State())
 		if r.Stage && !tables[i].State().Exists {
 			return nil, errs.Hint(errs.Unsupported("--stage needs an existing table, and there is no %s", name),
-				"Create it with a first load, which may be empty: --strategy full_load --allow-empty.")
+				"Create it with a first load. A header line alone will do, with --strategy full_load --allow-empty, and its types in --type or --endpoint.")
 		}
 	}
+	if !tables[0].State().Exists {
+		r.noteNamesake(ctx)
+	}
 	return tables, nil
+}
+
+// noteNamesake tells of a new table beside a pair of its name, or the reverse. That is what a
+// forgotten --strategy gives, and other commands then pass over the pair.
+func (r *run) noteNamesake(ctx context.Context) {
+	other := All
+	if r.paired() {
+		other = Single
+	}
+	name, err := r.dest.Resolve(r.name.As(other))
+	if err != nil || strings.HasPrefix(name.Table, Reserved) { // no table can have that name
+		return
+	}
+	if table, err := r.dest.Open(ctx, name, nil); err == nil && table.State().Exists {
+		r.notices.add(fmt.Sprintf("%s is both a table and the pair of a full_load_append after this load; other commands take the name for the table, and need %s or %s for the pair",
+			r.name, r.name.As(All).Table, r.name.As(Latest).Table))
+	}
 }
 
 func (r *run) openInput(ctx context.Context, source rows.Source, table State) (rows.Reader, error) {

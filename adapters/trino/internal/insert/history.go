@@ -155,10 +155,15 @@ func (t *Table) earlier(id int64) (int64, error) {
 	return s.parent, nil
 }
 
-// InLatest returns the snapshot of T_latest that goes with one of either table.
-func InLatest(all, latest *Table, id int64) (int64, error) {
-	if latest.lineage.byID[id] != nil {
-		return id, nil
+// LatestAt returns the snapshot of T_latest for a scan of a pair, whose history shows the snapshots
+// and times of T_all.
+func LatestAt(all, latest *Table, scan lakeql.Scan) (int64, error) {
+	if latest.lineage.byID[scan.Snapshot] != nil {
+		return scan.Snapshot, nil
+	}
+	id, err := all.SnapshotAt(scan.Snapshot, scan.AsOf)
+	if err != nil {
+		return 0, err
 	}
 	pair, err := earlierPair(all, latest, id)
 	if err != nil {
