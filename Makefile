@@ -27,7 +27,8 @@ lint: ## Check the Go and Python code
 	$(TOOLS)/mypy $(PYTHON_SOURCES)
 
 bench: build ## Measure what docs/performance.md reports
-	testenv/testenv.sh with $(TOOLS)/python bench/run.py --lakeql bin/lakeql $(ARGS)
+	testenv/testenv.sh install
+	$(TOOLS)/python bench/run.py --lakeql bin/lakeql $(ARGS)
 
 dist: ## Build an archive for each platform in dist/
 	rm -rf dist

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import HERE, Bench, Run, alternate, load, run, services, table
 
+SERVICES = True
 LAYOUTS = {"csv": [], "csv-partitioned": ["--partition-by", "event_date"]}
 
 

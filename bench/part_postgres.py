@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness import SCRATCH, Bench, Run, alternate, run, services, table
 
+SERVICES = True
 ROWS = 1_000_000
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness import HERE, RUNS, Bench, run, services, table
 
+SERVICES = True
 ROWS = 50_000
 # Planning takes nearly all of a VALUES batch's time, so a few batches give the rate of many.
 VALUES_BATCH, VALUES_BATCHES = 500, 4

@@ -126,7 +126,7 @@ func (w *worker) add(part part) {
 
 func (w *worker) takeText(ctx context.Context, f *file) (more bool, err error) {
 	p := w.pass
-	if f.spans == nil && f.parts > 0 {
+	if f.spans == nil && len(w.parts) == 0 {
 		f.startSpans(p.entries[f.index], p.sizes.chunk)
 	}
 	if f.spans != nil {
@@ -152,7 +152,7 @@ func (w *worker) takeText(ctx context.Context, f *file) (more bool, err error) {
 
 func (w *worker) takeSpan(f *file) {
 	p := w.pass
-	claim := f.spans.claim(p.sizes.chunk)
+	claim := f.spans.claim(p.sizes.chunk, p.options.Workers)
 	f.parts++
 	w.add(part{file: f, span: claim, syntax: f.syntax})
 	if p.report(f, f.spans.next); claim.last {

@@ -28,21 +28,23 @@ type span struct {
 	last   bool
 }
 
-// startSpans gives f its spans, if the text goes on with the stored bytes as they are.
+// startSpans gives f its spans, if the text goes on with the stored bytes as they are, and is too long
+// to share a chunk.
 func (f *file) startSpans(e entry, chunkSize int) {
 	c := f.content
 	object, ok := c.stored.ReadCloser.(storage.Object)
 	if !ok || e.once || !stores.IsLocal(e.Location) || !f.verbatim || c.buffered() > 0 || f.text.Ahead() > chunkSize {
 		return
 	}
-	if read := c.stored.count.Load(); read < object.Info().Size {
+	if read := c.stored.count.Load(); object.Info().Size-read > int64(chunkSize) {
 		f.spans, c.stored.err = &spans{object: object, next: read}, io.EOF
 	}
 }
 
-func (s *spans) claim(chunkSize int) *span {
-	left := s.object.Info().Size - s.next
-	size := min(int64(chunkSize-chunk.Lead(chunkSize)), left)
+// claim returns the next span. Spans shrink towards the end, so that the workers finish together.
+func (s *spans) claim(chunkSize, workers int) *span {
+	left, most := s.object.Info().Size-s.next, int64(chunkSize-chunk.Lead(chunkSize))
+	size := min(most, left, max(left/int64(2*max(workers, 1)), most/8+1))
 	claim := &span{number: s.claimed, offset: s.next, size: int(size), last: size == left}
 	s.next, s.claimed = s.next+size, s.claimed+1
 	return claim

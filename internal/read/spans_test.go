@@ -17,7 +17,7 @@ import (
 
 // A file on disk is read in spans, and the same text in memory from start to end.
 func TestSpansGiveWhatOneReaderGives(t *testing.T) {
-	for seed := range 12 {
+	for seed := range 16 {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		x := newTable(r)
 		x.rows = slices.Repeat(x.rows, 3000/len(x.rows))
@@ -25,7 +25,7 @@ func TestSpansGiveWhatOneReaderGives(t *testing.T) {
 		x.rows[2500][0] = `"` + strings.Repeat(`long\n`, 2000) + `"`
 		for _, text := range list(x.csv(t, r), "\uFEFF"+x.csv(t, r), x.json(t, r)) {
 			// With a known type, the long row is a bad one, whose line must be right.
-			tr := trial{chunk: 20 + r.IntN(3000), sample: 1, known: list("", x.types[0])[r.IntN(2)]}
+			tr := trial{chunk: []int{20, 66_000}[seed%2] + r.IntN(3000), sample: 1, known: list("", x.types[0])[r.IntN(2)]}
 			want, err := tr.text(t, text)
 			require.NoError(t, err, "seed %d", seed)
 			got, err := tr.files(t, filepath.Join(write(t, "data", text), "data"))
@@ -79,5 +79,20 @@ func TestAFileThatGrowsOrShrinksUnderItsSpansIsRefused(t *testing.T) {
 		err = r.Read(t.Context(), r.Columns(), &meddler{meddle: func() { require.NoError(t, os.Truncate(path, int64(size))) }})
 		require.ErrorContains(t, err, "a.csv changed while it was being read")
 		require.NoError(t, r.Close())
+	}
+}
+
+func TestAFirstRowMayBeLongerThanASpan(t *testing.T) {
+	long := strings.Repeat("x", 2<<20)
+	for name, text := range map[string]string{
+		"a.csv":  "a\n" + long + "\n" + strings.Repeat(long[:1000]+"\n", 9000),
+		"a.json": `[{"a":"` + long + `"}` + strings.Repeat(`,{"a":"`+long[:1000]+`"}`, 9000) + "]",
+	} {
+		// The second file is not sampled, so nothing of it has been read ahead.
+		folder := write(t, "0.csv", "a\n"+strings.Repeat("y\n", 100_000), name, text)
+		o, err := trial{chunk: 100_000, sample: 1}.files(t, folder)
+		require.NoError(t, err, name)
+		require.Len(t, o.rows, 109_001, name)
+		require.Equal(t, `"`+long+`"`, o.rows[100_000], name)
 	}
 }
