@@ -122,13 +122,17 @@ func (s *Source) scan(ctx context.Context, table string, scan lakeql.Scan) (arra
 	if r.Connector != catalog.Iceberg || scan.Snapshot == 0 && scan.AsOf.IsZero() {
 		return r.Engine().Scan(ctx, relation(t), scan)
 	}
-	var id int64
-	if t == tables[0] {
-		id, err = t.(*insert.Table).SnapshotAt(scan.Snapshot, scan.AsOf)
-	} else if id, err = insert.LatestAt(tables[0].(*insert.Table), t.(*insert.Table), scan); r.lake != nil && errors.Is(err, insert.ErrNotLogged) {
-		return r.lake.Scan(ctx, insert.LakeName(r.name), scan)
-	} else if scan.Snapshot == 0 && errors.Is(err, insert.ErrNotLogged) {
-		id, err = t.(*insert.Table).SnapshotAt(0, scan.AsOf)
+	past := t.(*insert.Table)
+	id, err := past.SnapshotAt(scan.Snapshot, scan.AsOf)
+	if all := tables[0].(*insert.Table); all != past {
+		switch twin, twinErr := insert.LatestAt(all, past, scan); {
+		case !errors.Is(twinErr, insert.ErrNotLogged):
+			id, err = twin, twinErr
+		case r.lake != nil: // the loads went by storage, and the lake ties them together
+			return r.lake.Scan(ctx, insert.LakeName(r.name), scan)
+		case scan.Snapshot != 0: // only a time means something in T_latest alone
+			err = twinErr
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -156,7 +156,7 @@ func (r *run) noteNamesake(ctx context.Context) {
 		other = Single
 	}
 	name, err := r.dest.Resolve(r.name.As(other))
-	if err != nil || strings.HasPrefix(name.Table, Reserved) { // no table can have that name
+	if err != nil || strings.HasPrefix(name.Table, Reserved) { // neither a name that is refused nor a pending table has a namesake
 		return
 	}
 	if table, err := r.dest.Open(ctx, name, nil); err == nil && table.State().Exists {

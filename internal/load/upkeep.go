@@ -2,10 +2,7 @@ package load
 
 import (
 	"cmp"
-	"fmt"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -19,7 +16,7 @@ func Maintain(options lakeql.Maintain, upkeep func(*lakeql.MaintainResult) error
 		return result, errs.Config("a count or an age for upkeep cannot be negative")
 	}
 	if err = upkeep(&result); err != nil && result.RowsDeleted > 0 && !options.DryRun {
-		err = HalfDone(fmt.Sprintf("old rows are deleted (%s), but upkeep did not finish", humanize.Comma(result.RowsDeleted)), err)
+		err = HalfDone("upkeep deleted "+rowCount(result.RowsDeleted)+", but did not finish", err)
 	}
 	return result, err
 }
