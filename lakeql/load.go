@@ -63,6 +63,7 @@ const (
 	Add    Policy = "add"
 	Ignore Policy = "ignore"
 	Null   Policy = "null"
+	Reload Policy = "reload"
 )
 
 // Load describes one input written to one table, all or nothing. Only Table must be set.
@@ -85,6 +86,9 @@ type Load struct {
 	Once bool
 	// NewFilesOnly leaves out the files that an earlier such load put into the table.
 	NewFilesOnly bool
+	// ChangedFiles says what NewFilesOnly does with a loaded file that has since changed, other than by
+	// growing: Skip it, or Reload it whole. By default an upsert reloads it, and an append is refused.
+	ChangedFiles Policy
 	// Writer and Position commit a place in a stream with the rows. The table keeps each writer's
 	// last position, and the id of only its last load. A position alone does not make a repeat be
 	// skipped: after a restart, ask the source's Position method where to go on.

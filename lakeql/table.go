@@ -132,6 +132,8 @@ type Maintain struct {
 	DeleteOlderThan time.Duration
 	// TimeColumn defaults to the column that holds the load time.
 	TimeColumn string
+	// RewriteAll writes every data file anew, whatever its size.
+	RewriteAll bool
 	Engine     Engine
 	// Memory is as in [Load].
 	Memory int64
@@ -140,14 +142,16 @@ type Maintain struct {
 
 // MaintainResult is what upkeep did, or in a dry run would do.
 type MaintainResult struct {
-	Tables           []string `json:"tables"`
-	RowsDeleted      int64    `json:"rows_deleted"`
-	FilesCompacted   int64    `json:"files_compacted"`
-	FilesWritten     int64    `json:"files_written"`
-	SnapshotsExpired int64    `json:"snapshots_expired"`
-	FilesRemoved     int64    `json:"files_removed"`
-	PendingDropped   int64    `json:"pending_tables_dropped"`
-	UploadsAborted   int64    `json:"uploads_aborted"`
-	SQL              []string `json:"sql,omitempty"`
-	Notices          []string `json:"notices,omitempty"`
+	Tables []string `json:"tables"`
+	// Cutoff is the time that [Maintain.DeleteOlderThan] stands for.
+	Cutoff           time.Time `json:"cutoff,omitzero"`
+	RowsDeleted      int64     `json:"rows_deleted"`
+	FilesCompacted   int64     `json:"files_compacted"`
+	FilesWritten     int64     `json:"files_written"`
+	SnapshotsExpired int64     `json:"snapshots_expired"`
+	FilesRemoved     int64     `json:"files_removed"`
+	PendingDropped   int64     `json:"pending_tables_dropped"`
+	UploadsAborted   int64     `json:"uploads_aborted"`
+	SQL              []string  `json:"sql,omitempty"`
+	Notices          []string  `json:"notices,omitempty"`
 }

@@ -26,7 +26,7 @@ func (o *loadFlags) addTo(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.SortFlags = false
 	o.tableFlags(cmd, f)
-	o.retryFlags(f)
+	o.retryFlags(cmd, f)
 	o.schemaFlags(cmd, f)
 	o.rowFlags(cmd, f)
 	o.inputFlags(f)
@@ -49,11 +49,12 @@ func (o *loadFlags) tableFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	choice(cmd, f, &l.Engine, "engine", "leave an upsert, a delete or a replace_partitions to the source's `trino` cluster", lakeql.EngineTrino)
 }
 
-func (o *loadFlags) retryFlags(f *pflag.FlagSet) {
+func (o *loadFlags) retryFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	l := &o.load
 	f.StringVar(&l.ID, "load-id", "", "make the load happen once, however often it is run with this `ID`")
 	f.BoolVar(&l.Once, "once", false, "derive the id from the input's bytes, with --load-id as a prefix")
 	f.BoolVar(&l.NewFilesOnly, "new-files-only", false, "leave out the files that an earlier such load took")
+	choice(cmd, f, &l.ChangedFiles, "changed-files", "the `POLICY` for a loaded file that has changed, other than by growing: skip or reload", lakeql.Skip, lakeql.Reload)
 	f.BoolVar(&l.Stage, "stage", false, "write and check the files, and leave the commit to lakeql publish")
 	value(f, &o.commitEvery, "commit-every", "commit standard input in batches, one every `DURATION`", positive(units.Duration))
 }

@@ -39,6 +39,7 @@ func (a *app) maintainCommand() *cobra.Command {
 	value(f, &m.MinAge, "min-age", "remove abandoned files only past this `DURATION`, which must outlast any load (default 24h)", optional(units.Duration))
 	value(f, &m.DeleteOlderThan, "delete-older-than", "remove the rows older than this `DURATION`, such as 90d", positive(units.Duration))
 	f.StringVar(&m.TimeColumn, "time-column", "", "the `COLUMN` that gives a row's age (default the load time)")
+	f.BoolVar(&m.RewriteAll, "rewrite-all", false, "write every data file anew, whatever its size")
 	choice(cmd, f, &m.Engine, "engine", "leave the compaction to the source's `trino` cluster", lakeql.EngineTrino)
 	return cmd
 }

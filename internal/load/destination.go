@@ -69,6 +69,8 @@ type State struct {
 	// Schema has the types that loads gave the columns, even where the source stores them otherwise.
 	Schema       schema.Schema
 	Partitioning partition.Spec
+	// OwnFolders hold the destination's own files, which a folder or a pattern never loads.
+	OwnFolders []string
 	// AnyPartitioning marks a table that does not record its partitioning, and takes the load's.
 	AnyPartitioning bool
 	Memory          Memory

@@ -55,6 +55,7 @@ func (r request) checkWords() error {
 		oneOf("--engine", r.Engine, lakeql.EngineTrino),
 		oneOf("--new-columns", r.NewColumns, lakeql.Fail, lakeql.Add, lakeql.Ignore),
 		oneOf("--missing-columns", r.MissingColumns, lakeql.Null, lakeql.Fail),
+		oneOf("--changed-files", r.ChangedFiles, lakeql.Skip, lakeql.Reload),
 		oneOf("--on-bad-row", r.OnBadRow, lakeql.Fail, lakeql.Skip),
 	)
 }
@@ -87,6 +88,7 @@ func (r request) checkCombinations() error {
 	}{
 		{r.ResetSchema && r.Strategy != lakeql.FullLoad, "--reset-schema needs --strategy full_load"},
 		{r.NewFilesOnly && r.Strategy != lakeql.Append && r.Strategy != lakeql.Upsert, "--new-files-only needs --strategy append or upsert"},
+		{r.ChangedFiles != "" && !r.NewFilesOnly, "--changed-files needs --new-files-only"},
 		{r.OnBadRow != lakeql.Skip && (r.Rejects != nil || r.MaxBadRows != nil), "--rejects and --max-bad-rows need --on-bad-row skip"},
 		{len(r.PartitionBy) > 0 && len(r.Folders) > 0, "--partition-by cannot be given beside an endpoint's partitioning"},
 		{r.Position != "" && r.Writer == "", "a position needs a writer's name"},

@@ -58,15 +58,19 @@ func (s *source) entries(ctx context.Context) (*setup, []entry, error) {
 
 // Stat implements [rows.Source].
 func (s *source) Stat(ctx context.Context) (rows.Stat, error) {
-	_, entries, err := s.entries(ctx)
-	stat := rows.Stat{Repeatable: true}
+	u, entries, err := s.entries(ctx)
+	if err != nil {
+		return rows.Stat{}, err
+	}
+	stat := rows.Stat{Repeatable: true, Selection: u.selection(), Reading: u.reading()}
 	for _, e := range entries {
 		if e.once {
-			return rows.Stat{Bytes: -1}, err
+			stat.Bytes, stat.Repeatable = -1, false
+			break
 		}
 		stat.Bytes += e.Size
 	}
-	return stat, err
+	return stat, nil
 }
 
 // Open implements [rows.Source].
@@ -81,7 +85,7 @@ func (s *source) Open(ctx context.Context, options rows.Options) (rows.Reader, e
 // fileSource is the files that some paths stand for.
 type fileSource struct {
 	source
-	paths []string
+	paths, outside []string
 }
 
 // Files returns the source of files, folders, patterns and URLs. It is a [rows.FileSource].
@@ -104,12 +108,22 @@ func (s *fileSource) expand(ctx context.Context, u *setup, needed bool) (all []e
 		if err != nil {
 			return nil, err
 		}
+		entries = slices.DeleteFunc(entries, func(e entry) bool {
+			return slices.ContainsFunc(s.outside, func(folder string) bool { return strings.HasPrefix(e.Location, folder+"/") })
+		})
 		if needed && len(entries) == 0 {
 			return nil, errs.Hint(errs.Validation("%s: no file to load is there", path), `Names that start with "." or "_" are left out.`)
 		}
 		all = append(all, entries...)
 	}
 	return all, nil
+}
+
+// Outside implements [rows.FileSource].
+func (s *fileSource) Outside(folders ...string) rows.FileSource {
+	narrowed := &fileSource{source: source{setup: s.setup}, paths: s.paths, outside: slices.Concat(s.outside, folders)}
+	narrowed.list = func(ctx context.Context, u *setup) ([]entry, error) { return narrowed.expand(ctx, u, true) }
+	return narrowed
 }
 
 // List implements [rows.FileSource].

@@ -33,6 +33,12 @@ type Stat struct {
 	Repeatable bool
 	// Values means Go values or an Arrow reader, whose digest is only a row count.
 	Values bool
+	// Pipe means bytes from a pipe, whose writer may have died without our knowing.
+	Pipe bool
+	// Selection spells what, beside the bytes, decides which records the input has: a workbook's sheet,
+	// or the values of key=value folders. Reading spells the settings that decide how those records are
+	// read, such as a date format. Both are stored, and are empty for an input with the default settings.
+	Selection, Reading string
 }
 
 // Options is what a load tells its input.
@@ -113,6 +119,8 @@ type File struct {
 // FileSource is a Source made of files, from which a load can choose.
 type FileSource interface {
 	Source
+	// Outside returns the same input without the files in these folders, which are the destination's own.
+	Outside(folders ...string) FileSource
 	// List returns the files in loading order, without digests. A folder or a pattern with no files
 	// gives none, and no error.
 	List(ctx context.Context) ([]File, error)

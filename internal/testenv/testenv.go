@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -25,11 +24,19 @@ import (
 // No test, and no program that a test starts, may ask the machine's metadata service for credentials.
 func init() { _ = os.Setenv("AWS_EC2_METADATA_DISABLED", "true") }
 
+// root is found before any test changes its folder.
+var root = func() string {
+	folder, _ := os.Getwd()
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+	}
+	return folder
+}()
+
 // Root returns the checkout's folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
 
 // Soak reports whether the long runs of `make soak` are wanted.
 func Soak() bool { return os.Getenv("LAKEQL_SOAK") != "" }
