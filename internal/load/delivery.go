@@ -204,7 +204,7 @@ func (d *delivery) replay(ctx context.Context) error {
 func (d *delivery) receipt(ctx context.Context) (Receipt, error) {
 	digest, err := d.digest(ctx, d.reader)
 	receipt := Receipt{
-		ID: d.result.LoadID, Digest: digest, Strategy: d.Strategy, LoadedAt: d.plan.LoadedAt,
+		ID: d.result.LoadID, Generated: d.ID == "" && !d.Once, Digest: digest, Strategy: d.Strategy, LoadedAt: d.plan.LoadedAt,
 		LoadedAtColumn: d.layout.loadedAt, Conventions: d.reader.Conventions(), Writer: d.Writer, Position: d.Position,
 	}
 	// A delete by some other column must not become the key of the next upsert.

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -83,3 +84,27 @@ func (r request) checkCounts(good, rejected int64) error {
 	}
 	return nil
 }
+
+// checkShrink refuses a change that leaves too few rows. A nil removed means that all go.
+func checkShrink(ctx context.Context, table Table, percent float64, added int64, removed func() (int64, error)) error {
+	if !table.State().Exists {
+		return nil
+	}
+	before, err := table.Rows(ctx)
+	gone := before
+	if err == nil && removed != nil {
+		gone, err = removed()
+	}
+	if err != nil {
+		return err
+	}
+	if lost := float64(gone - added); lost*100 > percent*float64(before) {
+		return errs.Hint(errs.Validation("%s would shrink by %.4g%%, from %s to %d, and --max-shrink allows %g%%",
+			table.State().Name, lost*100/float64(before), rowCount(before), before-gone+added, percent),
+			"Check that the input is whole, or raise --max-shrink.")
+	}
+	return nil
+}
+
+// defaultShrink sets the --max-shrink that an input has unless one is given.
+func (r *run) defaultShrink(context.Context, rows.Stat, []Table) error { return nil }

@@ -91,27 +91,6 @@ func (j *judge) Allow(ctx context.Context, change int, current Table, removed fu
 	return checkShrink(ctx, current, *j.maxShrink, j.added, removed)
 }
 
-// checkShrink refuses a change that leaves too few rows. A nil removed means that all go.
-func checkShrink(ctx context.Context, table Table, percent float64, added int64, removed func() (int64, error)) error {
-	if !table.State().Exists {
-		return nil
-	}
-	before, err := table.Rows(ctx)
-	gone := before
-	if err == nil && removed != nil {
-		gone, err = removed()
-	}
-	if err != nil {
-		return err
-	}
-	if lost := float64(gone - added); lost*100 > percent*float64(before) {
-		return errs.Hint(errs.Validation("%s would shrink by %.4g%%, from %s to %d, and --max-shrink allows %g%%",
-			table.State().Name, lost*100/float64(before), rowCount(before), before-gone+added, percent),
-			"Check that the input is whole, or raise --max-shrink.")
-	}
-	return nil
-}
-
 // sameLoad refuses an id that comes back with other rows.
 func sameLoad(earlier Receipt, digest string) error {
 	if earlier.Digest == digest {
@@ -120,23 +99,4 @@ func sameLoad(earlier Receipt, digest string) error {
 	return errs.Hint(errs.Validation("load id %q was used for another input or strategy (%s of %s, at %s)",
 		earlier.ID, earlier.Strategy, rowCount(earlier.Rows), earlier.LoadedAt.UTC().Format("2006-01-02 15:04:05 UTC")),
 		"Give this load its own --load-id, or use --once to derive one from the input.")
-}
-
-// unledgered makes a load start again if a racing one has taken some of its new files.
-func unledgered(ctx context.Context, current Table, receipts []Receipt) error {
-	for _, receipt := range receipts {
-		if len(receipt.Files) == 0 || !current.State().Exists {
-			continue
-		}
-		ledger, err := current.Ledger(ctx)
-		if err != nil {
-			return err
-		}
-		for _, file := range receipt.Files {
-			if _, ok := ledger[file.Location]; ok {
-				return ErrStale
-			}
-		}
-	}
-	return nil
 }

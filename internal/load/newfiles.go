@@ -74,3 +74,22 @@ func withLocations(digest string, files []rows.File) string {
 	}
 	return digestOf(parts...)
 }
+
+// unledgered makes a load start again if a racing one has taken some of its new files.
+func unledgered(ctx context.Context, current Table, receipts []Receipt) error {
+	for _, receipt := range receipts {
+		if len(receipt.Files) == 0 || !current.State().Exists {
+			continue
+		}
+		ledger, err := current.Ledger(ctx)
+		if err != nil {
+			return err
+		}
+		for _, file := range receipt.Files {
+			if _, ok := ledger[file.Location]; ok {
+				return ErrStale
+			}
+		}
+	}
+	return nil
+}

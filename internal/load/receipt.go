@@ -13,6 +13,8 @@ import (
 // none may change its meaning.
 type Receipt struct {
 	ID string `json:"id"`
+	// Generated means that lakeql made the id up, so that it may age out. Any other is kept for good.
+	Generated bool `json:"generated,omitempty"`
 	// Digest is "v1:" and a hash of the strategy and the input's bytes.
 	Digest string `json:"digest"`
 	// Strategy is kept for the history.

@@ -93,6 +93,9 @@ func (r *run) attempt(ctx context.Context) (repeatable bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if files, ok := r.input.(rows.FileSource); ok {
+		r.input = files.Outside(tables[0].State().OwnFolders...)
+	}
 	source := r.input
 	if r.NewFilesOnly {
 		if source, err = r.newFiles(ctx, tables[0]); source == nil {
@@ -102,6 +105,9 @@ func (r *run) attempt(ctx context.Context) (repeatable bool, err error) {
 	}
 	stat, err := source.Stat(ctx)
 	if err != nil {
+		return false, err
+	}
+	if err := r.defaultShrink(ctx, stat, tables); err != nil {
 		return false, err
 	}
 	if r.Once && stat.Values {
