@@ -13,20 +13,16 @@ import (
 // valueEncoding is Parquet's number for an encoding.
 type valueEncoding int32
 
+// These are all that every engine reads: Spark's Iceberg reader and Impala fail on the DELTA encodings.
 const (
-	plainEncoding       valueEncoding = 0
-	levelEncoding       valueEncoding = 3
-	deltaEncoding       valueEncoding = 5
-	deltaLengthEncoding valueEncoding = 6
-	prefixEncoding      valueEncoding = 7
-	dictionaryEncoding  valueEncoding = 8
+	plainEncoding      valueEncoding = 0
+	levelEncoding      valueEncoding = 3
+	dictionaryEncoding valueEncoding = 8
 )
 
 const (
-	// fewValues is below how many values no encoding makes up for its headers.
-	fewValues = 16
-	// trialValues is how many values an encoding is tried on.
-	trialValues        = 1024
+	// fewValues is below how many values a dictionary does not make up for its page.
+	fewValues          = 16
 	maxDictionaryBytes = 2 << 20
 )
 
@@ -51,20 +47,19 @@ func (e *Encoder) choose(stats *Stats) plan {
 		stats.boundBooleans(data)
 		return plan{next: func(dst []byte, first, end int) []byte { return encoding.Bits(dst, data[first:end]) }}
 	case c.physical == int32Type:
-		return chooseIntegers[int32](e, stats)
+		boundIntegers(stats, arrow.GetData[int32](data))
 	case c.physical == int64Type:
-		return chooseIntegers[int64](e, stats)
+		boundIntegers(stats, arrow.GetData[int64](data))
 	case c.physical == floatType:
 		boundFloats(stats, arrow.GetData[float32](data))
 	case c.physical == doubleType:
 		boundFloats(stats, arrow.GetData[float64](data))
+	case c.physical == fixedType:
+		return e.chooseFixed(stats)
 	default:
 		return e.chooseStrings(stats)
 	}
-	if p, ok := e.numberDictionary(c.count / 4); ok {
-		return p
-	}
-	return e.plain()
+	return e.chooseNumbers()
 }
 
 // plain is for values of one width.
@@ -73,45 +68,25 @@ func (e *Encoder) plain() plan {
 	return plan{next: func(dst []byte, first, end int) []byte { return append(dst, data[first*width:end*width]...) }}
 }
 
-func chooseIntegers[T int32 | int64](e *Encoder, stats *Stats) plan {
-	values := arrow.GetData[T](e.column.values.Data)
-	boundIntegers(stats, values)
-	if len(values) < fewValues {
-		return e.plain()
-	}
-	trial := values[max(0, len(values)-trialValues)/2:][:min(len(values), trialValues)]
-	e.page = encoding.Delta(e.page[:0], trial)
-	deltaBits := 8 * len(e.page) / len(trial)
-
-	// The largest dictionary that would save a bit on each value, at some 32 bits an entry.
-	limit := len(values) / 4
-	for limit > 0 && bits.Len(uint(limit-1))+32*limit/len(values) >= deltaBits {
-		limit = 1 << bits.Len(uint(limit-1)) / 2
-	}
-	if p, ok := e.numberDictionary(limit); ok {
-		return p
-	}
-	return plan{encoding: deltaEncoding, next: func(dst []byte, first, end int) []byte { return encoding.Delta(dst, values[first:end]) }}
-}
-
-func (e *Encoder) numberDictionary(limit int) (plan, bool) {
+// chooseNumbers takes a dictionary if a value comes four times on average.
+func (e *Encoder) chooseNumbers() plan {
 	c := &e.column
-	limit = min(limit, maxDictionaryBytes/c.width)
-	ok := limit > 0 && c.count >= fewValues
+	limit := min(c.count/4, maxDictionaryBytes/c.width)
+	ok := c.count >= fewValues
 	if c.width == 4 {
 		ok = ok && dict.Numbers(&e.dict, arrow.GetData[uint32](c.values.Data), limit)
 	} else {
 		ok = ok && dict.Numbers(&e.dict, arrow.GetData[uint64](c.values.Data), limit)
 	}
 	if !ok {
-		return plan{}, false
+		return e.plain()
 	}
 	return e.indexes(len(e.dict.Numbers), func(dst []byte) []byte {
 		for _, number := range e.dict.Numbers {
 			dst = binary.LittleEndian.AppendUint64(dst, number)[:len(dst)+c.width]
 		}
 		return dst
-	}), true
+	})
 }
 
 func (e *Encoder) indexes(entries int, dictionary func([]byte) []byte) plan {
@@ -122,40 +97,26 @@ func (e *Encoder) indexes(entries int, dictionary func([]byte) []byte) plan {
 		}}
 }
 
-// chooseStrings is for byte arrays, of any length or of a fixed one.
-func (e *Encoder) chooseStrings(stats *Stats) plan {
+// chooseFixed never takes a dictionary. Java's writer makes none of such values, and Spark's Iceberg
+// reader has failed on one of UUIDs.
+func (e *Encoder) chooseFixed(stats *Stats) plan {
 	c := &e.column
-	fixed := c.physical == fixedType
-	for fixed && len(c.values.Lengths) < c.count {
+	for len(c.values.Lengths) < c.count {
 		c.values.Lengths = append(c.values.Lengths, int32(c.width))
 	}
+	stats.boundStrings(c.Leaf, c.values)
+	return e.plain()
+}
+
+// chooseStrings takes a dictionary if a value comes twice on average.
+func (e *Encoder) chooseStrings(stats *Stats) plan {
+	c := &e.column
 	if c.count >= fewValues && dict.Strings(&e.dict, c.values, c.count/2, maxDictionaryBytes) {
 		distinct := e.dict.Strings
 		stats.boundStrings(c.Leaf, distinct)
-		return e.indexes(len(distinct.Lengths), func(dst []byte) []byte {
-			if fixed {
-				return append(dst, distinct.Data...)
-			}
-			return encoding.Plain(dst, distinct)
-		})
+		return e.indexes(len(distinct.Lengths), func(dst []byte) []byte { return encoding.Plain(dst, distinct) })
 	}
 	stats.boundStrings(c.Leaf, c.values)
-	if fixed {
-		return e.plain()
-	}
-	chosen, write := deltaLengthEncoding, encoding.DeltaLength
-	if c.count < fewValues {
-		chosen, write = plainEncoding, encoding.Plain
-	} else if e.sharesPrefixes() {
-		chosen, write = prefixEncoding, e.prefixes.Append
-	}
 	rest := c.values
-	return plan{encoding: chosen, next: func(dst []byte, first, end int) []byte { return write(dst, rest.Cut(end-first)) }}
-}
-
-// sharesPrefixes reports whether leaving out shared starts spares the compressor a good part of its work.
-func (e *Encoder) sharesPrefixes() bool {
-	values := e.column.values
-	trial := values.Cut(min(len(values.Lengths)/8+1, trialValues))
-	return e.prefixes.Shared(trial) >= max(len(trial.Data)/4, 4*len(trial.Lengths))
+	return plan{next: func(dst []byte, first, end int) []byte { return encoding.Plain(dst, rest.Cut(end-first)) }}
 }

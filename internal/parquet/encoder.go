@@ -4,9 +4,10 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/lakeqlgo/lakeql-go/internal/parquet/dict"
 	"github.com/lakeqlgo/lakeql-go/internal/parquet/encoding"
-	"github.com/lakeqlgo/lakeql-go/internal/parquet/squeeze"
 )
 
 // pageBytes is roughly how many bytes of values and levels make a page, before they are encoded.
@@ -30,20 +31,21 @@ type chunk struct {
 
 // Encoder makes row groups. It is for one goroutine, and its zero value is ready.
 type Encoder struct {
-	group    RowGroup
-	packs    []cursor
-	column   column
-	dict     dict.Builder
-	prefixes encoding.Prefixes
-	zstd     squeeze.Compressor
-	series   map[pageKind]*squeeze.Series
-	thrift   thriftWriter
+	group  RowGroup
+	packs  []cursor
+	column column
+	dict   dict.Builder
+	zstd   *zstd.Encoder
+	thrift thriftWriter
 
 	page, compressed []byte
 }
 
 // Encode returns a row group of the packs in blocks, in their order. It is valid until the next call.
 func (e *Encoder) Encode(layout *Layout, blocks [][]byte) *RowGroup {
+	if e.zstd == nil {
+		e.zstd = newCompressor()
+	}
 	e.packs = e.packs[:0]
 	for _, block := range blocks {
 		e.packs = appendCursors(e.packs, block)
@@ -60,12 +62,24 @@ func (e *Encoder) Encode(layout *Layout, blocks [][]byte) *RowGroup {
 	return &e.group
 }
 
+// newCompressor codes bytes by their frequency even in a page with no repeats, which shrinks random
+// ids and dictionary indexes. A frame needs no checksum, as its page has one.
+func newCompressor() *zstd.Encoder {
+	// NewWriter fails only on invalid options.
+	compressor, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
+		zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(pageBytes))
+	return compressor
+}
+
 func (e *Encoder) writeChunk(out *chunk) {
 	c, start := &e.column, len(e.group.Data)
 	*out = chunk{Stats: Stats{Values: int64(c.levels), Nulls: int64(c.levels - c.count), Min: out.Min[:0], Max: out.Max[:0]}}
 	plan := e.choose(&out.Stats)
 	out.encoding = plan.encoding
 	size := len(c.values.Data) + c.levels/8
+	if c.physical == byteArrayType {
+		size += 4 * c.count
+	}
 	if plan.encoding == dictionaryEncoding {
 		e.writePage(out, plan.dictionary(e.page[:0]), plan.entries, true)
 		out.dictionaryBytes = int64(len(e.group.Data) - start)
@@ -99,27 +113,8 @@ func appendPageLevels(dst, levels []byte, first, end int, highest byte) []byte {
 }
 
 func (e *Encoder) writePage(out *chunk, page []byte, count int, dictionary bool) {
-	e.page, e.compressed = page, e.zstd.Append(e.compressed[:0], page, e.seriesOf(out.encoding, dictionary))
-	header := e.thrift.pageHeader(len(page), len(e.compressed), count, out.encoding, dictionary)
+	e.page, e.compressed = page, e.zstd.EncodeAll(page, e.compressed[:0])
+	header := e.thrift.pageHeader(len(page), e.compressed, count, out.encoding, dictionary)
 	e.group.Data = append(append(room(e.group.Data, len(header)+len(e.compressed)), header...), e.compressed...)
 	out.rawBytes += int64(len(header) + len(page))
-}
-
-// pageKind tells apart the pages that compress differently.
-type pageKind struct {
-	leaf       *Leaf
-	encoding   valueEncoding
-	dictionary bool
-}
-
-func (e *Encoder) seriesOf(chunkEncoding valueEncoding, dictionary bool) *squeeze.Series {
-	kind := pageKind{e.column.Leaf, chunkEncoding, dictionary}
-	if e.series == nil {
-		e.series = map[pageKind]*squeeze.Series{}
-	}
-	if e.series[kind] == nil {
-		indexes := chunkEncoding == dictionaryEncoding && !dictionary
-		e.series[kind] = &squeeze.Series{Text: kind.leaf.physical == byteArrayType && !indexes}
-	}
-	return e.series[kind]
 }

@@ -4,7 +4,7 @@
 // memory or on disk. An [Encoder] turns any packs into a row group, and picks each column's encoding
 // from its values. A [File] gives row groups their places, and writes the footer.
 //
-// It writes version 1 data pages with zstd, and only encodings that Trino 434 reads.
+// It writes version 1 data pages with zstd and a checksum, and only PLAIN and dictionary encodings.
 package parquet
 
 import (

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"hash/crc32"
 
 	"github.com/apache/thrift/lib/go/thrift"
 
@@ -18,8 +19,8 @@ const (
 // footerBound is how many characters of a string the footer's bounds have.
 const footerBound = 64
 
-// pageHeader returns a PageHeader.
-func (w *thriftWriter) pageHeader(size, compressedSize, count int, encoding valueEncoding, dictionary bool) []byte {
+// pageHeader returns the PageHeader of a page that had size bytes before it was compressed.
+func (w *thriftWriter) pageHeader(size int, compressed []byte, count int, encoding valueEncoding, dictionary bool) []byte {
 	pageType, detail := dataPage, int16(5)
 	if dictionary {
 		pageType, detail, encoding = dictionaryPage, 7, plainEncoding
@@ -27,7 +28,8 @@ func (w *thriftWriter) pageHeader(size, compressedSize, count int, encoding valu
 	return w.message(func() {
 		w.i32(1, pageType)
 		w.i32(2, size)
-		w.i32(3, compressedSize)
+		w.i32(3, len(compressed))
+		w.i32(4, int(int32(crc32.ChecksumIEEE(compressed))))
 		w.object(detail, func() {
 			w.i32(1, count)
 			w.i32(2, int(encoding))

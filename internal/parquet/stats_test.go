@@ -98,14 +98,14 @@ func TestEncodingFollowsTheValues(t *testing.T) {
 		typeName, encoding string
 		value              func(row int) string
 	}{
-		{"long", "DELTA_BINARY_PACKED", func(row int) string { return fmt.Sprint(row) }},
-		{"long", "DELTA_BINARY_PACKED", func(int) string { return fmt.Sprint(random.IntN(1e6)) }},
+		{"long", "PLAIN", func(row int) string { return fmt.Sprint(row) }},
+		{"long", "PLAIN", func(int) string { return fmt.Sprint(random.IntN(1e6)) }},
 		{"long", "RLE_DICTIONARY", func(int) string { return fmt.Sprint(random.IntN(20) * 1e9) }},
 		{"double", "PLAIN", func(int) string { return fmt.Sprint(random.Float64()) }},
 		{"double", "RLE_DICTIONARY", func(int) string { return fmt.Sprint(float64(random.IntN(99)) / 10) }},
 		{"string", "RLE_DICTIONARY", func(int) string { return fmt.Sprintf(`"name %d"`, random.IntN(3000)) }},
-		{"string", "DELTA_LENGTH_BYTE_ARRAY", func(int) string { return fmt.Sprintf(`"%x"`, random.Uint64()) }},
-		{"string", "DELTA_BYTE_ARRAY", func(int) string { return fmt.Sprintf(`"https://example.org/%x"`, random.Uint64()) }},
+		{"string", "PLAIN", func(int) string { return fmt.Sprintf(`"%x"`, random.Uint64()) }},
+		{"uuid", "PLAIN", func(int) string { return `"10000000-0000-0000-0000-000000000000"` }},
 	} {
 		values := make([]string, 20_000)
 		for row := range values {

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// BitPack appends the values in width bits each, lowest bit first. They must fit.
-func BitPack[T uint8 | uint32 | uint64](dst []byte, values []T, width int) []byte {
+// bitPack appends the values in width bits each, lowest bit first. They must fit.
+func bitPack[T uint8 | uint32](dst []byte, values []T, width int) []byte {
 	start, size := len(dst), (len(values)*width+7)/8
 	if size == 0 {
 		return dst
@@ -34,12 +34,7 @@ func BitPack[T uint8 | uint32 | uint64](dst []byte, values []T, width int) []byt
 		put(uint64(values[0])|uint64(values[1])<<(w&63), 2*w)
 	}
 	for _, v := range values {
-		if w <= 56 {
-			put(uint64(v), w)
-		} else {
-			put(uint64(uint32(v)), 32)
-			put(uint64(v)>>32, w-32)
-		}
+		put(uint64(v), w)
 	}
 	return dst[:start+size]
 }
@@ -77,7 +72,7 @@ func Run(dst []byte, value uint32, count, width int) []byte {
 
 // Levels appends definition or repetition levels in the hybrid of run lengths and bit-packing.
 func Levels(dst, levels []byte, width int) []byte {
-	pack := func(dst, levels []byte) []byte { return BitPack(dst, levels, width) }
+	pack := func(dst, levels []byte) []byte { return bitPack(dst, levels, width) }
 	if width == 1 {
 		pack = Bits
 	}
@@ -87,7 +82,7 @@ func Levels(dst, levels []byte, width int) []byte {
 
 // Indexes appends dictionary indexes in the hybrid of run lengths and bit-packing.
 func Indexes(dst []byte, indexes []uint32, width int) []byte {
-	pack := func(dst []byte, indexes []uint32) []byte { return BitPack(dst, indexes, width) }
+	pack := func(dst []byte, indexes []uint32) []byte { return bitPack(dst, indexes, width) }
 	return hybrid(dst, indexes, width, 32, pack, func(block []uint32) bool {
 		return block[0] == block[len(block)-1] && slices.Equal(block[1:], block[:len(block)-1])
 	})

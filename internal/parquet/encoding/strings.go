@@ -1,9 +1,6 @@
 package encoding
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "encoding/binary"
 
 // Strings is a list of byte strings: their lengths, and their bytes back to back.
 type Strings struct {
@@ -40,50 +37,4 @@ func Plain(dst []byte, s Strings) []byte {
 		s.Data = s.Data[length:]
 	}
 	return dst
-}
-
-// DeltaLength appends s as DELTA_LENGTH_BYTE_ARRAY.
-func DeltaLength(dst []byte, s Strings) []byte { return append(Delta(dst, s.Lengths), s.Data...) }
-
-// Prefixes writes DELTA_BYTE_ARRAY, in which a string leaves out what it shares with the start of
-// the one before. It holds buffers to reuse.
-type Prefixes struct {
-	shared []int32
-	rests  Strings
-}
-
-// Append appends s as DELTA_BYTE_ARRAY.
-func (p *Prefixes) Append(dst []byte, s Strings) []byte {
-	p.Shared(s)
-	return DeltaLength(Delta(dst, p.shared), p.rests)
-}
-
-// Shared returns how many bytes of s Append leaves out.
-func (p *Prefixes) Shared(s Strings) int {
-	p.rests.Reset()
-	shared, rests := p.shared[:0], p.rests
-	var previous []byte
-	data := s.Data
-	for _, length := range s.Lengths {
-		value := data[:length]
-		common := commonPrefix(previous, value)
-		shared = append(shared, int32(common))
-		rests.Lengths, rests.Data = append(rests.Lengths, length-int32(common)), append(rests.Data, value[common:]...)
-		previous, data = value, data[length:]
-	}
-	p.shared, p.rests = shared, rests
-	return len(s.Data) - len(rests.Data)
-}
-
-func commonPrefix(a, b []byte) int {
-	most, n := min(len(a), len(b)), 0
-	for ; n+8 <= most; n += 8 {
-		if diff := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); diff != 0 {
-			return n + bits.TrailingZeros64(diff)/8
-		}
-	}
-	for n < most && a[n] == b[n] {
-		n++
-	}
-	return n
 }

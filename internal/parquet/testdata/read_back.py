@@ -11,7 +11,7 @@ path, expected_path = sys.argv[1:]
 expected = pa.ipc.open_stream(expected_path).read_all()
 db = duckdb.connect(config={"autoinstall_known_extensions": False})
 readers = {
-    "pyarrow": pq.read_table(path),
+    "pyarrow": pq.read_table(path, page_checksum_verification=True),
     "duckdb": db.read_parquet(path)
     .select("* REPLACE (unhex(replace(uuid_p::TEXT, '-', '')) AS uuid_p)")
     .to_arrow_table(),
