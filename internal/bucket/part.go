@@ -1,12 +1,12 @@
 package bucket
 
 import (
-	"errors"
 	"io"
-	"os"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/lakeqlgo/lakeql-go/internal/spill"
 )
 
 const (
@@ -25,11 +25,11 @@ var (
 type part struct {
 	mu     sync.RWMutex // an HTTP transport may still read a body after its request has failed
 	blocks []*[blockSize]byte
-	spill  *os.File
+	spill  *spill.Buffer
 	size   int64
 }
 
-func (p *part) write(data []byte) (err error) {
+func (p *part) write(data []byte) error {
 	for len(data) > 0 && p.spill == nil {
 		used := p.size % blockSize
 		if used == 0 {
@@ -45,14 +45,10 @@ func (p *part) write(data []byte) (err error) {
 		return nil
 	}
 	if p.spill == nil {
-		if p.spill, err = os.CreateTemp("", "lakeql-part-*"); err != nil {
-			return err
-		}
-		// Where an open file can be removed, not even a kill leaves it behind.
-		_ = os.Remove(p.spill.Name())
+		p.spill = new(spill.Buffer)
 	}
 	p.size += int64(len(data))
-	_, err = p.spill.Write(data)
+	_, err := p.spill.Put(data)
 	return err
 }
 
@@ -84,7 +80,7 @@ func (p *part) release() {
 	}
 	held.Release(int64(len(p.blocks)))
 	if p.spill != nil {
-		_ = errors.Join(p.spill.Close(), os.Remove(p.spill.Name()))
+		_ = p.spill.Close() // nothing in it matters any more
 	}
 	p.blocks, p.spill, p.size = nil, nil, 0
 }

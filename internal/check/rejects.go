@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/spill"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -19,15 +18,14 @@ import (
 // once: workers find them out of order, and the pass may be started again. The zero value is empty.
 type Rejects struct {
 	mu     sync.Mutex
-	file   *os.File
-	size   int64
+	lines  spill.Buffer
 	pieces []piece
 }
 
 // piece is the lines of one batch.
 type piece struct {
-	chunk          int
-	offset, length int64
+	spill.Piece
+	chunk int
 }
 
 type rejectLine struct {
@@ -47,25 +45,21 @@ func (r *Rejects) add(in rows.Batch, bad []rows.Bad) error {
 			return fmt.Errorf("writing a rejected row: %w", err)
 		}
 	}
+	kept, err := r.lines.Put(lines.Bytes())
+	if err != nil {
+		return err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.file == nil {
-		var err error
-		if r.file, err = os.CreateTemp("", "lakeql-rejects-"); err != nil {
-			return err
-		}
-	}
-	length, err := lines.WriteTo(r.file)
-	r.pieces = append(r.pieces, piece{in.Chunk, r.size, length})
-	r.size += length
-	return err
+	r.pieces = append(r.pieces, piece{kept, in.Chunk})
+	return nil
 }
 
 // Deliver writes a JSON line for each skipped row to out, in the input's order, and flushes it.
 func (r *Rejects) Deliver(out io.Writer) error {
 	slices.SortStableFunc(r.pieces, func(a, b piece) int { return cmp.Compare(a.chunk, b.chunk) })
 	for _, p := range r.pieces {
-		if _, err := io.Copy(out, io.NewSectionReader(r.file, p.offset, p.length)); err != nil {
+		if _, err := io.Copy(out, r.lines.Reader(p.Piece)); err != nil {
 			return err
 		}
 	}
@@ -77,8 +71,8 @@ func (r *Rejects) Deliver(out io.Writer) error {
 
 // Close removes the temporary file.
 func (r *Rejects) Close() error {
-	if r == nil || r.file == nil {
+	if r == nil {
 		return nil
 	}
-	return errors.Join(r.file.Close(), os.Remove(r.file.Name()))
+	return r.lines.Close()
 }

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/internal/parquet"
+	"github.com/lakeqlgo/lakeql-go/internal/spill"
 	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -23,8 +24,8 @@ const (
 type file struct {
 	File
 	account *parquet.File
-	waiting []piece // row groups
-	entries []piece // for the footer
+	waiting []spill.Piece // row groups
+	entries []spill.Piece // for the footer
 	outs    []storage.Writer
 	created bool // whether anything may be at Locations
 }

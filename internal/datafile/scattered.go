@@ -12,6 +12,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/parquet"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/spill"
 )
 
 const (
@@ -53,7 +54,7 @@ type part struct {
 // backlog is packs that are not encoded yet.
 type backlog struct {
 	pile
-	spilled     []piece
+	spilled     []spill.Piece
 	spilledSize int
 }
 
@@ -207,11 +208,11 @@ func (s *scattered) spill(p *part) error {
 	if p.pending.size == 0 {
 		return nil
 	}
-	spilled, err := s.stash.spill(p.pending.blocks...)
+	spilled, err := s.stash.disk.Put(p.pending.blocks...)
 	if err != nil {
 		return err
 	}
-	p.pending.spilled, p.pending.spilledSize = append(p.pending.spilled, spilled), p.pending.spilledSize+spilled.size
+	p.pending.spilled, p.pending.spilledSize = append(p.pending.spilled, spilled), p.pending.spilledSize+spilled.Size
 	s.held.Add(-int64(p.pending.held))
 	p.pending.free()
 	return nil

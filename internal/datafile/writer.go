@@ -32,7 +32,7 @@ const (
 // EndChunk, and then Close or Abort.
 type Writer struct {
 	config     Config
-	store      storage.Store
+	store      Store
 	layout     *parquet.Layout
 	route      route
 	groupBytes int
@@ -51,6 +51,12 @@ type Writer struct {
 	encoders []*parquet.Encoder // those that are idle
 }
 
+// Store is the part of a [storage.Store] that a Writer needs.
+type Store interface {
+	Create(ctx context.Context, location string) (storage.Writer, error)
+	Delete(ctx context.Context, locations ...string) error
+}
+
 // route is how rows find their files.
 type route interface {
 	rows.Sink
@@ -59,7 +65,7 @@ type route interface {
 }
 
 // NewWriter returns a Writer whose uploads last no longer than ctx. It creates nothing yet.
-func NewWriter(ctx context.Context, store storage.Store, config Config) *Writer {
+func NewWriter(ctx context.Context, store Store, config Config) *Writer {
 	config.TargetFileSize = cmp.Or(config.TargetFileSize, defaultFileSize)
 	config.MaxPartitions = cmp.Or(config.MaxPartitions, defaultMaxPartitions)
 	config.Workers, config.Memory = max(config.Workers, 1), cmp.Or(config.Memory, defaultMemory)
@@ -67,7 +73,7 @@ func NewWriter(ctx context.Context, store storage.Store, config Config) *Writer 
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	// A worker holds a row group up to four times: as it arrives, packed, as a column, and encoded.
 	w.groupBytes = int(max(1, min(maxGroupBytes, config.Memory/int64(4*config.Workers), config.TargetFileSize)))
-	w.stash.budget = config.Memory / 4
+	w.stash.budget, w.stash.disk.WriteSize = config.Memory/4, 256<<10
 	if config.Partition == nil || config.OnePartition {
 		w.route = &ordered{Writer: w}
 	} else {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/batch"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/spill"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -23,10 +24,10 @@ type Spool struct {
 	// order is the column whose highest value wins before the input's order does, or -1.
 	order   int
 	set     *Set
-	scratch scratch
+	scratch spill.Buffer
 
 	mu     sync.Mutex
-	chunks map[int][]block // each an Arrow IPC stream
+	chunks map[int][]spill.Piece // each an Arrow IPC stream
 	count  int
 	rows   int64
 
@@ -39,14 +40,14 @@ func rowID(chunk, row int) uint64 { return uint64(chunk)<<32 | uint64(row) }
 // NewSpool returns a spool for batches of these columns, which include those that key names. The
 // caller closes it.
 func NewSpool(columns schema.Schema, key []string, memory int64) *Spool {
-	s := &Spool{order: -1, chunks: map[int][]block{}}
+	s := &Spool{order: -1, chunks: map[int][]spill.Piece{}}
 	var fields schema.Schema
 	for _, name := range key {
 		i := columns.Index(name)
 		s.key, fields = append(s.key, i), append(fields, columns[i])
 	}
 	s.set = NewSet(fields, memory/2)
-	s.scratch.room = memory / 4
+	s.scratch.Room = memory / 4
 	return s
 }
 
@@ -54,11 +55,11 @@ func NewSpool(columns schema.Schema, key []string, memory int64) *Spool {
 func (s *Spool) Keys() *Set { return s.set }
 
 // Close frees the temporary files.
-func (s *Spool) Close() error { return errors.Join(s.scratch.close(), s.set.Close()) }
+func (s *Spool) Close() error { return errors.Join(s.scratch.Close(), s.set.Close()) }
 
 // Worker implements rows.Sink.
 func (s *Spool) Worker() rows.Worker {
-	w := &spoolWorker{spool: s, out: blockWriter{scratch: &s.scratch}}
+	w := &spoolWorker{spool: s, out: spill.Writer{Buffer: &s.scratch}}
 	w.buffer = bufio.NewWriterSize(&w.out, 256<<10)
 	return w
 }
@@ -67,7 +68,7 @@ type spoolWorker struct {
 	spool  *Spool
 	keys   encoder
 	orders []int64
-	out    blockWriter
+	out    spill.Writer
 	buffer *bufio.Writer
 	stream *ipc.Writer // nil until the chunk has a row
 	rows   int
@@ -103,8 +104,8 @@ func (w *spoolWorker) EndChunk(_ context.Context, chunk int) error {
 	s := w.spool
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.chunks[chunk], s.count, s.rows = w.out.blocks, max(s.count, chunk+1), s.rows+int64(w.rows)
-	w.stream, w.out.blocks, w.rows = nil, nil, 0
+	s.chunks[chunk], s.count, s.rows = w.out.Pieces, max(s.count, chunk+1), s.rows+int64(w.rows)
+	w.stream, w.out.Pieces, w.rows = nil, nil, 0
 	return nil
 }
 
@@ -138,7 +139,7 @@ func (s *Spool) read(chunk int, emit func(arrow.RecordBatch) error) error {
 	if len(s.chunks[chunk]) == 0 {
 		return nil
 	}
-	stream, err := ipc.NewReader(s.scratch.reader(s.chunks[chunk]))
+	stream, err := ipc.NewReader(s.scratch.Reader(s.chunks[chunk]...))
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -45,7 +43,7 @@ func (w *write) Commit(ctx context.Context, judge load.Judge) ([]load.Outcome, e
 				err = judge.Allow(ctx, i, to.Table, func() (int64, error) { return outcome.RowsDeleted, nil })
 			}
 			if err == nil {
-				err = to.commit(ctx, to.intent(receipts[0], outcome.RowsDeleted, files), files)
+				err = to.commit(ctx, to.intent(receipts[0], outcome.RowsDeleted, files), w.spool.readers(files))
 			}
 			if err != nil {
 				return outcomes, err
@@ -72,7 +70,7 @@ func (to *target) intent(receipt load.Receipt, deleted int64, files []datafile.F
 		if len(file.Partition) > 0 {
 			folder = file.Partition[0].([]byte)
 		}
-		in.Files = append(in.Files, string(folder)+filepath.Base(file.Locations[0]))
+		in.Files = append(in.Files, string(folder)+file.Locations[0])
 	}
 	if len(files) == 0 && in.Next != "" {
 		in.Files = []string{emptyMarker}
@@ -81,7 +79,7 @@ func (to *target) intent(receipt load.Receipt, deleted int64, files []datafile.F
 }
 
 // commit carries a change out. Whatever goes wrong, it settles the change just as the next load would.
-func (to *target) commit(ctx context.Context, in *intent, files []datafile.File) error {
+func (to *target) commit(ctx context.Context, in *intent, files []io.Reader) error {
 	if err := to.checkPlaces(ctx, in); err != nil {
 		return err
 	}
@@ -127,7 +125,7 @@ func (to *target) commit(ctx context.Context, in *intent, files []datafile.File)
 	return to.settle(ctx, in, exposed, err)
 }
 
-func (to *target) upload(ctx context.Context, in *intent, files []datafile.File) error {
+func (to *target) upload(ctx context.Context, in *intent, files []io.Reader) error {
 	locations := in.locations()
 	if len(files) == 0 && len(locations) > 0 {
 		return to.dest.Store.Put(ctx, locations[0], nil)
@@ -136,17 +134,12 @@ func (to *target) upload(ctx context.Context, in *intent, files []datafile.File)
 	group.SetLimit(atOnce)
 	for i, file := range files {
 		group.Go(func() error {
-			local, err := os.Open(file.Locations[0])
-			if err != nil {
-				return err
-			}
-			defer func() { _ = local.Close() }() // it was only read
 			object, err := to.dest.Store.Create(ctx, locations[i])
 			if err != nil {
 				return err
 			}
 			defer func() { _ = object.Abort() }() // after Close it does nothing
-			if _, err := io.Copy(object, local); err != nil {
+			if _, err := io.Copy(object, file); err != nil {
 				return err
 			}
 			return object.Close()

@@ -3,8 +3,6 @@ package hive
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -16,9 +14,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/render"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/schema"
-	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 const defaultFileSize = 256 << 20
@@ -28,9 +24,8 @@ type write struct {
 	plan    load.Plan
 	stored  *arrow.Schema
 	targets []*target
-	// spool is the local folder of the files. Each target has a writer, but two that have no
-	// partition folders share the first.
-	spool   string
+	spool   spool
+	// Each target has a writer, but two that have no partition folders share the first.
 	writers []*datafile.Writer
 	files   [][]datafile.File
 }
@@ -45,13 +40,6 @@ func (d *Destination) Begin(ctx context.Context, plan load.Plan) (load.Write, er
 		}
 		w.targets = append(w.targets, to)
 	}
-	disk, err := stores.New(storage.Config{})
-	if err != nil {
-		return nil, err
-	}
-	if w.spool, err = os.MkdirTemp("", "lakeql-hive-"); err != nil {
-		return nil, err
-	}
 	columns := make(schema.Schema, len(plan.Columns))
 	for i, f := range plan.Columns {
 		columns[i] = schema.Field{Name: f.Name, Type: dialect.HiveType(f.Type)}
@@ -64,10 +52,10 @@ func (d *Destination) Begin(ctx context.Context, plan load.Plan) (load.Write, er
 		if i > 0 && len(to.layout)+len(w.targets[0].layout) == 0 {
 			break
 		}
-		w.writers = append(w.writers, datafile.NewWriter(ctx, disk, datafile.Config{
+		w.writers = append(w.writers, datafile.NewWriter(ctx, &w.spool, datafile.Config{
 			Schema: columns, Partition: paths(to.layout, columns, plan.LoadedAt),
 			Locations: func([]any) []string {
-				return []string{filepath.Join(w.spool, uuid.Must(uuid.NewV7()).String()+".parquet")}
+				return []string{uuid.Must(uuid.NewV7()).String() + ".parquet"}
 			},
 			TargetFileSize: plan.TargetFileSize, MaxPartitions: plan.MaxPartitions,
 			Workers: plan.Workers, Memory: plan.Memory / int64(len(w.targets)),
@@ -103,7 +91,7 @@ func (w *write) Close(ctx context.Context) error {
 	for _, writer := range w.writers {
 		err = errors.Join(err, writer.Abort(ctx))
 	}
-	return errors.Join(err, os.RemoveAll(w.spool))
+	return errors.Join(err, w.spool.buffer.Close())
 }
 
 // worker hands each batch to every writer, in the types that Hive has.
