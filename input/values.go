@@ -20,6 +20,8 @@ import (
 //	Sent  time.Time `lakeql:"sent,omitzero"`
 //	Price string    `lakeql:"price,type=decimal(12,2)"`
 //
+// A field tagged `json:"-"` is left out too, unless it has a lakeql tag.
+//
 // Nil is null. A [time.Time] is a timestamptz, cut to microseconds. A value that implements
 // [database/sql/driver.Valuer] or [encoding.TextMarshaler] is loaded as what that method returns.
 // Where a Go type does not tell a column's type, as in a map[string]any, all the records do.

@@ -140,14 +140,15 @@ func membersOf(t reflect.Type) ([]member, error) {
 		}) {
 			continue
 		}
-		tag, inner := field.Tag.Get("lakeql"), field.Type
+		tag, inner := tagOf(field), field.Type
 		if inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
 		if field.Anonymous && tag == "" && classOf(inner) == record {
 			continue
 		}
-		if whole = append(whole, field.Index); tag == "-" || !field.IsExported() {
+		whole = append(whole, field.Index)
+		if tag == "-" || !field.IsExported() {
 			continue
 		}
 		m, err := parseTag(field, tag)
@@ -163,6 +164,16 @@ func membersOf(t reflect.Type) ([]member, error) {
 		return nil, fmt.Errorf("%s has no exported field to load", t)
 	}
 	return members, nil
+}
+
+// tagOf returns a field's lakeql tag. Without one, a field that is kept out of JSON, as a secret often
+// is, is kept out of the table too.
+func tagOf(field reflect.StructField) string {
+	tag, ok := field.Tag.Lookup("lakeql")
+	if !ok && field.Tag.Get("json") == "-" {
+		return "-"
+	}
+	return tag
 }
 
 func parseTag(field reflect.StructField, tag string) (m member, err error) {
