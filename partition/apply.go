@@ -26,10 +26,13 @@ const (
 // Apply returns the partition value of each row of column, which has the Arrow type that
 // schema.Type.Arrow gives. The values are dates for Day, ints for Bucket and for Year, Month and Hour
 // (counted from 1970), and otherwise of column's type. The result is null where column is, and may
-// share its memory. It needs no Release.
+// share its memory. It needs no Release. A row that [Field.Overflows] lists is an error.
 func (f Field) Apply(column arrow.Array) (arrow.Array, error) {
 	if err := f.checkNumber(); err != nil {
 		return nil, err
+	}
+	if rows := f.Overflows(column); len(rows) > 0 {
+		return nil, fmt.Errorf("cannot partition by %s: the partition value of %s is out of range", f, column.ValueStr(rows[0]))
 	}
 	var result arrow.Array
 	switch {
@@ -149,7 +152,6 @@ func hasher(column arrow.Array) func(row int) uint32 {
 	return nil
 }
 
-// truncate wraps around below the smallest int or long, as the engines that filter on it do.
 func truncate(column arrow.Array, width int) arrow.Array {
 	switch c := column.(type) {
 	case *array.Int32:

@@ -158,7 +158,7 @@ func TestTransformsAgreeWithIcebergGo(t *testing.T) {
 			for i, column := range columns {
 				field.Column = column.Name
 				got, err := field.Apply(record.Column(i))
-				if (partition.Spec{field}).Check(columns) != nil {
+				if (partition.Spec{field}).Check(columns) != nil || len(field.Overflows(record.Column(i))) > 0 {
 					require.Error(t, err, field)
 					continue
 				}
