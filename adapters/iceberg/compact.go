@@ -10,16 +10,21 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// compact merges small files and folds in deletes. The rows and their order in each partition stay.
+// compact merges small files and folds in deletes, or writes every file anew. The rows and their order
+// in each partition stay.
 func (l *Lake) compact(ctx context.Context, t *table, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
 	if err := t.rewritable(t.state.Schema); err != nil {
+		if maintain.RewriteAll {
+			return errs.Hint(err, "Rewrite its files with the engine that made the table.")
+		}
 		result.Notices = append(result.Notices, fmt.Sprintf("No file was compacted: %v.", err))
 		return nil
 	}
-	c := &compaction{drafts: drafts{store: l.store}, reader: l.newReader(0, maintain.Memory/2), dryRun: maintain.DryRun}
+	c := &compaction{drafts: drafts{store: l.store}, reader: l.newReader(0, maintain.Memory/2), dryRun: maintain.DryRun, all: maintain.RewriteAll}
 	if err := l.revise(ctx, t, &c.drafts, c.propose); err != nil {
 		return err
 	}
@@ -36,6 +41,8 @@ type compaction struct {
 	drafts
 	reader *tableread.Reader
 	dryRun bool
+	// all takes every file, whatever its size.
+	all bool
 
 	runs    []*run
 	planned bool
@@ -90,12 +97,15 @@ func (c *compaction) plan(base *table, now *census) {
 		}
 	}
 	for _, key := range order {
-		c.runs = append(c.runs, runsOf(partitions[key], now, base.targetFileSize())...)
+		c.runs = append(c.runs, c.runsOf(partitions[key], now, base.targetFileSize())...)
 	}
 }
 
 // runsOf returns the runs among the files of one partition that are worth writing again.
-func runsOf(tasks []tableread.Task, now *census, target int64) (runs []*run) {
+func (c *compaction) runsOf(tasks []tableread.Task, now *census, target int64) (runs []*run) {
+	if c.all {
+		return []*run{{tasks: tasks, seen: now}}
+	}
 	hasDeletes := func(task tableread.Task) bool { return !now.deleted[task.Data.FilePath()].IsEmpty() }
 	var current []tableread.Task
 	end := func() {

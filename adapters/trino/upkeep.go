@@ -67,6 +67,9 @@ func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Mai
 	if err != nil {
 		return err
 	}
+	if err := r.checkRewrite(maintain); err != nil {
+		return err
+	}
 	if r.Connector != catalog.Iceberg {
 		if maintain.DeleteOlderThan > 0 {
 			return errs.Unsupported("%s is no Iceberg table, so rows cannot be deleted from it", r.name)
@@ -91,6 +94,24 @@ func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Mai
 		}
 	}
 	return r.Engine().DropAbandoned(ctx, r.name, maintain, result)
+}
+
+// checkRewrite refuses RewriteAll wherever the lake would not do it. Trino's optimize is no way to:
+// it may pass over the only file of a partition, whatever its threshold.
+func (r *route) checkRewrite(maintain lakeql.Maintain) error {
+	switch {
+	case !maintain.RewriteAll:
+		return nil
+	case r.Connector != catalog.Iceberg:
+		return errs.Hint(errs.Unsupported("--rewrite-all needs an Iceberg table, and %s is not one", r.name),
+			"Have Trino copy it, by running CREATE TABLE copy WITH (format = 'PARQUET') AS SELECT * FROM original, or load all its rows again with --strategy full_load.")
+	case r.lake == nil:
+		return errs.Hint(errs.Unsupported("--rewrite-all needs the storage path, and this source has no lake for catalog %s", r.Name),
+			"Give the source a lake, or run the command on the lake that holds the table.")
+	case maintain.Engine == lakeql.EngineTrino:
+		return errs.Hint(errs.Config("--rewrite-all cannot be left to Trino, which does not rewrite every file"), "Leave out --engine.")
+	}
+	return nil
 }
 
 func (r *route) maintainInLake(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
