@@ -128,13 +128,17 @@ type Maintain struct {
 	// MinAge is how old an orphan file, a pending table or an upload must be to be removed. It must
 	// be longer than any load runs. The default is 24 hours.
 	MinAge *time.Duration
-	// DeleteOlderThan removes the rows whose TimeColumn is older; 0 removes none.
+	// DeleteOlderThan removes the rows whose TimeColumn is older; 0 removes none. Under the name of a
+	// pair it leaves T_latest alone.
 	DeleteOlderThan time.Duration
 	// TimeColumn defaults to the column that holds the load time.
 	TimeColumn string
 	// RewriteAll writes every data file anew, whatever its size.
 	RewriteAll bool
-	Engine     Engine
+	// ForgetDamaged lets a lake's table do without those of its records that are missing or damaged.
+	// The loads that they recorded can then land again, and double their rows.
+	ForgetDamaged bool
+	Engine        Engine
 	// Memory is as in [Load].
 	Memory int64
 	DryRun bool

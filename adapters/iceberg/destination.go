@@ -53,6 +53,22 @@ func (d destination) Open(ctx context.Context, name load.Name, _ schema.Schema) 
 	if err != nil {
 		return nil, err
 	}
+	pointers, err := d.lake.catalog.Pointers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.state.OwnFolders = t.lakeFolders(pointers)
+	return t, nil
+}
+
+// finder is a destination that opens tables for other commands than a load.
+type finder struct{ destination }
+
+func (f finder) Open(ctx context.Context, name load.Name, _ schema.Schema) (load.Table, error) {
+	t, err := f.lake.open(ctx, name, manifest.NewReader(f.lake.store))
+	if err != nil {
+		return nil, err
+	}
 	return t, nil
 }
 
@@ -77,7 +93,7 @@ func (d destination) Begin(ctx context.Context, plan load.Plan) (load.Write, err
 
 // lookup opens what a TABLE argument means: that table, or else TABLE_all and TABLE_latest.
 func (l *Lake) lookup(ctx context.Context, name string) ([]*table, error) {
-	found, err := load.Lookup(ctx, destination{l}, name)
+	found, err := load.Lookup(ctx, finder{destination{l}}, name)
 	tables := make([]*table, len(found))
 	for i, t := range found {
 		tables[i] = t.(*table)

@@ -20,12 +20,25 @@ func (l *Lake) Maintain(ctx context.Context, table string, maintain lakeql.Maint
 		return lakeql.MaintainResult{}, err
 	}
 	result, err := load.Maintain(maintain, func(result *lakeql.MaintainResult) error {
-		tables, err := l.lookup(ctx, table)
-		for i := 0; i < len(tables) && err == nil; i++ {
-			result.Tables = append(result.Tables, tables[i].name.String())
-			err = l.maintain(ctx, tables[i], maintain, result)
+		given, err := load.Resolve(destination{l}, table)
+		if err != nil {
+			return err
 		}
-		return err
+		tables, err := l.lookup(ctx, table)
+		if err != nil {
+			return err
+		}
+		for _, t := range tables {
+			options := maintain
+			if !load.Ages(given, t.name) {
+				options.DeleteOlderThan = 0
+			}
+			result.Tables = append(result.Tables, t.name.String())
+			if err := l.maintain(ctx, t, options, result); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return result, l.public(err)
 }

@@ -15,12 +15,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// deleteOlder removes the rows that are past Maintain.DeleteOlderThan. A row without a time stays.
+// deleteOlder removes the rows that are older than the result's Cutoff. A row without a time stays.
 func (l *Lake) deleteOlder(ctx context.Context, t *table, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	if maintain.DeleteOlderThan <= 0 {
-		return nil
-	}
-	cutoff := time.Now().Add(-maintain.DeleteOlderThan)
 	r := l.newRemover(0, maintain.Memory/2)
 	r.dryRun = maintain.DryRun
 	r.find = func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error) {
@@ -28,7 +24,7 @@ func (l *Lake) deleteOlder(ctx context.Context, t *table, maintain lakeql.Mainta
 		if err != nil {
 			return nil, err
 		}
-		return olderRows(ctx, r.reader, files, column, cutoff)
+		return olderRows(ctx, r.reader, files, column, result.Cutoff)
 	}
 	if _, err := t.state.TimeColumn(maintain.TimeColumn); err != nil {
 		return err

@@ -9,17 +9,26 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Maintain checks the options, runs a source's upkeep, and settles what its failure means.
+// Maintain checks the options, runs a source's upkeep, and settles what its failure means. The result
+// that upkeep gets has its Cutoff.
 func Maintain(options lakeql.Maintain, upkeep func(*lakeql.MaintainResult) error) (result lakeql.MaintainResult, err error) {
 	negative := func(age *time.Duration) bool { return age != nil && *age < 0 }
 	if options.KeepSnapshots < 0 || negative(options.KeepFor) || negative(options.MinAge) || options.DeleteOlderThan < 0 {
 		return result, errs.Config("a count or an age for upkeep cannot be negative")
 	}
-	if err = upkeep(&result); err != nil && result.RowsDeleted > 0 && !options.DryRun {
+	if options.DeleteOlderThan > 0 {
+		result.Cutoff = time.Now().UTC().Add(-options.DeleteOlderThan).Truncate(time.Microsecond)
+	}
+	err = upkeep(&result)
+	if err != nil && result.RowsDeleted > 0 && !options.DryRun {
 		err = HalfDone("upkeep deleted "+rowCount(result.RowsDeleted)+", but did not finish", err)
 	}
 	return result, err
 }
+
+// Ages reports whether DeleteOlderThan applies to a table that was found under the given name. A
+// pair's T_latest is the present state, however long ago it was loaded.
+func Ages(given, found Name) bool { return found != given.As(Latest) }
 
 // HalfDone returns the error of a command that has changed some rows, and that a repeat finishes.
 func HalfDone(what string, cause error) error {

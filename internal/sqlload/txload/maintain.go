@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
+	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
@@ -18,23 +18,24 @@ func (s *Source) Maintain(ctx context.Context, table string, maintain lakeql.Mai
 	return load.Maintain(maintain, func(result *lakeql.MaintainResult) error { return s.maintain(ctx, table, maintain, result) })
 }
 
-func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
+func (s *Source) maintain(ctx context.Context, given string, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
 	if err := load.NoEngine(maintain.Engine); err != nil {
 		return err
 	}
 	load.NoteNoSnapshots(maintain, result)
-	name, err := load.Resolve(s.dest, table)
+	name, err := load.Resolve(s.dest, given)
 	if err != nil {
 		return err
 	}
 	// A first load that died has left a pending table, and no table.
-	tables, missing := s.lookup(ctx, table)
+	tables, missing := s.lookup(ctx, given)
 	if missing != nil && !errors.Is(missing, lakeql.ErrNotFound) {
 		return missing
 	}
 	result.Tables = []string{}
-	if maintain.DeleteOlderThan > 0 && missing == nil {
-		if err := s.dest.expire(ctx, tables, maintain, result); err != nil {
+	aging := slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return !load.Ages(name, t.name) })
+	if maintain.DeleteOlderThan > 0 && len(aging) > 0 {
+		if err := s.dest.expire(ctx, aging, maintain, result); err != nil {
 			return err
 		}
 	}
@@ -54,10 +55,9 @@ func (s *Source) maintain(ctx context.Context, table string, maintain lakeql.Mai
 
 // expire removes the rows that are older than maintain allows, from all tables in one transaction.
 func (d *destination) expire(ctx context.Context, tables []*table, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	cutoff := time.Now().Add(-maintain.DeleteOlderThan)
 	old, counts := map[load.Name]string{}, map[load.Name]int64{}
 	for _, t := range tables {
-		from, err := d.sql.OlderThan(t.relation(), maintain.TimeColumn, cutoff)
+		from, err := d.sql.OlderThan(t.relation(), maintain.TimeColumn, result.Cutoff)
 		if err == nil && maintain.DryRun {
 			counts[t.name], err = t.log.Count(ctx, from)
 		}

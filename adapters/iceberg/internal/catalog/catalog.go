@@ -27,6 +27,9 @@ type Catalog interface {
 	Namespaces(ctx context.Context) ([]string, error)
 	// Tables returns no names for a missing namespace.
 	Tables(ctx context.Context, namespace string) ([]string, error)
+	// Pointers returns the metadata file of every table in the database, under any catalog name. A
+	// catalog that cannot tell in one request returns none.
+	Pointers(ctx context.Context) ([]string, error)
 	// Exact reports whether any change since its base makes a swap lose. Otherwise only a change of
 	// the current snapshot, schema or partitioning does, and the server owns the metadata files.
 	Exact() bool

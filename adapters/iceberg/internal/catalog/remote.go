@@ -84,6 +84,8 @@ type remote struct {
 
 func (r *remote) Exact() bool { return r.exact }
 
+func (r *remote) Pointers(context.Context) ([]string, error) { return nil, nil }
+
 func (r *remote) Close() error {
 	if r.close == nil {
 		return nil

@@ -114,6 +114,25 @@ func (d *database) Load(ctx context.Context, name load.Name) (Version, error) {
 	}
 }
 
+func (d *database) Pointers(ctx context.Context) (pointers []string, err error) {
+	err = d.read(ctx, func(ctx context.Context) error {
+		rows, err := d.db.QueryContext(ctx, `SELECT metadata_location FROM iceberg_tables WHERE metadata_location IS NOT NULL`)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }()
+		for rows.Next() {
+			var pointer string
+			if err := rows.Scan(&pointer); err != nil {
+				return err
+			}
+			pointers = append(pointers, pointer)
+		}
+		return rows.Err()
+	})
+	return pointers, err
+}
+
 func (d *database) version(ctx context.Context, name load.Name, location string) (Version, error) {
 	if known, ok := d.newest.Load(name); ok && known.(Version).Location == location {
 		return known.(Version), nil
