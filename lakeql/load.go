@@ -74,15 +74,16 @@ type Load struct {
 	Strategy      Strategy
 	WriteStrategy WriteStrategy
 	Engine        Engine
-	// Key names the key columns of Upsert and Delete. The table remembers it for later loads.
+	// Key names the key columns of Upsert and Delete. The table remembers that of an Upsert.
 	Key []string
 	// AllowEmpty lets an empty input empty the table, in FullLoad and FullLoadAppend.
 	AllowEmpty bool
 
 	// ID makes the load happen once, however often it is repeated. One is generated if it is empty.
 	ID string
-	// Once derives the id from the input's bytes, with ID as a prefix. Go values have no bytes, and
-	// are refused.
+	// Once derives the id from the input's bytes and the options that change its rows, with ID as a
+	// prefix. With no ID, a strategy other than Append is skipped only if no other load has changed the
+	// table since. Go values have no bytes, and are refused.
 	Once bool
 	// NewFilesOnly leaves out the files that an earlier such load put into the table.
 	NewFilesOnly bool

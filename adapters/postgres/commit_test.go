@@ -119,19 +119,19 @@ func TestLoadIDsBelongToOneTable(t *testing.T) {
 	require.Equal(t, []string{"load", "state"}, f.column("SELECT kind FROM _lakeql_loads"))
 }
 
-func TestBookkeepingIsBounded(t *testing.T) {
+func TestOnlyGeneratedIDsAgeOut(t *testing.T) {
 	f := newFixture(t)
 	f.load(lakeql.Load{Table: "t", ID: "first"}, "n", "1")
-	// As if there had been 1,098 loads more.
-	f.exec(`INSERT INTO _lakeql_loads SELECT table_name, table_id, kind, n, n, body FROM _lakeql_loads, generate_series(2, 1099) n WHERE kind = 'load';
+	f.load(lakeql.Load{Table: "t"}, "n", "1")
+	// As if there had been 1,097 loads more of each kind.
+	f.exec(`INSERT INTO _lakeql_loads SELECT table_name, table_id, kind, n, n, body FROM _lakeql_loads, generate_series(3, 1099) n WHERE kind <> 'state';
 		UPDATE _lakeql_loads SET body = body::jsonb || '{"number": 1099, "loads": 1099}' WHERE kind = 'state'`)
 	for position := range 5 {
 		f.load(lakeql.Load{Table: "t", Writer: "w", Position: fmt.Sprint(position)}, "n", "1")
 	}
-	require.Equal(t, lakeql.AlreadyLoaded, f.load(lakeql.Load{Table: "t", ID: "first"}, "n", "1").Status)
-
 	f.load(lakeql.Load{Table: "t"}, "n", "1")
-	require.Equal(t, []string{"batch 1", "load 1000", "state 1"}, f.column("SELECT kind || ' ' || count(*) FROM _lakeql_loads GROUP BY kind"))
+	require.Equal(t, lakeql.AlreadyLoaded, f.load(lakeql.Load{Table: "t", ID: "first"}, "n", "1").Status)
+	require.Equal(t, []string{"batch 1", "generated 1000", "load 1098", "state 1"}, f.column("SELECT kind || ' ' || count(*) FROM _lakeql_loads GROUP BY kind"))
 	position, err := f.Position(t.Context(), "t", "w")
 	require.NoError(t, err)
 	require.Equal(t, "4", position)

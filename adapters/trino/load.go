@@ -47,7 +47,7 @@ func (s *Source) load(ctx context.Context, request lakeql.Load, in lakeql.Input)
 		return load.Run(ctx, r.Destination, request, in)
 	}
 	request.Table, request.Engine = insert.LakeName(r.name), ""
-	if s.config.NoCreateTables {
+	if s.config.NoCreateTables && request.Strategy != lakeql.Delete {
 		if err := r.mustExist(ctx, request.Strategy); err != nil {
 			return refused, err
 		}
@@ -79,20 +79,28 @@ func (s *Source) choose(ctx context.Context, r *route, request lakeql.Load, in l
 	return lakeql.WriteInsert, err
 }
 
-// rememberedKey returns the key of the table's earlier loads. Each write strategy remembers its own,
-// and one that has none takes the other's, since auto moves between them.
+// rememberedKey returns the key that the other write strategy remembers, if this load's own has none,
+// since auto moves between them.
 func (s *Source) rememberedKey(ctx context.Context, r *route, request lakeql.Load) ([]string, error) {
-	stored, err := r.lake.Describe(ctx, insert.LakeName(r.name))
-	if err == nil && (len(stored.Key) == 0 || request.WriteStrategy != lakeql.WriteStorage || request.Engine != "") {
-		var tables []table
-		if _, tables, err = s.lookup(ctx, request.Table, false); err == nil && len(tables[0].State().Memory.Key) > 0 {
-			return tables[0].State().Memory.Key, nil
-		}
+	if request.WriteStrategy != lakeql.WriteStorage || request.Engine != "" {
+		return nil, nil // the INSERT path asks the lake itself
 	}
+	stored, err := r.lake.Describe(ctx, insert.LakeName(r.name))
 	if errors.Is(err, lakeql.ErrNotFound) {
 		return nil, nil
 	}
-	return stored.Key, err
+	if err != nil || len(stored.Key) > 0 {
+		return nil, err
+	}
+	_, tables, err := s.lookup(ctx, request.Table, false)
+	if err != nil {
+		return nil, err
+	}
+	setter, err := tables[0].KeySetter(ctx)
+	if setter == nil || setter.Strategy != lakeql.Upsert {
+		return nil, err
+	}
+	return tables[0].State().Memory.Key, nil
 }
 
 // mustExist keeps a lake, which does not know the source's settings, from creating a table.

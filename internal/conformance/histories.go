@@ -89,6 +89,8 @@ func Run(t *testing.T, target Target) {
 			require.ErrorIs(t, err, lakeql.ErrUnsupported)
 		})
 	}
+	t.Run("once", target.once)
+	t.Run("namesakes", target.namesakes)
 	t.Run("types", target.everyType)
 	t.Run("schema changes", target.schemaChanges)
 	t.Run("load times", target.loadTimes)

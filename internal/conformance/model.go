@@ -66,9 +66,11 @@ func (m model) after(s step) (model, outcome) {
 		result.rejected = 1
 	}
 	switch {
+	case s.strategy == lakeql.Delete && !exists:
+		return m, outcome{err: lakeql.ErrNotFound}
 	case s.refused, s.bad && (!s.skip || len(s.rows) == 0), len(s.rows) == 0 && replaces && !s.allowEmpty:
 		return m, outcome{err: lakeql.ErrValidation}
-	case len(s.rows) == 0 && !replaces, s.strategy == lakeql.Delete && !exists:
+	case len(s.rows) == 0 && !replaces:
 		return m, outcome{status: lakeql.NothingToDo, rejected: result.rejected}
 	}
 

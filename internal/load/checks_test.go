@@ -156,8 +156,10 @@ func TestAnEndpointsOptionsHold(t *testing.T) {
 		l.refuses(lakeql.ErrValidation, load, "{"+members+"}\n", reason)
 	}
 
-	result := l.load(load, `{"id": 1, "code": "éß", "at_year": 3, `+ts+"}\n")
-	require.Contains(t, result.Notices, `autoFill replaces the input's values in column "at_year"`)
+	filled := `{"id": 1, "code": "éß", "at_year": 3, ` + ts + "}\n"
+	l.refuses(lakeql.ErrValidation, load, filled, "autoFill", "--new-columns ignore")
+	load.NewColumns = lakeql.Ignore
+	l.load(load, filled)
 	var row struct {
 		Ts, At string
 		Year   int `json:"at_year"`
@@ -194,15 +196,5 @@ func TestAPartitioningThatDoesNotFitTheColumnsIsAWrongSetting(t *testing.T) {
 	for _, column := range []string{"missing", "v"} {
 		_, err := l.try(lakeql.Load{PartitionBy: partition.Spec{{Column: column, Transform: partition.Day}}}, l.text("id,v\n1,a\n"))
 		require.ErrorIs(t, err, lakeql.ErrConfig, column)
-	}
-}
-
-func TestATableBesideAPairOfItsNameGivesANotice(t *testing.T) {
-	for _, order := range [][]lakeql.Strategy{{lakeql.Append, lakeql.FullLoadAppend}, {lakeql.FullLoadAppend, lakeql.Append}} {
-		l := newLake(t)
-		require.Empty(t, l.load(lakeql.Load{Strategy: order[0]}, "id\n1\n").Notices)
-		notices := l.load(lakeql.Load{Strategy: order[1]}, "id\n1\n").Notices
-		require.Len(t, notices, 1)
-		require.Contains(t, notices[0], "default.t is both a table and the pair")
 	}
 }

@@ -47,12 +47,9 @@ func (d *delivery) close(ctx context.Context) {
 	}
 }
 
-// idle reports whether there is nothing to write to: a delete from a table that does not exist.
-func (d *delivery) idle() bool { return !d.adds() && !d.tables[0].State().Exists }
-
 // sink returns where the rows finally go.
 func (d *delivery) sink(ctx context.Context) (rows.Sink, error) {
-	if d.DryRun || d.idle() {
+	if d.DryRun {
 		return rows.Discard{}, nil
 	}
 	write, err := d.dest.Begin(ctx, d.plan)
@@ -136,11 +133,8 @@ func (d *delivery) deliverRejects() error {
 
 // finish takes an input that has passed its checks to its end: a plan, a staged load or a commit.
 func (d *delivery) finish(ctx context.Context) error {
-	if d.idle() {
-		d.notices.add(fmt.Sprintf("there is no table %s to delete from", d.name))
-	}
 	// An empty part is staged like any other, so that publish finds every id that it is given.
-	if d.idle() || d.count == 0 && !d.replaces && !d.Stage {
+	if d.count == 0 && !d.replaces && !d.Stage {
 		d.result.Status = lakeql.NothingToDo
 		return d.deliverRejects()
 	}
@@ -150,7 +144,7 @@ func (d *delivery) finish(ctx context.Context) error {
 	}
 	j := &judge{changes: d.plan.Changes, maxShrink: d.MaxShrinkPercent, stamped: len(d.layout.stamps) > 0}
 	if d.inAll != nil {
-		if err := sameLoad(*d.inAll, receipt.Digest); err != nil {
+		if err := sameLoad(*d.inAll, receipt); err != nil {
 			return err
 		}
 		j.inAll, d.halfDone = []Receipt{*d.inAll}, !d.DryRun
@@ -206,9 +200,9 @@ func (d *delivery) receipt(ctx context.Context) (Receipt, error) {
 	receipt := Receipt{
 		ID: d.result.LoadID, Generated: d.ID == "" && !d.Once, Digest: digest, Strategy: d.Strategy, LoadedAt: d.plan.LoadedAt,
 		LoadedAtColumn: d.layout.loadedAt, Conventions: d.reader.Conventions(), Writer: d.Writer, Position: d.Position,
+		Variant: d.variant.stored(d.result.RowsRejected),
 	}
-	// A delete by some other column must not become the key of the next upsert.
-	if d.adds() || len(d.tables[0].State().Memory.Key) == 0 {
+	if d.Strategy == lakeql.Upsert {
 		receipt.Key = d.layout.key
 	}
 	if files, ok := d.reader.(rows.FileReader); ok && d.NewFilesOnly {
@@ -220,7 +214,7 @@ func (d *delivery) receipt(ctx context.Context) (Receipt, error) {
 func (d *delivery) stage(ctx context.Context, receipt Receipt) error {
 	earlier, err := d.write.(Stager).Stage(ctx, receipt)
 	if err == nil && earlier != nil {
-		err = sameLoad(*earlier, receipt.Digest)
+		err = sameLoad(*earlier, receipt)
 	}
 	d.result.Status, d.result.RowsWritten = lakeql.Staged, receipt.Rows
 	return err

@@ -54,6 +54,11 @@ type Table interface {
 	// Find returns the receipt of a committed load, or nil. A load that was rolled back has none. If
 	// it cannot tell whether an earlier attempt committed, it returns lakeql.ErrOutcomeUnknown.
 	Find(ctx context.Context, id string) (*Receipt, error)
+	// Last returns the ids of the loads in the last commit that the table's rows stem from, no older than
+	// what Find has shown. It returns none if it can tell that something else has changed the rows since.
+	Last(ctx context.Context) ([]string, error)
+	// KeySetter returns the last receipt with a Key, or nil if that is forgotten. The table exists.
+	KeySetter(ctx context.Context) (*Receipt, error)
 	// Ledger returns the newest entry for each location in the Files of the committed receipts.
 	Ledger(ctx context.Context) (map[string]rows.File, error)
 	// Rows counts the table's rows.

@@ -37,7 +37,7 @@ func (j *judge) Decide(ctx context.Context, change int, current Table) ([]Receip
 			fresh = append(fresh, receipt)
 			continue
 		}
-		if err := sameLoad(*found, receipt.Digest); err != nil {
+		if err := sameLoad(*found, receipt); err != nil {
 			return nil, err
 		}
 		earlier = append(earlier, *found)
@@ -52,6 +52,9 @@ func (j *judge) Decide(ctx context.Context, change int, current Table) ([]Receip
 	}
 	if err := unledgered(ctx, current, fresh); err != nil {
 		return nil, err
+	}
+	if role == All && !j.changes[change].Add && j.changes[change+1].Table.State().Memory.Sequence < current.State().Memory.Sequence {
+		return nil, ErrStale // it is not known whether T_latest has the load that came in between
 	}
 	j.added = 0
 	for i := range fresh {
@@ -82,21 +85,11 @@ func (j *judge) Allow(ctx context.Context, change int, current Table, removed fu
 	switch c := j.changes[change]; {
 	case j.maxShrink == nil || c.Role == Latest:
 		return nil
-	case c.Role == All:
+	case c.Role == All && c.Add:
 		// Once T_all has the load, it is too late to refuse it for T_latest.
 		return checkShrink(ctx, j.changes[change+1].Table, *j.maxShrink, j.added, nil)
 	case c.Remove == RemoveNothing:
 		return nil
 	}
 	return checkShrink(ctx, current, *j.maxShrink, j.added, removed)
-}
-
-// sameLoad refuses an id that comes back with other rows.
-func sameLoad(earlier Receipt, digest string) error {
-	if earlier.Digest == digest {
-		return nil
-	}
-	return errs.Hint(errs.Validation("load id %q was used for another input or strategy (%s of %s, at %s)",
-		earlier.ID, earlier.Strategy, rowCount(earlier.Rows), earlier.LoadedAt.UTC().Format("2006-01-02 15:04:05 UTC")),
-		"Give this load its own --load-id, or use --once to derive one from the input.")
 }

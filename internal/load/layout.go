@@ -9,6 +9,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/check"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -54,7 +55,15 @@ func (r request) layout(tables []Table, input schema.Schema, notice func(string)
 			l.batch = append(l.batch, columns[columns.Index(name)])
 		}
 	}
-	if r.paired() {
+	if r.paired() && !r.adds() {
+		latest, state := &l.changes[1], tables[1].State()
+		latest.Table, latest.Key, latest.Schema, latest.Partitioning = tables[1], l.key, state.Schema, state.Partitioning
+		for _, f := range l.batch {
+			if i := state.Schema.Index(f.Name); i < 0 || state.Schema[i].Name != f.Name || !state.Schema[i].Type.Equal(f.Type) {
+				return l, errs.Hint(errs.Config("%s and %s differ in column %q", table.Name, state.Name, f.Name), "Delete from each table by its own name.")
+			}
+		}
+	} else if r.paired() {
 		latest := &l.changes[1]
 		latest.Table = tables[1]
 		if latest.Schema, latest.ResetSchema = follow(tables[1].State(), columns); !latest.ResetSchema {
@@ -70,7 +79,7 @@ func (r request) layout(tables []Table, input schema.Schema, notice func(string)
 
 // travelling returns the table's schema after the load, and notes in l which columns are stamped.
 func (r request) travelling(l *layout, table State, input schema.Schema, notice func(string)) (columns schema.Schema, err error) {
-	if !r.adds() && table.Exists {
+	if !r.adds() {
 		return table.Schema, nil
 	}
 	if l.loadedAt, err = r.loadedAtColumn(table, input); err != nil {
@@ -88,9 +97,7 @@ func (r request) travelling(l *layout, table State, input schema.Schema, notice 
 	if len(columns) > rows.MaxColumns {
 		return nil, errs.Validation("the table would have %d columns, and the limit is 10,000", len(columns))
 	}
-	if r.adds() {
-		l.stamps, err = r.stamps(columns, input, l.loadedAt, notice)
-	}
+	l.stamps, err = r.stamps(columns, input, l.loadedAt)
 	return columns, err
 }
 
@@ -103,7 +110,7 @@ func (r request) key(table State, columns schema.Schema, notice func(string)) ([
 			return nil, errs.Hint(errs.Config("%s needs a key, and %s remembers none", r.Strategy, table.Name), "Name its columns with --key.")
 		}
 	case !r.keyed() && len(key) > 0:
-		notice(string(r.Strategy) + " does not match keys; the key is only remembered for later loads")
+		notice(string(r.Strategy) + " does not use a key, and only an upsert sets the table's")
 	}
 	for n, name := range key {
 		i := columns.Index(name)
@@ -117,7 +124,7 @@ func (r request) key(table State, columns schema.Schema, notice func(string)) ([
 		}
 		key[n] = columns[i].Name
 	}
-	if old := table.Memory.Key; r.adds() && len(key) > 0 && len(old) > 0 && !slices.EqualFunc(key, old, schema.SameName) {
+	if old := table.Memory.Key; r.Strategy == lakeql.Upsert && len(old) > 0 && !slices.EqualFunc(key, old, schema.SameName) {
 		notice("the key changes from " + strings.Join(old, ", ") + " to " + strings.Join(key, ", "))
 	}
 	return key, nil

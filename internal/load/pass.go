@@ -14,47 +14,95 @@ import (
 // pass takes an open input to tables in a known state.
 type pass struct {
 	*run
-	tables []Table
-	reader rows.Reader
-	size   int64
+	tables  []Table
+	reader  rows.Reader
+	stat    rows.Stat
+	variant Variant
 	// inAll is the load's receipt in T_all, when only T_latest is left to do.
 	inAll *Receipt
 }
 
-// recognise looks for the load's id before any row is parsed, and reports whether all is done.
+// recognise settles the load's id before any row is written, and reports whether all is done.
 func (p *pass) recognise(ctx context.Context) (done bool, err error) {
-	if p.Once {
-		digest, err := p.digest(ctx, p.reader)
-		if err != nil {
+	// Once T_all has the load, its id stands.
+	derives := p.Once && !p.halfDone
+	if !derives {
+		if p.ID == "" && !p.halfDone {
+			return false, nil
+		}
+		// The digest uses up a stream, so it is taken only if the stream is not needed.
+		earlier, err := p.tables[0].Find(ctx, p.result.LoadID)
+		if earlier == nil || err != nil {
 			return false, err
 		}
-		if files, ok := p.reader.(rows.FileReader); ok && p.NewFilesOnly {
-			digest = withLocations(digest, files.Files())
+		if unfinished(p.tables, *earlier) && !p.Stage {
+			p.inAll = earlier
+			return false, nil
 		}
-		p.result.LoadID = onceID(p.ID, digest)
 	}
-	if p.ID == "" && !p.Once && !p.halfDone {
-		return false, nil
-	}
-	earlier, err := p.tables[0].Find(ctx, p.result.LoadID)
-	if earlier == nil || err != nil {
-		return false, err
-	}
-	if p.paired() && p.tables[1].State().Memory.Sequence < earlier.Sequence && !p.Stage {
-		p.inAll = earlier
-		return false, nil
-	}
-	p.result.Status, p.halfDone = cmp.Or(p.result.Status, lakeql.AlreadyLoaded), false
-	digest, err := p.digest(ctx, p.reader)
+	c, err := p.claim(ctx, derives)
 	if err != nil {
 		return false, err
 	}
-	return true, sameLoad(*earlier, digest)
+	var earlier *Receipt
+	p.result.LoadID, earlier, err = c.resolve(ctx, p.tables)
+	if earlier == nil || err != nil {
+		return false, err
+	}
+	if unfinished(p.tables, *earlier) && !p.Stage {
+		p.inAll = earlier
+		return false, nil
+	}
+	if earlier.Variant == nil && !p.variant.plain() {
+		p.notices.add("an earlier version of lakeql loaded these bytes and did not record its options; if they were others, give this load a --load-id of its own")
+	}
+	p.result.Status, p.halfDone = cmp.Or(p.result.Status, lakeql.AlreadyLoaded), false
+	return true, nil
+}
+
+func (p *pass) claim(ctx context.Context, derives bool) (claim, error) {
+	digest, err := p.digest(ctx, p.reader)
+	c := claim{
+		id: p.result.LoadID, strategy: p.Strategy, staged: p.Stage, digest: digest, source: digest, variant: p.variant, anyKey: len(p.Key) == 0,
+		records: func() (int64, error) { return p.countRecords(ctx) },
+	}
+	if err != nil || !derives {
+		return c, err
+	}
+	c.id, c.once = p.ID, true
+	if files, ok := p.reader.(rows.FileReader); ok && p.NewFilesOnly {
+		c.source = withLocations(digest, files.Files())
+	}
+	return c, nil
+}
+
+// countRecords reads the input through, whatever the table's columns are. It returns -1 for an input
+// that cannot be read again, or not to its end.
+func (p *pass) countRecords(ctx context.Context) (int64, error) {
+	if !p.stat.Repeatable && !p.Once || p.stat.Values {
+		return -1, nil
+	}
+	for range mostAttempts {
+		columns := p.reader.Columns()
+		checker, err := check.New(check.Config{Columns: columns[:min(1, len(columns))], Skip: true, Progress: func(int64) {}})
+		if err != nil {
+			return -1, err
+		}
+		err = p.reader.Read(ctx, checker.Input(), checker.Into(rows.Discard{}))
+		if err == nil {
+			good, bad := checker.Counts()
+			return good + bad, nil
+		}
+		if !errors.Is(err, rows.ErrWidened) {
+			return -1, ignoreRefusal(err)
+		}
+	}
+	return -1, nil
 }
 
 // load reads the input once, and commits it.
 func (p *pass) load(ctx context.Context) error {
-	p.meter.restart(p.size)
+	p.meter.restart(p.stat.Bytes)
 	if len(p.reader.Columns()) == 0 && len(p.kept(p.tables[0].State())) == 0 && len(p.Columns) == 0 {
 		return p.withoutColumns(ctx)
 	}

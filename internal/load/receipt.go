@@ -17,12 +17,14 @@ type Receipt struct {
 	Generated bool `json:"generated,omitempty"`
 	// Digest is "v1:" and a hash of the strategy and the input's bytes.
 	Digest string `json:"digest"`
+	// Variant is nil in the receipts of the first release.
+	Variant *Variant `json:"variant,omitempty"`
 	// Strategy is kept for the history.
 	Strategy lakeql.Strategy `json:"strategy"`
 	// Rows counts the rows added.
 	Rows     int64     `json:"rows"`
 	LoadedAt time.Time `json:"loaded_at"`
-	// Sequence is the load's number among the full_load_append loads of its pair, or 0.
+	// Sequence is the load's number among the loads of its pair, or 0.
 	Sequence int64 `json:"sequence,omitempty"`
 
 	Key            []string         `json:"key,omitempty"`
@@ -45,6 +47,8 @@ type Memory struct {
 	Key            []string         `json:"key,omitempty"`
 	LoadedAtColumn string           `json:"loaded_at_column,omitempty"`
 	Conventions    rows.Conventions `json:"conventions,omitzero"`
+	// UpsertKey means that Key is known to be an upsert's.
+	UpsertKey bool `json:"upsert_key,omitempty"`
 	// Positions holds each stream writer's last position. A rollback takes them back with the rows.
 	Positions map[string]string `json:"positions,omitempty"`
 }
@@ -58,6 +62,7 @@ func (m Memory) After(receipts ...Receipt) Memory {
 		}
 		if len(r.Key) > 0 {
 			m.Key = r.Key
+			m.UpsertKey = r.Strategy == lakeql.Upsert
 		}
 		m.LoadedAtColumn = cmp.Or(r.LoadedAtColumn, m.LoadedAtColumn)
 		m.Conventions.DateOrder = cmp.Or(r.Conventions.DateOrder, m.Conventions.DateOrder)

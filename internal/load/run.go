@@ -2,10 +2,7 @@ package load
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -26,8 +23,6 @@ const (
 
 // mostAttempts bounds how often a load starts again because its table or its columns changed.
 const mostAttempts = 20
-
-const digestVersion = "v1:"
 
 // run is one call of Run.
 type run struct {
@@ -77,6 +72,13 @@ func (r *run) load(ctx context.Context) (err error) {
 	}
 	for attempt := 1; ; attempt++ {
 		repeatable, err := r.attempt(ctx)
+		if errors.Is(err, errPairBehind) {
+			if !repeatable || attempt >= mostAttempts {
+				return r.pairBehind()
+			}
+			time.Sleep(pairPatience)
+			continue
+		}
 		if !errors.Is(err, ErrStale) {
 			return err
 		}
@@ -119,9 +121,12 @@ func (r *run) attempt(ctx context.Context) (repeatable bool, err error) {
 	}
 	defer closeInput(reader)
 
-	p := &pass{run: r, tables: tables, reader: reader, size: stat.Bytes}
+	p := &pass{run: r, tables: tables, reader: reader, stat: stat, variant: r.variant(stat, tables[0].State())}
 	if done, err := p.recognise(ctx); done || err != nil {
 		return false, err
+	}
+	if r.paired() && !r.adds() && p.inAll == nil && tables[1].State().Memory.Sequence < tables[0].State().Memory.Sequence {
+		return stat.Repeatable, errPairBehind
 	}
 	for range mostAttempts {
 		if err = p.load(ctx); !errors.Is(err, rows.ErrWidened) {
@@ -130,45 +135,6 @@ func (r *run) attempt(ctx context.Context) (repeatable bool, err error) {
 		r.Logger.Debug("a later value changed the input's columns; starting again")
 	}
 	return stat.Repeatable, err
-}
-
-func (r *run) open(ctx context.Context) ([]Table, error) {
-	tables := make([]Table, len(r.changes))
-	for i, change := range r.changes {
-		name, err := r.dest.Resolve(r.name.As(change.Role))
-		if err != nil {
-			return nil, err
-		}
-		if tables[i], err = r.dest.Open(ctx, name, r.declared()); err != nil {
-			return nil, err
-		}
-		tableResult(&r.result, tables[i].State())
-		if r.Stage && !tables[i].State().Exists {
-			return nil, errs.Hint(errs.Unsupported("--stage needs an existing table, and there is no %s", name),
-				"Create it with a first load. A header line alone will do, with --strategy full_load --allow-empty, and its types in --type or --endpoint.")
-		}
-	}
-	if !tables[0].State().Exists {
-		r.noteNamesake(ctx)
-	}
-	return tables, nil
-}
-
-// noteNamesake tells of a new table beside a pair of its name, or the reverse. That is what a
-// forgotten --strategy gives, and other commands then pass over the pair.
-func (r *run) noteNamesake(ctx context.Context) {
-	other := All
-	if r.paired() {
-		other = Single
-	}
-	name, err := r.dest.Resolve(r.name.As(other))
-	if err != nil || strings.HasPrefix(name.Table, Reserved) { // neither a name that is refused nor a pending table has a namesake
-		return
-	}
-	if table, err := r.dest.Open(ctx, name, nil); err == nil && table.State().Exists {
-		r.notices.add(fmt.Sprintf("%s is both a table and the pair of a full_load_append after this load; other commands take the name for the table, and need %s or %s for the pair",
-			r.name, r.name.As(All).Table, r.name.As(Latest).Table))
-	}
 }
 
 func (r *run) openInput(ctx context.Context, source rows.Source, table State) (rows.Reader, error) {
@@ -194,21 +160,6 @@ func closeInput(reader rows.Reader) { _ = reader.Close() }
 func (r *run) digest(ctx context.Context, reader rows.Reader) (string, error) {
 	input, err := reader.Digest(ctx)
 	return digestOf(string(r.Strategy), input), err
-}
-
-func digestOf(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return digestVersion + hex.EncodeToString(sum[:16])
-}
-
-// onceID derives an id from a digest. An id that was derived so already stays as it is, so that a
-// retry may pass the printed id and keep --once.
-func onceID(prefix, digest string) string {
-	suffix := "-" + strings.TrimPrefix(digest, digestVersion)
-	if prefix == "" {
-		prefix = "once"
-	}
-	return strings.TrimSuffix(prefix, suffix) + suffix
 }
 
 // now returns the time of a load that starts now: later than that of every load that tables have,

@@ -2,7 +2,6 @@ package load
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/check"
@@ -37,7 +36,7 @@ func (r request) loadedAtColumn(table State, input schema.Schema) (string, error
 }
 
 // stamps returns the positions of the columns that the load fills itself.
-func (r request) stamps(columns, input schema.Schema, loadedAt string, notice func(string)) (map[int]check.Stamp, error) {
+func (r request) stamps(columns, input schema.Schema, loadedAt string) (map[int]check.Stamp, error) {
 	stamps := map[int]check.Stamp{}
 	if loadedAt != "" {
 		i := columns.Index(loadedAt)
@@ -60,10 +59,11 @@ func (r request) stamps(columns, input schema.Schema, loadedAt string, notice fu
 			case r.readOnly(name+suffix) && input.Index(name+suffix) >= 0:
 				return nil, errs.Hint(errs.Validation("the input has column %q, which is read-only", columns[i].Name),
 					"Take it out of the input: the load fills it.")
+			case input.Index(name+suffix) >= 0 && r.NewColumns != lakeql.Ignore:
+				return nil, errs.Hint(errs.Validation("the input has column %q, which autoFill fills with the time of the load", columns[i].Name),
+					"To keep the input's values, take autoFill out of the endpoint. To leave them out, use --new-columns ignore.")
 			default:
-				if stamps[i] = stamp; input.Index(name+suffix) >= 0 {
-					notice(fmt.Sprintf("autoFill replaces the input's values in column %q", columns[i].Name))
-				}
+				stamps[i] = stamp
 			}
 		}
 	}

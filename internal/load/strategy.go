@@ -25,6 +25,9 @@ var strategies = map[lakeql.Strategy]strategy{
 	lakeql.ReplacePartitions: {changes: []Change{{Remove: RemovePartitions, Add: true}}},
 }
 
+// pairDelete is what a delete means on the name of a pair.
+var pairDelete = strategy{changes: []Change{{Role: All, Remove: RemoveKeys}, {Role: Latest, Remove: RemoveKeys}}}
+
 // Strategies returns every load strategy, for a destination that offers them all.
 func Strategies() []lakeql.Strategy {
 	return []lakeql.Strategy{

@@ -39,9 +39,11 @@ type Kind string
 
 // The kinds of entry.
 const (
-	LoadEntry  Kind = "load"  // a Record, under its load id
-	BatchEntry Kind = "batch" // a Record of a stream, under its load id
-	FileEntry  Kind = "file"  // a rows.File, under its location
+	LoadEntry Kind = "load" // a Record, under its load id
+	// GeneratedEntry is a LoadEntry that may age out, where a destination lets any.
+	GeneratedEntry Kind = "generated"
+	BatchEntry     Kind = "batch" // a Record of a stream, under its load id
+	FileEntry      Kind = "file"  // a rows.File, under its location
 )
 
 // Entry is a row of the LoadsTable.
@@ -161,12 +163,12 @@ func Bodies[T any](ctx context.Context, l Log, from string) ([]T, error) {
 
 // Records returns the records of all loads, oldest first.
 func (l Log) Records(ctx context.Context) ([]Record, error) {
-	return Bodies[Record](ctx, l, l.From(LoadEntry, BatchEntry))
+	return Bodies[Record](ctx, l, l.From(LoadEntry, GeneratedEntry, BatchEntry))
 }
 
 // Find returns the records with this load id, oldest first.
 func (l Log) Find(ctx context.Context, id string) ([]Record, error) {
-	return Bodies[Record](ctx, l, l.From(LoadEntry, BatchEntry)+" AND entry_key = "+l.Literal(hashKey(id)))
+	return Bodies[Record](ctx, l, l.From(LoadEntry, GeneratedEntry, BatchEntry)+" AND entry_key = "+l.Literal(hashKey(id)))
 }
 
 // Ledger returns the newest entry of each file.

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// A table's records are trimmed to keptLoads with every trimEvery loads.
+	// A table's records with generated ids are trimmed to keptLoads with every trimEvery loads.
 	keptLoads = 1000
 	trimEvery = 100
 	// settleTime and settleTries bound the search for what became of a lost COMMIT.
@@ -159,10 +159,15 @@ func (a *attempt) record(ctx context.Context, t *table, change load.Change, rece
 	var trims []string
 	for _, receipt := range receipts {
 		record := sqlload.Record{Receipt: receipt, Attempt: a.pending.Table, RecordedAt: time.Now().UTC(), RowsDeleted: removed}
-		entries = append(entries, record.Entries(known.Number)...)
+		added := record.Entries(known.Number)
+		if receipt.Generated && receipt.Writer == "" {
+			added[0].Kind = sqlload.GeneratedEntry
+		}
+		entries = append(entries, added...)
+		known.Last = receipt.ID
 		if receipt.Writer == "" {
 			if known.Loads++; known.Loads > keptLoads && known.Loads%trimEvery == 0 {
-				trims = append(trims, t.log.Trim(sqlload.LoadEntry, keptLoads))
+				trims = append(trims, t.log.Trim(sqlload.GeneratedEntry, keptLoads))
 			}
 			continue
 		}

@@ -22,6 +22,8 @@ type remembered struct {
 	Number int64       `json:"number"`
 	Loads  int64       `json:"loads"`
 	Memory load.Memory `json:"memory"`
+	// Last is the id of the last load. The first release did not store it.
+	Last string `json:"last,omitempty"`
 	// Types holds the columns whose type the server stores as another.
 	Types map[string]schema.Type `json:"types,omitempty"`
 	// Partitioning only says which rows replace_partitions replaces. Until it is Settled, by creating
@@ -127,6 +129,35 @@ func (t *table) record(ctx context.Context, id string) (*sqlload.Record, error) 
 		return nil, err
 	}
 	return &records[len(records)-1], nil
+}
+
+// Last reads the state anew, as Find does not read the table as it was when it was opened.
+func (t *table) Last(ctx context.Context) ([]string, error) {
+	if !t.logged() {
+		return nil, nil
+	}
+	states, err := sqlload.Bodies[remembered](ctx, t.log, t.log.From(stateEntry))
+	if err != nil || len(states) == 0 {
+		return nil, err
+	}
+	if last := states[len(states)-1].Last; last != "" {
+		return []string{last}, nil
+	}
+	records, err := t.log.Records(ctx)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	return []string{records[len(records)-1].ID}, nil
+}
+
+func (t *table) KeySetter(ctx context.Context) (*load.Receipt, error) {
+	records, err := t.log.Records(ctx)
+	for _, record := range slices.Backward(records) {
+		if len(record.Key) > 0 {
+			return &record.Receipt, err
+		}
+	}
+	return nil, err
 }
 
 func (t *table) Ledger(ctx context.Context) (map[string]rows.File, error) {

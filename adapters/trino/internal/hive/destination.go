@@ -137,14 +137,27 @@ func (t *Table) describe(declared schema.Schema) {
 func (t *Table) State() load.State { return t.state }
 
 // Find implements load.Table.
-func (t *Table) Find(_ context.Context, id string) (*load.Receipt, error) {
+func (t *Table) Find(ctx context.Context, id string) (*load.Receipt, error) {
 	for _, record := range t.journal.Loads {
 		if record.ID == id {
 			return &record.Receipt, nil
 		}
 	}
+	return t.findArchived(ctx, id)
+}
+
+// Last implements load.Table.
+func (t *Table) Last(context.Context) ([]string, error) {
+	for _, record := range slices.Backward(t.journal.Loads) {
+		if record.ID != "" { // an alter has none
+			return []string{record.ID}, nil
+		}
+	}
 	return nil, nil
 }
+
+// KeySetter implements load.Table. No strategy of this path has a key.
+func (*Table) KeySetter(context.Context) (*load.Receipt, error) { return nil, nil }
 
 // Ledger implements load.Table.
 func (t *Table) Ledger(context.Context) (map[string]rows.File, error) { return t.journal.Ledger, nil }

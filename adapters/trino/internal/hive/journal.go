@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	journalVersion = 1
+	// journalVersion is that of a journal with an Archive. Any other is version 1.
+	journalVersion = 2
 	keptIDs        = 1000
 )
 
@@ -37,6 +38,8 @@ type journal struct {
 	Memory       load.Memory          `json:"memory"`
 	Loads        []sqlload.Record     `json:"loads,omitempty"`
 	Ledger       map[string]rows.File `json:"ledger,omitempty"`
+	// Archive names the folder with the users' ids that are no longer in Loads.
+	Archive string `json:"archive,omitempty"`
 
 	Retired []retired `json:"retired,omitempty"`
 	Intent  *intent   `json:"intent,omitempty"`
@@ -100,18 +103,9 @@ func (j journal) after(in *intent) journal {
 	}
 	j.Ledger, record.Files = ledger, nil
 
-	// A stream keeps only its last batch, which does not count towards the ids that are kept.
-	loads, ids := []sqlload.Record{record}, 1
-	for _, earlier := range slices.Backward(j.Loads) {
-		if earlier.Writer == "" {
-			ids++
-		}
-		if earlier.Writer == "" && ids <= keptIDs+1 || earlier.Writer != "" && earlier.Writer != record.Writer {
-			loads = append(loads, earlier)
-		}
-	}
-	slices.Reverse(loads)
-	j.Loads = loads
+	// A stream keeps only its last batch.
+	j.Loads = slices.DeleteFunc(slices.Clone(j.Loads), func(earlier sqlload.Record) bool { return earlier.Writer != "" && earlier.Writer == record.Writer })
+	j.Loads = append(j.Loads, record)
 	return j
 }
 
@@ -146,10 +140,22 @@ func (t *Table) storedJournal(ctx context.Context) (j journal, err error) {
 
 // save replaces the journal. One that has nothing to say is removed.
 func (t *Table) save(ctx context.Context, j journal) error {
-	j.Version, t.journal = journalVersion, j
+	t.journal = j
 	if j.Folder == "" && j.Intent == nil && len(j.Retired) == 0 {
-		return t.dest.Store.Delete(ctx, t.journalLocation())
+		if err := t.dest.Store.Delete(ctx, t.journalLocation()); err != nil {
+			return err
+		}
+		return t.removeArchives(ctx)
 	}
+	j, err := t.trim(ctx, j)
+	if err != nil {
+		return err
+	}
+	j.Version = 1
+	if j.Archive != "" {
+		j.Version = journalVersion
+	}
+	t.journal = j
 	data, err := json.Marshal(j)
 	if err != nil {
 		return err

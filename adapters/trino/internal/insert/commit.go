@@ -163,7 +163,14 @@ func (t *Table) note(ctx context.Context, a *attempt) error {
 
 // confirm follows statements that succeeded.
 func (t *Table) confirm(ctx context.Context, a *attempt, noSnapshot bool) error {
-	entry := verdict{QueryID: a.QueryID, Committed: true, NoSnapshot: noSnapshot}.entry(a.number)
+	v := verdict{QueryID: a.QueryID, Committed: true, NoSnapshot: noSnapshot}
+	if t.dest.iceberg() {
+		if a.Creates {
+			t.relation, _ = t.dest.Show(ctx, t.state.Name) // without its folder, only the snapshots tell the table from a later one
+		}
+		v.Folder = t.folder()
+	}
+	entry := v.entry(a.number)
 	switch {
 	case noSnapshot: // the log is all that will ever show it
 		t.dest.Outbox.forget(t.state.Name)

@@ -47,6 +47,8 @@ type verdict struct {
 	Committed bool   `json:"committed"`
 	// NoSnapshot marks a statement that ran to its end and changed no row.
 	NoSnapshot bool `json:"no_snapshot,omitempty"`
+	// Folder is the location of the Iceberg table that it committed to, if that is known.
+	Folder string `json:"folder,omitempty"`
 }
 
 func (v verdict) entry(number int64) sqlload.Entry {
@@ -117,6 +119,9 @@ func (t *Table) newVerdicts() []sqlload.Entry {
 		recorded := a.Bare || a.verdict != nil && a.verdict.Committed
 		if a.status != unknown && ((a.status == live) != recorded || a.verdict == nil && !a.Bare) {
 			v := verdict{QueryID: a.QueryID, Committed: a.status == live, NoSnapshot: a.verdict != nil && a.verdict.NoSnapshot}
+			if v.Committed && t.dest.iceberg() {
+				v.Folder = t.folder()
+			}
 			entries = append(entries, v.entry(t.number+1))
 		}
 	}

@@ -58,6 +58,11 @@ func (t *Table) read(ctx context.Context) (err error) {
 	case t.dest.iceberg():
 		err = t.readSnapshots(ctx)
 		t.lineage.trace(t.attempts)
+		if t.madeAnew() {
+			for _, a := range t.attempts {
+				a.status = undone
+			}
+		}
 	default:
 		err = t.traceFiles(ctx)
 	}
@@ -69,6 +74,23 @@ func (t *Table) read(ctx context.Context) (err error) {
 	}
 	return err
 }
+
+// madeAnew reports whether another program has put a new Iceberg table in the place of the one that the
+// attempts were on: it has none of their snapshots, and is in another folder.
+func (t *Table) madeAnew() bool {
+	var folder string
+	for _, a := range t.attempts {
+		if a.snapshot != nil {
+			return false
+		}
+		if a.status != undone && a.verdict != nil {
+			folder = cmp.Or(a.verdict.Folder, folder)
+		}
+	}
+	return folder != "" && folder != t.folder()
+}
+
+func (t *Table) folder() string { return t.relation.Properties.Text("location") }
 
 // describe fills in the state.
 func (t *Table) describe(ctx context.Context) error {
@@ -188,6 +210,42 @@ func (t *Table) Find(_ context.Context, id string) (*load.Receipt, error) {
 		}
 	}
 	return nil, doubt
+}
+
+// Last implements load.Table. An attempt whose outcome is unknown counts.
+func (t *Table) Last(context.Context) ([]string, error) {
+	var last *attempt
+	logged := map[*snapshot]bool{}
+	for _, a := range t.attempts {
+		logged[a.snapshot] = true
+		if a.ID != "" && a.status != undone {
+			last = a
+		}
+	}
+	if last == nil {
+		return nil, nil
+	}
+	s := t.lineage.byID[t.lineage.current]
+	for range len(t.lineage.ancestors) {
+		if s.id == last.after() {
+			break
+		}
+		if s.operation != "replace" && !logged[s] { // the storage path or another program has changed the rows
+			return nil, nil
+		}
+		s = t.lineage.byID[s.parent]
+	}
+	return []string{last.ID}, nil
+}
+
+// KeySetter implements load.Table.
+func (t *Table) KeySetter(context.Context) (*load.Receipt, error) {
+	for _, a := range slices.Backward(t.attempts) {
+		if a.ID != "" && a.status == live && len(a.Key) > 0 {
+			return &a.Receipt, nil
+		}
+	}
+	return nil, nil
 }
 
 // Ledger implements load.Table.

@@ -1,0 +1,37 @@
+package iceberg
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+)
+
+// Last goes by the snapshots, which also show other engines' changes, and by the journal once they
+// have expired.
+func (t *table) Last(ctx context.Context) (ids []string, err error) {
+	if t.meta == nil {
+		return nil, nil
+	}
+	ancestors := journal.Ancestors(t.meta)
+	if last := slices.IndexFunc(ancestors, changesRows); last >= 0 {
+		for _, load := range loadsOf(ancestors[last]) {
+			ids = append(ids, load.ID)
+		}
+		return ids, nil
+	}
+	entry, err := readLatest(ctx, t, func(t *table) (*journal.Entry, error) { return t.journal.Newest(ctx) })
+	if entry == nil {
+		return nil, t.named(err)
+	}
+	return []string{entry.ID}, nil
+}
+
+func (t *table) KeySetter(ctx context.Context) (*load.Receipt, error) {
+	entry, err := readLatest(ctx, t, func(t *table) (*journal.Entry, error) { return t.journal.KeySetter(ctx) })
+	if entry == nil {
+		return nil, t.named(err)
+	}
+	return &entry.Receipt, nil
+}
