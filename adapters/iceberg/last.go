@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	itable "github.com/apache/iceberg-go/table"
+
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 )
@@ -15,7 +17,10 @@ func (t *table) Last(ctx context.Context) (ids []string, err error) {
 		return nil, nil
 	}
 	ancestors := journal.Ancestors(t.meta)
-	if last := slices.IndexFunc(ancestors, changesRows); last >= 0 {
+	last := slices.IndexFunc(ancestors, func(s *itable.Snapshot) bool {
+		return changesRows(s) && valueOf(s.Summary).Properties[operationKey] != "alter"
+	})
+	if last >= 0 {
 		for _, load := range loadsOf(ancestors[last]) {
 			ids = append(ids, load.ID)
 		}
