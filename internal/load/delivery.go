@@ -115,6 +115,9 @@ func (d *delivery) refuse(name string, column arrow.Array, report func(row int, 
 		if refuser, ok := change.Table.(ColumnRefuser); ok && !change.ResetSchema {
 			refuser.RefuseIn(name, column, report)
 		}
+		if change.Add {
+			check.RefuseOverflows(change.Partitioning, name, column, report)
+		}
 	}
 }
 
