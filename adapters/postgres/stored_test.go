@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/internal/conformance"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -30,4 +31,12 @@ func TestEarlierVersionsSchemasStillWork(t *testing.T) {
 			require.Equal(t, []string{"(1,2025-04-03,c)", "(3,2025-04-04,e)"}, f.rows("(SELECT id, day, v FROM t)"))
 		})
 	}
+}
+
+func TestASchemaThatTheReleaseWrote(t *testing.T) {
+	statements, err := os.ReadFile("testdata/release-1.sql")
+	require.NoError(t, err)
+	f := newFixture(t)
+	f.create(string(statements))
+	conformance.Released(t, f.target())
 }
