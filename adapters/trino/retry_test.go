@@ -147,7 +147,7 @@ func TestARetryKillsTheQueryOfItsFirstAttempt(t *testing.T) {
 
 func TestInsertRemembersFilesPositionsAndKeys(t *testing.T) {
 	r := newRig(t, "iceberg", withLake, byInsert)
-	load, in := lakeql.Load{Table: "t", NewFilesOnly: true, Key: []string{"id"}}, r.file("id\n1\n")
+	load, in := lakeql.Load{Table: "t", NewFilesOnly: true, Strategy: lakeql.Upsert, Key: []string{"id"}}, r.file("id\n1\n")
 	require.Equal(t, lakeql.Committed, must(r.Load(t.Context(), load, in)).Status)
 	require.Equal(t, lakeql.NothingToDo, must(r.Load(t.Context(), load, in)).Status)
 

@@ -31,7 +31,7 @@ INSERT INTO [dbo].[t] ([b], [i], [l], [f], [d], [n], [day], [at], [ts], [tz], [s
 
 DELETE FROM [dbo].[_lakeql_loads] WHERE table_name = 't';
 
-INSERT INTO [dbo].[_lakeql_loads] (table_name, table_id, kind, entry_key, entry_number, body) VALUES ('t', '', 'load', 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf', 1, '{"id":"day 1","digest":"v1:DIGEST","strategy":"append","rows":2,"loaded_at":"NOWZ","attempt":"_lakeql_pending_new","recorded_at":"NOWZ"}'), ('t', '', 'state', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855', 1, '{"number":1,"loads":1,"memory":{"loaded_at":"NOWZ"},"types":{"o":"struct\u003cx: double\u003e","tz":"timestamptz"},"settled":true}');
+INSERT INTO [dbo].[_lakeql_loads] (table_name, table_id, kind, entry_key, entry_number, body) VALUES ('t', '', 'load', 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf', 1, '{"id":"day 1","digest":"v1:DIGEST","variant":{"version":1,"reading":"v1:DIGEST"},"strategy":"append","rows":2,"loaded_at":"NOWZ","attempt":"_lakeql_pending_new","recorded_at":"NOWZ"}'), ('t', '', 'state', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855', 1, '{"number":1,"loads":1,"memory":{"loaded_at":"NOWZ"},"last":"day 1","types":{"o":"struct\u003cx: double\u003e","tz":"timestamptz"},"settled":true}');
 
 COMMIT TRANSACTION;
 

@@ -25,8 +25,12 @@ func (t *Table) archived(j journal, id string) string {
 	return stores.Join(t.archives(), j.Archive, fmt.Sprintf("%x.json", sha256.Sum256([]byte(id))))
 }
 
-// trim returns the journal with its last keptIDs loads and each stream's batch.
+// trim returns the journal with its last keptIDs loads and each stream's batch. It leaves that to the end
+// of a change that has begun.
 func (t *Table) trim(ctx context.Context, j journal) (journal, error) {
+	if j.Intent != nil {
+		return j, nil
+	}
 	var kept []sqlload.Record
 	for i, record := range j.Loads {
 		if record.Writer != "" || i >= len(j.Loads)-keptIDs {
