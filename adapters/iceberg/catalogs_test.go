@@ -274,9 +274,9 @@ func TestNoSecretReachesATableOrADoctorsReport(t *testing.T) {
 	r.stage(lakeql.Load{ID: "a"}, "id 2")
 	seen := fmt.Sprint(r.lake.Doctor(t.Context()), r.describe(), r.history())
 	require.Contains(t, seen, "iceberg.jdbc-catalog.connection-url=jdbc:postgresql://"+address.Host+address.Path+"\n")
-	files, err := r.handle().stored(t.Context())
+	found, err := r.handle().survey(t.Context())
 	require.NoError(t, err)
-	for _, file := range files {
+	for _, file := range found.files {
 		data, err := object.Read(t.Context(), r.lake.store, file.Location)
 		require.NoError(t, err)
 		seen += string(data)

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -102,12 +103,22 @@ func (l *Lake) commit(ctx context.Context, t *table, prepare func(ctx context.Co
 
 // try makes one attempt. It returns catalog.ErrLost if another is worth making.
 func (c *committer) try(ctx context.Context, t *table, prepare func(context.Context, *table) (*edit, error)) (*table, error) {
+	// The catalog is read second, so that it has whatever the witness saw.
+	seen, err := t.witness(ctx)
+	if err != nil {
+		return nil, err
+	}
 	base, err := t.reload(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if t.meta != nil && !base.is(t) {
 		return nil, errs.New(lakeql.ErrConflict, "table %s was dropped: %w", t.name, load.ErrStale)
+	}
+	if t.meta != nil {
+		if err := base.checkCurrent(ctx, seen); err != nil {
+			return nil, err
+		}
 	}
 	var d *draft
 	e, err := prepare(ctx, base)
@@ -151,13 +162,28 @@ func (c *committer) send(ctx context.Context, base *table, d *draft) (*table, er
 		c.lake.tidy(ctx, unused)
 	default:
 		c.spare = slices.DeleteFunc(c.spare, d.lists)
-		c.lake.tidy(ctx, slices.Concat(d.obsolete, base.trimmed(after, d.swap.Written())))
 		after.committed = c.id
-		if d.expiry != nil {
-			d.expiry.release(ctx, base, after)
-		}
+		c.clearUp(ctx, base, after, d)
 	}
 	return after, err
+}
+
+// clearUp follows a commit, so what it fails to remove are orphans and no worse.
+func (c *committer) clearUp(ctx context.Context, base, after *table, d *draft) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
+	defer cancel()
+	stale, recent := base.trimmed(after, d.swap.Written())
+	var writes sync.WaitGroup
+	writes.Go(func() { _ = after.testify(ctx) })
+	_ = after.postpone(ctx, recent)
+	writes.Wait()
+	c.lake.tidy(ctx, slices.Concat(d.obsolete, stale))
+	if d.expiry != nil {
+		d.expiry.release(ctx, base, after)
+	}
+	if d.snapshot != nil && after.collects() && (d.expiry != nil || d.snapshot.SequenceNumber%trashInterval == 0) {
+		_, _ = after.emptyTrash(ctx, readerGrace, trashPortion, false)
+	}
 }
 
 func (l *Lake) put(ctx context.Context, files object.Batch) error {

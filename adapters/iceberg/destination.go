@@ -57,6 +57,12 @@ func (d destination) Open(ctx context.Context, name load.Name, _ schema.Schema) 
 	if err != nil {
 		return nil, err
 	}
+	if t.meta == nil {
+		t, err = t.housed(ctx, pointers)
+		if err != nil {
+			return nil, err
+		}
+	}
 	t.state.OwnFolders = t.lakeFolders(pointers)
 	return t, nil
 }
@@ -101,7 +107,7 @@ func (l *Lake) lookup(ctx context.Context, name string) ([]*table, error) {
 	return tables, err
 }
 
-// locationOf returns the folder of a new table.
+// locationOf returns the usual folder of a new table.
 func (l *Lake) locationOf(name load.Name) string {
 	location := stores.Join(l.config.Location, folderName(name.Schema), folderName(name.Table))
 	// Other readers parse a file: URL, and would cut one with these characters short.

@@ -4,22 +4,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 // Drop removes a table from the catalog, and then its files, with its history and its staged loads.
-// Files outside its folder stay, and all do if its property gc.enabled is false.
+// Files that nothing shows to be its own stay, and all do if its property gc.enabled is false. It
+// refuses a table whose folder has another table's metadata, or newer commits than the catalog knows.
 func (l *Lake) Drop(ctx context.Context, table string, drop lakeql.Drop) (report lakeql.Report, err error) {
 	tables, err := l.lookup(ctx, table)
-	for _, t := range tables {
-		var files []string
-		if files, err = t.ownFiles(ctx); err != nil {
-			break
+	if err != nil {
+		return report, l.public(err)
+	}
+	own := make([][]string, len(tables))
+	for i, t := range tables {
+		own[i], err = t.ownFiles(ctx)
+		if err != nil {
+			return report, l.public(err)
 		}
+	}
+	for i, t := range tables {
+		files := own[i]
 		if !drop.DryRun {
 			if err = l.drop(ctx, t, files); err != nil {
 				break
@@ -40,19 +48,21 @@ func (t *table) ownFiles(ctx context.Context) ([]string, error) {
 	if !t.collects() || t.strayed() {
 		return nil, nil
 	}
-	stored, err := t.stored(ctx)
+	found, err := t.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	files := make([]string, len(stored))
-	for i, file := range stored {
-		files[i] = file.Location
+	needed, err := readLatest(ctx, t, func(t *table) (fileNames, error) { return t.needed(ctx) })
+	if outlived(err) || errors.Is(err, journal.ErrDamaged) { // A broken table can be dropped too.
+		needed, err = namesOf(t.metadataFiles()), nil
 	}
-	if other, err := t.lodger(ctx, stored); other == "" {
-		return files, err
+	var files []string
+	for _, file := range found.files {
+		if at := file.Location; needed.has(at) || t.marked(at) || found.versions.has(at) {
+			files = append(files, at)
+		}
 	}
-	needed, err := t.needed(ctx)
-	return slices.DeleteFunc(files, func(file string) bool { return !needed.has(file) }), err
+	return files, err
 }
 
 func (l *Lake) drop(ctx context.Context, t *table, files []string) error {

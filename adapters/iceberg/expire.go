@@ -67,7 +67,7 @@ func (t *table) retention() Retention {
 // expiry is snapshots to remove.
 type expiry struct {
 	snapshots []itable.Snapshot
-	// grace is how long a data file outlasts the snapshot that replaced it, for running queries.
+	// grace is how long a file outlasts the snapshot that replaced it, for running queries.
 	grace time.Duration
 	// removed and err are what release did.
 	removed int
@@ -163,69 +163,70 @@ func (t *table) parent(s *itable.Snapshot) *itable.Snapshot {
 	return t.meta.SnapshotByID(*s.ParentSnapshotID)
 }
 
-// release removes the files that only the expired snapshots held. It follows the commit, so what it
-// fails to remove are orphans and no worse.
+// release removes the files that only the expired snapshots held, or puts them in the trash.
 func (x *expiry) release(ctx context.Context, before, after *table) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
-	defer cancel()
-	var data []string
-	metadata, err := readLatest(ctx, after, func(now *table) (metadata []string, err error) {
-		metadata, data, err = x.unused(ctx, before, now.meta.Snapshots())
-		return metadata, err
-	})
-	if err == nil && len(data) > 0 && x.recent(after.meta.Snapshots()) {
-		data, err = nil, after.postpone(ctx, data)
+	files, err := readLatest(ctx, after, func(now *table) ([]string, error) { return x.unused(ctx, before, now.meta.Snapshots()) })
+	switch {
+	case err != nil:
+		x.err = err
+	case x.recent(before, after.meta.Snapshots()):
+		x.err = after.postpone(ctx, files)
+	default:
+		x.removed, x.err = len(files), after.lake.store.Delete(ctx, files...)
 	}
-	if err == nil {
-		x.removed, err = len(data)+len(metadata), after.lake.store.Delete(ctx, slices.Concat(data, metadata)...)
-	}
-	if err == nil {
-		var due int
-		due, err = after.emptyTrash(ctx, x.grace, false)
-		x.removed += due
-	}
-	x.err = err
 }
 
-// recent reports whether an expired snapshot may have been the current one within the grace period.
-func (x *expiry) recent(kept []itable.Snapshot) bool {
+// recent reports whether an expired snapshot of t may have been the current one within the grace period.
+func (x *expiry) recent(t *table, kept []itable.Snapshot) bool {
 	ids := x.ids()
+	lately := func(replaced, when int64) bool {
+		return time.Since(time.UnixMilli(when)) < x.grace && slices.Contains(ids, replaced)
+	}
+	var previous int64
+	for step := range t.meta.SnapshotLogs() { // Only the log shows when a snapshot was rolled back.
+		if lately(previous, step.TimestampMs) {
+			return true
+		}
+		previous = step.SnapshotID
+	}
 	return slices.ContainsFunc(slices.Concat(kept, x.snapshots), func(s itable.Snapshot) bool {
-		return slices.Contains(ids, valueOf(s.ParentSnapshotID)) && time.Since(time.UnixMilli(s.TimestampMs)) < x.grace
+		return lately(valueOf(s.ParentSnapshotID), s.TimestampMs)
 	})
 }
 
-// unused returns the manifest lists, manifests and statistics, and the data and delete files, that
+// unused returns the table's own manifest lists, manifests, statistics, data and delete files that
 // the expired snapshots of t have and the kept ones do not.
-func (x *expiry) unused(ctx context.Context, t *table, kept []itable.Snapshot) (metadata, data []string, err error) {
+func (x *expiry) unused(ctx context.Context, t *table, kept []itable.Snapshot) ([]string, error) {
 	border, appendsOnly := x.border(t, kept)
 	gone, err := t.manifests.Union(ctx, x.snapshots)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	live, err := t.manifests.Union(ctx, border)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	maps.DeleteFunc(gone, func(location string, _ ice.ManifestFile) bool { return live[location] != nil })
-	metadata = slices.Collect(maps.Keys(gone))
+	metadata := slices.Collect(maps.Keys(gone))
 	for _, s := range x.snapshots {
 		metadata = append(metadata, s.ManifestList)
 	}
 	expired := x.ids()
 	metadata = append(metadata, t.statisticsFiles(func(snapshot int64) bool { return slices.Contains(expired, snapshot) })...)
+	foreign := func(file string) bool { return !t.holds(file) }
 	if appendsOnly || len(gone) == 0 {
-		return metadata, nil, nil
+		return slices.DeleteFunc(metadata, foreign), nil
 	}
 	candidates, err := t.pathsIn(ctx, gone)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	needed, err := t.pathsIn(ctx, live)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return metadata, slices.DeleteFunc(candidates, namesOf(needed).has), nil
+	data := slices.DeleteFunc(candidates, namesOf(needed).has)
+	return slices.DeleteFunc(append(data, metadata...), foreign), nil
 }
 
 // border returns kept snapshots that between them have every file which both an expired and a kept

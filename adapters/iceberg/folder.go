@@ -1,12 +1,16 @@
 package iceberg
 
 import (
+	"context"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	itable "github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 )
 
@@ -54,4 +58,77 @@ func (t *table) lakeFolders(pointers []string) []string {
 	}
 	slices.Sort(folders)
 	return slices.Compact(folders)
+}
+
+// mark returns what goes into the names of the table's new files.
+func (t *table) mark() object.Mark {
+	if t.meta == nil {
+		return t.lake.firstMark(t.location())
+	}
+	return object.TableMark(t.meta.TableUUID())
+}
+
+// firstMark is the mark of the loads that try to create a table of this catalog in a folder. They
+// cannot know its UUID, as any of them may win.
+func (l *Lake) firstMark(location string) object.Mark {
+	return object.MarkOf(l.address, l.config.CatalogName, stores.Canonical(location))
+}
+
+// marked reports whether a file's name shows that it was written for this table.
+func (t *table) marked(location string) bool {
+	return t.mark().On(location) || t.lake.firstMark(t.location()).On(location)
+}
+
+// holds reports whether a file that the table points to is its own, and not one that another engine
+// added from elsewhere.
+func (t *table) holds(location string) bool {
+	location = stores.Canonical(location)
+	within := func(folder string) bool { return strings.HasPrefix(location, folder+"/") }
+	return t.marked(location) || within(stores.Canonical(t.location())) || slices.ContainsFunc(t.folders(), within)
+}
+
+// housed returns a table that does not exist with the first free one of the folders TABLE, TABLE.2
+// and so on, or the table that another writer has just created. No other name's folder has a dot.
+func (t *table) housed(ctx context.Context, pointers []string) (*table, error) {
+	usual := t.location()
+	for next, home := 2, usual; ; next, home = next+1, fmt.Sprintf("%s.%d", usual, next) {
+		free, err := t.lake.isFree(ctx, home, pointers)
+		if err != nil {
+			return nil, err
+		}
+		if free {
+			t.home, t.state.Location = home, shown(home)
+			return t, nil
+		}
+		t, err = t.reload(ctx)
+		if err != nil || t.meta != nil {
+			return t, err
+		}
+	}
+}
+
+// isFree reports whether a folder is no table's, and holds only what loads wrote that raced or
+// failed to create a table there.
+func (l *Lake) isFree(ctx context.Context, home string, pointers []string) (bool, error) {
+	canonical := stores.Canonical(home)
+	if slices.ContainsFunc(pointers, func(pointer string) bool { return homeOf(pointer) == canonical }) {
+		return false, nil
+	}
+	folders := []string{home}
+	if stores.IsLocal(home) {
+		found, err := os.Stat(canonical)
+		if err == nil && !found.IsDir() {
+			return false, nil
+		}
+		folders = append(folders, subfolders(home)...) // These may be links.
+	}
+	mark := l.firstMark(home)
+	for _, folder := range folders {
+		for file, err := range l.store.List(ctx, folder) {
+			if err != nil || !mark.On(file.Location) {
+				return false, err
+			}
+		}
+	}
+	return true, nil
 }

@@ -3,11 +3,13 @@ package iceberg
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
 	itable "github.com/apache/iceberg-go/table"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -47,6 +49,11 @@ func (l *Lake) maintain(ctx context.Context, t *table, options lakeql.Maintain, 
 	if err := t.writable(); err != nil {
 		return err
 	}
+	if t.collects() {
+		if _, err := t.survey(ctx); err != nil {
+			return err
+		}
+	}
 	steps := []func(context.Context, *table, lakeql.Maintain, *lakeql.MaintainResult) error{l.mend}
 	if options.DeleteOlderThan > 0 {
 		steps = append(steps, l.deleteOlder)
@@ -71,7 +78,7 @@ func (l *Lake) maintain(ctx context.Context, t *table, options lakeql.Maintain, 
 	return nil
 }
 
-// mend lets a table be used again after something else has deleted lakeql's own files of it.
+// mend refuses a table whose records of its loads are damaged, or if asked to, lets it do without them.
 func (l *Lake) mend(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
 	var lost []string
 	_, err := l.commit(ctx, t, func(ctx context.Context, base *table) (*edit, error) {
@@ -95,15 +102,22 @@ func (l *Lake) mend(ctx context.Context, t *table, options lakeql.Maintain, resu
 				return nil, err
 			}
 		}
+		if len(lost) > 0 && !options.ForgetDamaged {
+			// A missing file makes the commit look again if another has replaced it meanwhile.
+			return nil, base.named(journal.Damage(strings.Join(lost, ", _lakeql/"), fs.ErrNotExist))
+		}
 		if len(lost) == 0 || options.DryRun {
 			return nil, nil
 		}
 		return e, nil
 	})
+	if err != nil {
+		return err
+	}
 	for _, name := range lost {
 		result.Notices = append(result.Notices, fmt.Sprintf("Table %s forgets what was in _lakeql/%s, which is missing or damaged.", t.name, name))
 	}
-	return err
+	return nil
 }
 
 func (l *Lake) expire(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
@@ -133,7 +147,7 @@ func (l *Lake) expire(ctx context.Context, t *table, options lakeql.Maintain, re
 			return x.err
 		}
 	}
-	due, err := base.emptyTrash(ctx, grace, options.DryRun)
+	due, err := base.emptyTrash(ctx, grace, noLimit, options.DryRun)
 	result.FilesRemoved += int64(due)
 	return err
 }
@@ -142,10 +156,11 @@ func (l *Lake) expire(ctx context.Context, t *table, options lakeql.Maintain, re
 func (x *expiry) rehearse(ctx context.Context, t *table) {
 	expired := x.ids()
 	kept := slices.DeleteFunc(t.meta.Snapshots(), func(s itable.Snapshot) bool { return slices.Contains(expired, s.SnapshotID) })
-	metadata, data, err := x.unused(ctx, t, kept)
-	if x.removed, x.err = len(metadata), err; !x.recent(kept) {
-		x.removed += len(data)
+	if x.recent(t, kept) {
+		return
 	}
+	files, err := x.unused(ctx, t, kept)
+	x.removed, x.err = len(files), err
 }
 
 func (l *Lake) removeAbandoned(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {

@@ -120,8 +120,12 @@ func TestALostJournalFileStopsLoadsUntilItIsMended(t *testing.T) {
 	}
 	require.NoError(t, os.Remove(r.stored("loads-")[0]))
 	_, err := r.tryLoad(lakeql.Load{ID: "0"}, "id 1")
-	require.ErrorContains(t, err, "lakeql maintain")
-	require.Len(t, r.maintain(lakeql.Maintain{}).Notices, 1)
+	require.ErrorContains(t, err, "lakeql maintain --forget-damaged")
+	_, err = r.lake.Maintain(t.Context(), "t", keepNothing)
+	require.ErrorContains(t, err, "_lakeql/loads-")
+	_, err = r.tryLoad(lakeql.Load{ID: "0"}, "id 1")
+	require.Error(t, err)
+	require.Len(t, r.maintain(lakeql.Maintain{ForgetDamaged: true}).Notices, 1)
 	require.True(t, r.remembers("33"))
 	require.Equal(t, lakeql.Committed, r.load(lakeql.Load{ID: "new"}, "id 1").Status)
 }

@@ -2,20 +2,15 @@ package iceberg
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
-	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
-	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
-	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 // fileNames is a set of files, known by the last part of their locations. Engines spell the rest in
@@ -25,25 +20,13 @@ type fileNames map[string]bool
 func namesOf(locations []string) fileNames {
 	names := make(fileNames, len(locations))
 	for _, location := range locations {
-		names[path.Base(location)] = true
+		names.add(location)
 	}
 	return names
 }
 
+func (n fileNames) add(location string)      { n[path.Base(location)] = true }
 func (n fileNames) has(location string) bool { return n[path.Base(location)] }
-
-// stored lists the files in the only folders that lakeql ever clears out.
-func (t *table) stored(ctx context.Context) (files []storage.Info, err error) {
-	for _, folder := range []string{stores.Join(t.location(), "data"), stores.Join(t.location(), "metadata"), journal.Folder(t.meta)} {
-		for file, err := range t.lake.store.List(ctx, folder) {
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, file)
-		}
-	}
-	return files, nil
-}
 
 // needed returns the files that the table's snapshots, journal, staged loads and trash point to.
 func (t *table) needed(ctx context.Context) (fileNames, error) {
@@ -56,20 +39,21 @@ func (t *table) needed(ctx context.Context) (fileNames, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := slices.Concat(data, slices.Collect(maps.Keys(manifests)), t.metadataFiles(), t.journal.Files(),
-		t.statisticsFiles(func(int64) bool { return true }), []string{"version-hint.text"})
+	files := slices.Concat(data, slices.Collect(maps.Keys(manifests)), t.metadataFiles(),
+		t.statisticsFiles(func(int64) bool { return true }), []string{"version-hint.text", t.witnessLocation()})
 	for _, s := range snapshots {
 		files = append(files, s.ManifestList)
 	}
-	err = t.eachTrash(ctx, 0, func(list string, waiting []string) error {
-		files = append(append(files, list), waiting...)
-		return nil
-	})
+	lists, waiting, err := t.trash(ctx, 0, noLimit)
+	if err != nil {
+		return nil, err
+	}
+	records, err := t.journal.Files(ctx)
 	if err != nil {
 		return nil, err
 	}
 	staged, err := t.stagedLocations(ctx)
-	return namesOf(append(files, staged...)), err
+	return namesOf(slices.Concat(files, lists, waiting, records, staged)), err
 }
 
 // stagedLocations returns the files of the table's staged loads.
@@ -99,49 +83,12 @@ func (t *table) stagedByTwin(ctx context.Context) (fileNames, error) {
 	return namesOf(files), err
 }
 
-// lodger returns a metadata file in the table's folder that belongs to another table, or "". That
-// happens when a table is renamed, which leaves it in its folder, and its old name is used again.
-func (t *table) lodger(ctx context.Context, stored []storage.Info) (string, error) {
-	own := namesOf(t.metadataFiles())
-	firsts := map[uuid.UUID]string{}
-	for _, file := range stored {
-		if !strings.HasSuffix(file.Location, ".metadata.json") || own.has(file.Location) {
-			continue
-		}
-		meta, err := catalog.ReadMetadata(ctx, t.lake.store, file.Location)
-		switch {
-		case outlived(err):
-		case err != nil:
-			return "", err
-		case meta.TableUUID() == t.meta.TableUUID():
-		case len(slices.Collect(meta.PreviousFiles())) > 0:
-			return file.Location, nil
-		default: // This may be left from a lost race to create the table.
-			firsts[meta.TableUUID()] = file.Location
-		}
-	}
-	if len(firsts) == 0 {
-		return "", nil
-	}
-	names, err := t.lake.tableNames(ctx, "")
-	for _, name := range names {
-		other, err := t.lake.catalog.Load(ctx, name)
-		if err != nil {
-			return "", err
-		}
-		if other.Metadata != nil && firsts[other.Metadata.TableUUID()] != "" {
-			return firsts[other.Metadata.TableUUID()], nil
-		}
-	}
-	return "", err
-}
-
-// orphans returns the files in the table's folder that nothing points to, and that are so old that no
-// running load will. If the folder is shared, it returns none and a notice.
+// orphans returns the table's own files that nothing points to, and that are so old that no running
+// load will. The notice tells of such files whose owner does not show.
 func (t *table) orphans(ctx context.Context, minAge time.Duration) (orphans []string, notice string, err error) {
 	// The listing comes first: whatever commits after it is then either needed, or not in it.
 	cutoff := time.Now().Add(-minAge)
-	stored, err := t.stored(ctx)
+	found, err := t.survey(ctx)
 	if err != nil {
 		return nil, "", err
 	}
@@ -161,24 +108,26 @@ func (t *table) orphans(ctx context.Context, minAge time.Duration) (orphans []st
 	if err != nil {
 		return nil, "", err
 	}
-	for _, file := range stored {
-		if !needed.has(file.Location) && !staged.has(file.Location) && (minAge == 0 || file.Modified.Before(cutoff)) {
-			orphans = append(orphans, file.Location)
+	var unknown []string
+	for _, file := range found.files {
+		switch at := file.Location; {
+		case needed.has(at) || staged.has(at) || minAge > 0 && !file.Modified.Before(cutoff):
+		case t.marked(at) || found.versions.has(at):
+			orphans = append(orphans, at)
+		default:
+			unknown = append(unknown, at)
 		}
 	}
-	if len(orphans) == 0 {
-		return nil, "", nil
+	if len(unknown) > 0 {
+		notice = fmt.Sprintf("Files that %s does not use stay in its folder, as nothing shows them to be its own: %d, such as %s.", t.name, len(unknown), errs.Quote(path.Base(unknown[0])))
 	}
-	if other, err := now.lodger(ctx, stored); other != "" || err != nil {
-		return nil, "No orphan files of " + t.name.String() + " were removed, as another table shares its folder: " + other, err
-	}
-	return orphans, "", nil
+	return orphans, notice, nil
 }
 
-// abortUploads ends the unfinished uploads in the table's folder that are so old, and counts them.
+// abortUploads ends the table's unfinished uploads that are so old, and counts them.
 func (t *table) abortUploads(ctx context.Context, minAge time.Duration, dryRun bool) (count int64, err error) {
 	for upload, err := range t.lake.store.Uploads(ctx, t.location()) {
-		if err == nil && (minAge == 0 || time.Since(upload.Started) >= minAge) {
+		if err == nil && t.marked(upload.Location) && (minAge == 0 || time.Since(upload.Started) >= minAge) {
 			if count++; !dryRun {
 				err = upload.Abort(ctx)
 			}

@@ -11,7 +11,6 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 	itable "github.com/apache/iceberg-go/table"
-	"github.com/google/uuid"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
@@ -63,7 +62,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{files: object.Batch{}, swap: &catalog.Swap{Name: base.name, Base: base.version(), Updates: updates}, expiry: e.expiry}
+	d := &draft{files: object.Batch{}, swap: &catalog.Swap{Name: base.name, Base: base.version(), Updates: updates, Mark: base.mark()}, expiry: e.expiry}
 	past := base.journal
 	if base.meta == nil {
 		d.swap.Base.Metadata = shape
@@ -71,7 +70,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 			return nil, err
 		}
 	}
-	entry := journal.Commit{ID: c.id, Receipts: e.receipts, Remember: e.remember, Forget: e.forget}
+	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, Receipts: e.receipts, Remember: e.remember, Forget: e.forget}
 	if len(e.add)+len(e.remove)+len(e.receipts) > 0 || e.fence && !c.lake.catalog.Exact() {
 		if err := c.addSnapshot(ctx, d, shape, e); err != nil {
 			return nil, err
@@ -100,7 +99,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 
 func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Metadata, e *edit) (err error) {
 	folder, parent := catalog.MetadataFolder(shape), shape.CurrentSnapshot()
-	c.manifests.Locate = func() string { return stores.Join(folder, uuid.NewString()+"-m0.avro") }
+	c.manifests.Locate = func() string { return stores.Join(folder, d.swap.Mark.NewName()+"-m0.avro") }
 	if d.manifests, err = c.manifests.Build(ctx, shape, parent, e.add, e.remove, d.files); err != nil {
 		return err
 	}
@@ -109,7 +108,7 @@ func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Meta
 		SequenceNumber: shape.LastSequenceNumber() + 1,
 		// Iceberg refuses a snapshot that is much older than the one before, as another clock may make it.
 		TimestampMs:  max(time.Now().UnixMilli(), d.swap.Base.Metadata.LastUpdatedMillis()),
-		ManifestList: stores.Join(folder, fmt.Sprintf("snap-%d-1-%s.avro", c.id, uuid.New())),
+		ManifestList: stores.Join(folder, fmt.Sprintf("snap-%d-1-%s.avro", c.id, d.swap.Mark.NewName())),
 		SchemaID:     &shape.CurrentSchema().ID,
 	}
 	if parent != nil {
@@ -164,24 +163,35 @@ func valueOf[T any](pointer *T) (value T) {
 }
 
 // metadataFiles returns the table's metadata file, and the earlier ones that it lists.
-func (t *table) metadataFiles() (files []string) {
+func (t *table) metadataFiles() []string {
 	if t.meta == nil {
 		return nil
 	}
-	for entry := range t.meta.PreviousFiles() {
-		files = append(files, entry.MetadataFile)
-	}
-	return append(files, t.pointer)
+	return append(ancestry(t.meta), t.pointer)
 }
 
-// trimmed returns the metadata files of t, and of a swap from it, that a later version does not list.
-func (t *table) trimmed(after *table, written []string) []string {
+// trimmed returns the metadata files that a later version does not list: those of a swap from t and
+// those of t that were replaced long ago, and then those that a reader may still be about to open.
+func (t *table) trimmed(after *table, written []string) (stale, recent []string) {
 	if !t.lake.catalog.Exact() {
-		return nil
+		return nil, nil
 	}
-	if t.collects() && t.properties().GetBool(itable.MetadataDeleteAfterCommitEnabledKey, true) {
-		written = append(written, t.metadataFiles()...)
+	listed := namesOf(after.metadataFiles())
+	stale = slices.DeleteFunc(written, listed.has)
+	if t.meta == nil || !t.collects() || !t.properties().GetBool(itable.MetadataDeleteAfterCommitEnabledKey, true) {
+		return stale, nil
 	}
-	listed := after.metadataFiles()
-	return slices.DeleteFunc(written, func(file string) bool { return slices.Contains(listed, file) })
+	log := slices.Collect(t.meta.PreviousFiles())
+	log = append(log, itable.MetadataLogEntry{MetadataFile: t.pointer, TimestampMs: t.meta.LastUpdatedMillis()},
+		itable.MetadataLogEntry{TimestampMs: time.Now().UnixMilli()})
+	for i, next := range log[1:] {
+		switch file := log[i].MetadataFile; {
+		case listed.has(file) || !t.holds(file):
+		case time.Since(time.UnixMilli(next.TimestampMs)) < readerGrace:
+			recent = append(recent, file)
+		default:
+			stale = append(stale, file)
+		}
+	}
+	return stale, recent
 }

@@ -184,14 +184,14 @@ func (w *write) record(receipt load.Receipt) (files object.Batch, name string, e
 		staged := stagedPart{Table: t.meta.TableUUID(), Role: change.Role, Remove: change.Remove, Add: change.Add, Key: change.Key, ResetSchema: change.ResetSchema,
 			Schema: icetype.Schema(0, p.layout.columns, ice.NewSchema(0)), Spec: p.layout.spec, LastColumnID: t.meta.LastColumnID(), Bytes: sizeOf(p.files)}
 		if len(p.files) > 0 {
-			staged.Manifest = stores.Join(t.stagedFolder(), uuid.NewString()+".avro")
+			staged.Manifest = stores.Join(t.stagedFolder(), t.mark().NewName()+".avro")
 			if files[staged.Manifest], _, err = manifest.Encode(p.shape, 0, staged.Manifest, manifest.Entries{Added: p.files}); err != nil {
 				return nil, "", err
 			}
 		}
 		s.Parts = append(s.Parts, staged)
 	}
-	name = uuid.NewString() + ".json"
+	name = w.parts[0].planned.mark().NewName() + ".json"
 	files[stores.Join(w.parts[0].planned.stagedFolder(), name)], err = json.Marshal(s)
 	return files, name, err
 }

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ type table struct {
 	meta    itable.Metadata
 	pointer string
 	journal *journal.Journal
+	// home is the folder that a load has chosen for a table that does not exist.
+	home string
 	// manifests is shared by the versions of the table that one operation sees.
 	manifests *manifest.Reader
 	// committed is set in what commit returns: the id of that commit, and of its snapshot.
@@ -80,7 +83,12 @@ func shown(location string) string {
 }
 
 func (t *table) reload(ctx context.Context) (*table, error) {
-	return t.lake.open(ctx, t.name, t.manifests)
+	now, err := t.lake.open(ctx, t.name, t.manifests)
+	if err != nil {
+		return nil, err
+	}
+	now.home = t.home
+	return now, nil
 }
 
 func (t *table) version() catalog.Version {
@@ -230,7 +238,7 @@ func (t *table) iceSchemaOf(snapshot *itable.Snapshot) *ice.Schema {
 
 func (t *table) location() string {
 	if t.meta == nil {
-		return t.lake.locationOf(t.name)
+		return cmp.Or(t.home, t.lake.locationOf(t.name))
 	}
 	return t.meta.Location()
 }
@@ -246,7 +254,7 @@ func (t *table) properties() ice.Properties {
 // none of them ever has to be spelled in a path.
 func (t *table) newDataLocation() string {
 	folder := t.properties().Get(itable.WriteDataPathKey, stores.Join(t.location(), "data"))
-	return stores.Join(folder, uuid.Must(uuid.NewV7()).String()+".parquet")
+	return stores.Join(folder, uuid.Must(uuid.NewV7()).String()+"-"+string(t.mark())+".parquet")
 }
 
 // writable says why lakeql cannot change the table, or returns nil.

@@ -5,61 +5,82 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 )
 
-// readerGrace is how long a query may run on a snapshot after it was replaced. A table that is
-// loaded every second expires that snapshot sooner, so its data files wait in the trash.
-const readerGrace = time.Hour
+const (
+	// readerGrace is how long a query may run on a version after it was replaced. A table that is
+	// loaded every second lets go of that version sooner, so its files wait in the trash.
+	readerGrace = time.Hour
+	// At least every trashInterval snapshots, a commit deletes the files of up to trashPortion lists.
+	trashInterval = 8
+	trashPortion  = 64
+)
 
 func (t *table) trashFolder() string { return stores.Join(journal.Folder(t.meta), "trash") }
 
-// postpone lists files that no snapshot has any more, for a later commit to delete.
+// postpone lists files that the table no longer has, for a later commit to delete. The lists of about
+// a minute share a folder, so that the oldest are found without reading the names of all.
 func (t *table) postpone(ctx context.Context, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
 	data, err := json.Marshal(files)
 	if err != nil {
 		return err
 	}
-	return t.lake.store.Put(ctx, stores.Join(t.trashFolder(), uuid.Must(uuid.NewV7()).String()+".json"), data)
+	name := uuid.Must(uuid.NewV7()).String() + "-" + string(t.mark()) + ".json"
+	minute, _, _ := strings.Cut(name, "-")
+	return t.lake.store.Put(ctx, stores.Join(t.trashFolder(), minute, name), data)
 }
 
-// eachTrash calls visit with each list that is at least so old, and the files on it.
-func (t *table) eachTrash(ctx context.Context, age time.Duration, visit func(list string, files []string) error) error {
+// trash returns the oldest lists that are at least so old, and the files on them.
+func (t *table) trash(ctx context.Context, age time.Duration, limit int) (lists, files []string, err error) {
 	for list, err := range t.lake.store.List(ctx, t.trashFolder()) {
-		if err != nil || age > 0 && time.Since(list.Modified) < age { // The names sort by time.
-			return err
+		if err != nil {
+			return nil, nil, err
 		}
-		var files []string
-		data, err := object.Read(ctx, t.lake.store, list.Location)
-		if err == nil {
-			if err = json.Unmarshal(data, &files); err != nil {
-				return fmt.Errorf("%s: %w", list.Location, err)
-			}
-			err = visit(list.Location, files)
+		if len(lists) == limit || age > 0 && time.Since(list.Modified) < age { // The names sort by time.
+			break
 		}
-		if err := unless(err, fs.ErrNotExist); err != nil {
-			return err
-		}
+		lists = append(lists, list.Location)
 	}
-	return nil
+	each := make([][]string, len(lists))
+	var group errgroup.Group
+	group.SetLimit(object.Parallel)
+	for i, list := range lists {
+		group.Go(func() error {
+			data, err := object.Read(ctx, t.lake.store, list)
+			if err != nil {
+				return unless(err, fs.ErrNotExist)
+			}
+			if err := json.Unmarshal(data, &each[i]); err != nil {
+				return fmt.Errorf("%s: %w", list, err)
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return lists, slices.DeleteFunc(slices.Concat(each...), func(file string) bool { return !t.holds(file) }), err
 }
 
-// emptyTrash deletes the files that have waited so long, and counts them.
-func (t *table) emptyTrash(ctx context.Context, grace time.Duration, dryRun bool) (count int, err error) {
-	err = t.eachTrash(ctx, grace, func(list string, files []string) error {
-		if count += len(files); dryRun {
-			return nil
-		}
-		if err := t.lake.store.Delete(ctx, files...); err != nil {
-			return err
-		}
-		return t.lake.store.Delete(ctx, list)
-	})
-	return count, err
+// emptyTrash deletes the files of up to limit lists that have waited so long, and counts them.
+func (t *table) emptyTrash(ctx context.Context, grace time.Duration, limit int, dryRun bool) (int, error) {
+	lists, files, err := t.trash(ctx, grace, limit)
+	if err != nil || dryRun || len(lists) == 0 {
+		return len(files), err
+	}
+	if err := t.lake.store.Delete(ctx, files...); err != nil {
+		return 0, err
+	}
+	return len(files), t.lake.store.Delete(ctx, lists...)
 }

@@ -27,8 +27,15 @@ func TestAThousandSmallLoadsKeepTheMetadataBounded(t *testing.T) {
 	manifests, err := table.manifests.List(t.Context(), table.current())
 	require.NoError(t, err)
 	require.Less(t, len(manifests), 48)
-	require.Len(t, r.stored(".metadata.json"), 21)
+	// All is within the hour of grace, so the first version can still be read.
+	require.Len(t, r.stored(".metadata.json"), 1000)
+	require.Len(t, r.stored("snap-"), 1000)
+	r.requireNoOrphans()
+	age(t, readerGrace, r.stored("trash")...)
+	r.maintain(lakeql.Maintain{})
+	require.LessOrEqual(t, len(r.stored(".metadata.json")), 23)
 	require.Less(t, len(r.stored("metadata/"))+len(r.stored("_lakeql/")), 300)
+	table = r.handle()
 	info, err := os.Stat(strings.TrimPrefix(table.pointer, "file://"))
 	require.NoError(t, err)
 	require.Less(t, info.Size(), int64(100_000))
@@ -41,20 +48,20 @@ func TestAThousandSmallLoadsKeepTheMetadataBounded(t *testing.T) {
 	require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: "0"}, "id 0").Status)
 	require.Equal(t, "1000", r.pyiceberg(`print(len(t.scan().to_arrow()))`))
 
-	// Streams evict no id, and other loads do in the end.
-	for n := range 100 {
-		r.load(lakeql.Load{Writer: "w", Position: fmt.Sprint(n)}, "id 0")
+	// Each of 1,150 ids counts on a second round, whatever came since. Generated ones age out.
+	generated := r.append("id 0").LoadID
+	for n := 1000; n < 1150; n++ {
+		r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n))
 	}
-	require.True(t, r.remembers("0"))
+	r.load(lakeql.Load{Writer: "w", Position: "99"}, "id 0")
 	r.maintain(keepNothing)
-	for range 3 {
-		for range 33 {
-			r.append("id 0")
-		}
-		r.foreignExpiry()
+	require.True(t, r.remembers(generated))
+	r.remember("filler-", 1000)
+	require.False(t, r.remembers(generated))
+	for n := range 1150 {
+		require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n)).Status)
 	}
-	require.False(t, r.remembers("0"))
-	require.True(t, r.remembers("99"))
+	require.EqualValues(t, 1152, r.describe().Rows)
 	require.Equal(t, "99", r.position("w"))
 }
 
@@ -115,11 +122,12 @@ func TestOthersTablesAreNotExpiredAsLoadsCommit(t *testing.T) {
 func TestOnlyOldOrphansAreRemoved(t *testing.T) {
 	r := newRig(t)
 	folder := r.append("id 1").Tables[0].Location
-	old, young, notOurs := filepath.Join(folder, "data", "old.parquet"), filepath.Join(folder, "data", "young.parquet"), filepath.Join(folder, "notes.txt")
+	newFile := func() string { return shown(r.handle().newDataLocation()) }
+	old, young, notOurs := newFile(), newFile(), filepath.Join(folder, "data", "mine.parquet")
 	for _, file := range []string{old, young, notOurs} {
 		require.NoError(t, os.WriteFile(file, nil, 0o600))
 	}
-	upload, err := r.lake.store.Create(t.Context(), filepath.Join(folder, "data", "unfinished.parquet"))
+	upload, err := r.lake.store.Create(t.Context(), newFile())
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = upload.Abort() })
 	age(t, 25*time.Hour, r.stored("default")...)
@@ -139,23 +147,12 @@ func TestOnlyOldOrphansAreRemoved(t *testing.T) {
 	require.Equal(t, "id 1", r.rows())
 }
 
-func TestATableThatSharesAFolderKeepsItsFiles(t *testing.T) {
-	r := newRig(t)
-	r.append("id 1")
-	r.pyiceberg(`catalog.rename_table("default.t", "default.renamed")`)
-	r.append("id 2")
-	require.Contains(t, r.maintain(keepNothing).Notices[0], "shares its folder")
-	r.drop()
-	require.Equal(t, "id 1", r.of("renamed").rows())
-	require.Len(t, r.stored(".parquet"), 1)
-}
-
 func TestCleaningUpKnowsS3AFromS3(t *testing.T) {
 	r := openRig(t, sharedLake(t), "t")
 	location := r.append("id 1").Tables[0].Location
 	r.foreign(itable.NewSetLocationUpdate(strings.Replace(location, "s3://", "s3a://", 1)))
 	r.append("id 2")
-	require.NoError(t, r.lake.store.Put(t.Context(), location+"/data/orphan.parquet", nil))
+	require.NoError(t, r.lake.store.Put(t.Context(), r.handle().newDataLocation(), nil))
 	orphans, _, err := r.handle().orphans(t.Context(), 0)
 	require.NoError(t, err)
 	require.Len(t, orphans, 1)
@@ -187,7 +184,7 @@ func TestAFailureAfterRowsOrATableAreGoneIsNoPlainFailure(t *testing.T) {
 		}).lake
 	}
 	r.append("id,day 1,2001-01-01 2,2999-01-01")
-	result, err := failing("list", 0).Maintain(t.Context(), "t", lakeql.Maintain{DeleteOlderThan: time.Hour, TimeColumn: "day"})
+	result, err := failing("list", 3).Maintain(t.Context(), "t", lakeql.Maintain{DeleteOlderThan: time.Hour, TimeColumn: "day"})
 	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
 	require.EqualValues(t, 1, result.RowsDeleted)
 	r.drop()

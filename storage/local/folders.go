@@ -32,10 +32,13 @@ type folders struct {
 	made map[string]bool
 }
 
-// createPartial makes a hidden file in dir. Another writer may remove the folder while it is still
-// empty, and it is then made again.
-func (f *folders) createPartial(dir string) (file *os.File, err error) {
-	path := filepath.Join(dir, partialPrefix+rand.Text()+partialSuffix)
+// createPartial makes a hidden file in dir, whose name shows what it is to become. Another writer may
+// remove the folder while it is still empty, and it is then made again.
+func (f *folders) createPartial(dir, name string) (file *os.File, err error) {
+	const longest = 150 // bytes, which leaves room for the rest of a file's name
+	dir = filepath.Clean(dir)
+	name = strings.ToValidUTF8(name[:min(len(name), longest)], "")
+	path := filepath.Join(dir, partialPrefix+rand.Text()+"-"+name+partialSuffix)
 	for range 100 {
 		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if !errors.Is(err, fs.ErrNotExist) {

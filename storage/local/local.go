@@ -57,7 +57,7 @@ func (s *store) Create(ctx context.Context, location string) (storage.Writer, er
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.folders.createPartial(filepath.Dir(path))
+	file, err := s.folders.createPartial(filepath.Split(path))
 	if err != nil {
 		return nil, failure("create", location, err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 )
 
@@ -49,6 +50,8 @@ type Swap struct {
 	// Base is the version to replace. For a new table it is the first metadata, with no Location.
 	Base    Version
 	Updates []table.Update
+	// Mark goes into the name of the metadata file, where the catalog leaves that to lakeql.
+	Mark object.Mark
 
 	mu      sync.Mutex
 	written []string

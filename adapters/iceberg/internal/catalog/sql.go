@@ -20,8 +20,8 @@ import (
 	iceio "github.com/apache/iceberg-go/io"
 	"github.com/apache/iceberg-go/table"
 	"github.com/cenkalti/backoff/v5"
-	"github.com/google/uuid"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/storage"
@@ -171,7 +171,7 @@ func (d *database) Commit(ctx context.Context, swap *Swap) (Version, error) {
 	if err != nil {
 		return Version{}, refused(err)
 	}
-	version := Version{next, nextLocation(swap.Base)}
+	version := Version{next, nextLocation(swap.Base, swap.Mark)}
 	swap.writes(version.Location)
 	if err := d.store.Put(ctx, version.Location, data); err != nil {
 		return Version{}, refused(err)
@@ -188,13 +188,18 @@ func MetadataFolder(metadata table.Metadata) string {
 	return metadata.Properties().Get(table.WriteMetadataPathKey, stores.Join(metadata.Location(), "metadata"))
 }
 
-func nextLocation(base Version) string {
-	digits, _, _ := strings.Cut(path.Base(base.Location), "-")
+// Number returns the number that a metadata file's name starts with, or -1.
+func Number(location string) int {
+	digits, _, _ := strings.Cut(path.Base(location), "-")
 	number, err := strconv.Atoi(digits)
-	if err == nil {
-		number++
+	if err != nil {
+		return -1
 	}
-	return stores.Join(MetadataFolder(base.Metadata), fmt.Sprintf("%05d-%s.metadata.json", number, uuid.New()))
+	return number
+}
+
+func nextLocation(base Version, mark object.Mark) string {
+	return stores.Join(MetadataFolder(base.Metadata), fmt.Sprintf("%05d-%s.metadata.json", Number(base.Location)+1, mark.NewName()))
 }
 
 // point is the compare-and-swap. A new table's namespace appears in the same transaction.

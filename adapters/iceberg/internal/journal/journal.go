@@ -2,7 +2,8 @@
 // and the ledger of loaded files.
 //
 // Its head is a table property, so it commits with the rows and outlives any engine's expiry. The
-// head holds the newest receipts and points to files with the rest. Every entry carries the
+// head holds the newest receipts, and points to an archive with those before them, and to an index
+// with all older ones whose ids the user gave. Every entry carries the
 // sequence number of its snapshot, and counts only while the table's rows stem from that snapshot.
 // So a rollback by any engine needs to change nothing here.
 package journal
@@ -29,7 +30,8 @@ import (
 // Property is the table property that holds the head.
 const Property = "lakeql.journal"
 
-const formatVersion = 1
+// formatVersion 1 had no index, and is otherwise the same.
+const formatVersion = 2
 
 // head and Entry are stored formats: fields may be added, and none may change its meaning.
 type head struct {
@@ -41,8 +43,10 @@ type head struct {
 	Known  int64   `json:"known"`
 	Recent []Entry `json:"recent,omitempty"`
 	// Archive is the file with the entries before Recent, oldest first, one a line.
-	Archive string    `json:"archive,omitempty"`
-	Ledger  []segment `json:"ledger,omitempty"`
+	Archive string `json:"archive,omitempty"`
+	// Index is the root node of the entries that have left the archive and are kept for good.
+	Index  string    `json:"index,omitempty"`
+	Ledger []segment `json:"ledger,omitempty"`
 	// Retired are files that the head pointed to before. They stay a while for slow readers.
 	Retired []string `json:"retired,omitempty"`
 	// Marks are the ids of the last commits that made no snapshot, by which a lost reply is settled.
@@ -61,6 +65,8 @@ type Journal struct {
 	store    storage.Store
 	metadata table.Metadata
 	head     head
+	// mark is that of the files that Next writes.
+	mark object.Mark
 }
 
 // PathProperty names a folder for lakeql's own files of any number of tables. It is for stores that
@@ -83,7 +89,7 @@ func Read(store storage.Store, metadata table.Metadata) (*Journal, error) {
 			return nil, fmt.Errorf("its property %s is damaged: %w", Property, err)
 		}
 	}
-	if j.head.Version != formatVersion {
+	if j.head.Version < 1 || j.head.Version > formatVersion {
 		return nil, errs.Unsupported("it was written by a newer lakeql")
 	}
 	return j, nil
@@ -150,7 +156,12 @@ func (j *Journal) Find(ctx context.Context, id string) (*Entry, error) {
 	if quoted, err = json.Marshal(stored); err != nil {
 		return nil, err
 	}
-	return j.search(ctx, quoted, func(e Entry) bool { return (e.ID == id || e.ID == stored) && j.counts(e) })
+	matches := func(e Entry) bool { return (e.ID == id || e.ID == stored) && j.counts(e) }
+	entry, err := j.search(ctx, quoted, matches)
+	if entry != nil || err != nil {
+		return entry, err
+	}
+	return j.searchIndex(ctx, stored, quoted, matches)
 }
 
 // Recorded reports whether the commit with this id, which is also its snapshot's, is in the journal.
@@ -170,8 +181,16 @@ func (j *Journal) search(ctx context.Context, clue []byte, matches func(Entry) b
 		}
 	}
 	data, err := j.read(ctx, j.head.Archive)
-	if err != nil || !bytes.Contains(data, clue) {
+	if err != nil {
 		return nil, err
+	}
+	return searchLines(j.head.Archive, data, clue, matches)
+}
+
+// searchLines returns the last entry that matches in the lines of a file.
+func searchLines(name string, data, clue []byte, matches func(Entry) bool) (*Entry, error) {
+	if !bytes.Contains(data, clue) {
+		return nil, nil
 	}
 	for _, line := range slices.Backward(slices.Collect(bytes.Lines(data))) {
 		if !bytes.Contains(line, clue) {
@@ -179,7 +198,7 @@ func (j *Journal) search(ctx context.Context, clue []byte, matches func(Entry) b
 		}
 		var entry Entry
 		if err := json.Unmarshal(line, &entry); err != nil {
-			return nil, damaged(j.head.Archive, err)
+			return nil, Damage(name, err)
 		}
 		if matches(entry) {
 			return &entry, nil
@@ -188,21 +207,29 @@ func (j *Journal) search(ctx context.Context, clue []byte, matches func(Entry) b
 	return nil, nil
 }
 
-// entries returns all entries, oldest first.
+// entries returns the entries of the archive and the head, oldest first.
 func (j *Journal) entries(ctx context.Context) ([]Entry, error) {
 	archived, err := readLines[Entry](ctx, j, j.head.Archive)
 	return append(archived, j.head.Recent...), err
 }
 
 // Files returns the locations of the files that the journal needs.
-func (j *Journal) Files() []string {
+func (j *Journal) Files(ctx context.Context) ([]string, error) {
+	nodes, broken, err := j.walk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(broken) > 0 {
+		return nil, Damage(broken[0], fs.ErrNotExist)
+	}
 	var files []string
-	for _, name := range slices.Concat(j.head.names(), j.head.Retired) {
+	for _, name := range slices.Concat(j.head.names(), j.head.Retired, nodes) {
 		files = append(files, j.locate(name))
 	}
-	return files
+	return files, nil
 }
 
+// names returns the files of the archive and the ledger.
 func (h head) names() []string {
 	var names []string
 	if h.Archive != "" {
@@ -215,39 +242,3 @@ func (h head) names() []string {
 }
 
 func (j *Journal) locate(name string) string { return stores.Join(Folder(j.metadata), name) }
-
-// ErrDamaged means that a file of the journal is missing or cannot be parsed. If the table's
-// version is not the newest, the file may just have been replaced.
-var ErrDamaged = errors.New("the record of its loads is damaged")
-
-func damaged(name string, cause error) error {
-	return errs.Hint(fmt.Errorf("%w: _lakeql/%s: %w", ErrDamaged, name, cause),
-		"Put that file back, or run `lakeql maintain` on the table, which forgets the loads that it recorded.")
-}
-
-func (j *Journal) read(ctx context.Context, name string) ([]byte, error) {
-	if name == "" {
-		return nil, nil
-	}
-	data, err := object.Read(ctx, j.store, j.locate(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, damaged(name, fs.ErrNotExist)
-	}
-	return data, err
-}
-
-func readLines[T any](ctx context.Context, j *Journal, name string) ([]T, error) {
-	data, err := j.read(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	var values []T
-	for line := range bytes.Lines(data) {
-		var value T
-		if err := json.Unmarshal(line, &value); err != nil {
-			return nil, damaged(name, err)
-		}
-		values = append(values, value)
-	}
-	return values, nil
-}

@@ -1,20 +1,17 @@
 package journal
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
-
-	"github.com/google/uuid"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 )
 
 const (
-	// rememberedIDs is how many ids outlive their snapshots.
+	// rememberedIDs is how many entries stay in the archive after their snapshots have gone.
 	rememberedIDs = 1000
 	// maxRecent bounds the head, and so says how often the archive is rewritten.
 	maxRecent  = 32
@@ -27,7 +24,9 @@ type Commit struct {
 	// ID is the commit's, and its snapshot's. Number is that snapshot's sequence number, or 0 if the
 	// commit makes none.
 	ID, Number int64
-	Receipts   []load.Receipt
+	// Mark goes into the names of the new files.
+	Mark     object.Mark
+	Receipts []load.Receipt
 	// Remember changes the table's memory. It may be nil.
 	Remember func(*load.Memory)
 	// Forget names damaged files of the journal to do without.
@@ -37,19 +36,27 @@ type Commit struct {
 // Next returns the head that follows a commit, and the files to delete once that has succeeded.
 // The files that the head needs go into out.
 func (j *Journal) Next(ctx context.Context, commit Commit, out object.Batch) (property string, obsolete []string, err error) {
-	next := &Journal{store: j.store, metadata: j.metadata, head: j.head}
+	next := &Journal{store: j.store, metadata: j.metadata, head: j.head, mark: commit.Mark}
 	h := &next.head
+	h.Version = formatVersion
+	index := &indexWriter{journal: next, out: out}
 	h.Recent, h.Marks = slices.Clone(h.Recent), slices.Clone(h.Marks)
 	h.Ledger = slices.DeleteFunc(slices.Clone(h.Ledger), func(s segment) bool { return slices.Contains(commit.Forget, s.File) })
 	if slices.Contains(commit.Forget, h.Archive) {
 		h.Archive = ""
+	}
+	if len(commit.Forget) > 0 {
+		h.Index, err = index.prune(ctx, h.Index, commit.Forget)
+		if err != nil {
+			return "", nil, err
+		}
 	}
 	h.Known = max(j.metadata.LastSequenceNumber(), commit.Number)
 	if h.Memory = h.Memory.After(commit.Receipts...); commit.Remember != nil {
 		commit.Remember(&h.Memory)
 	}
 	if len(h.Recent) >= maxRecent {
-		if err := next.archive(ctx, out); err != nil {
+		if err := next.archive(ctx, index, out); err != nil {
 			return "", nil, err
 		}
 	}
@@ -63,7 +70,7 @@ func (j *Journal) Next(ctx context.Context, commit Commit, out object.Batch) (pr
 	if len(commit.Receipts) == 0 {
 		h.Marks = append(h.Marks[max(len(h.Marks)+1-maxMarks, 0):], commit.ID)
 	}
-	obsolete = next.retire(j.head.names())
+	obsolete = next.retire(append(j.head.names(), index.replaced...))
 	text, err := json.Marshal(h)
 	return string(text), obsolete, err
 }
@@ -84,8 +91,9 @@ func (j *Journal) retire(before []string) (obsolete []string) {
 	return obsolete
 }
 
-// archive moves the recent entries to a new archive, and leaves out those that no longer matter.
-func (j *Journal) archive(ctx context.Context, out object.Batch) error {
+// archive moves the recent entries to a new archive, and the oldest ids that the user gave from there to
+// the index. It leaves out the entries that no longer matter.
+func (j *Journal) archive(ctx context.Context, index *indexWriter, out object.Batch) error {
 	entries, err := j.entries(ctx)
 	if err != nil {
 		return err
@@ -101,7 +109,7 @@ func (j *Journal) archive(ctx context.Context, out object.Batch) error {
 		before int
 	}
 	positions := map[position]bool{}
-	var keep []Entry
+	var keep, lasting []Entry
 	ids := map[bool]int{} // Batches of streams without positions are counted apart, and evict no load.
 	for _, entry := range slices.Backward(entries) {
 		place, kept := slices.BinarySearch(numbers, entry.Number)
@@ -111,6 +119,9 @@ func (j *Journal) archive(ctx context.Context, out object.Batch) error {
 			continue
 		case entry.Writer == "" || entry.Position == "":
 			if ids[entry.Writer == ""]++; ids[entry.Writer == ""] > rememberedIDs {
+				if entry.Writer == "" && !entry.Generated {
+					lasting = append(lasting, entry)
+				}
 				continue
 			}
 		case positions[at]:
@@ -121,27 +132,22 @@ func (j *Journal) archive(ctx context.Context, out object.Batch) error {
 		keep = append(keep, entry)
 	}
 	slices.Reverse(keep)
+	slices.Reverse(lasting)
+	j.head.Index, err = index.add(ctx, j.head.Index, lasting)
+	if err != nil {
+		return err
+	}
 	j.head.Recent = nil
 	j.head.Archive, err = writeLines(j, "loads", keep, out)
 	return err
 }
 
-func writeLines[T any](j *Journal, kind string, values []T, out object.Batch) (name string, err error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	for _, value := range values {
-		if err := encoder.Encode(value); err != nil {
-			return "", err
-		}
-	}
-	name = kind + "-" + uuid.NewString() + ".jsonl"
-	out[j.locate(name)] = data.Bytes()
-	return name, nil
-}
-
 // Damaged returns the names of the journal's files that are missing or cannot be parsed.
 func (j *Journal) Damaged(ctx context.Context) ([]string, error) {
-	var names []string
+	_, names, err := j.walk(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range j.head.names() {
 		if _, err := readLines[struct{}](ctx, j, name); errors.Is(err, ErrDamaged) {
 			names = append(names, name)
