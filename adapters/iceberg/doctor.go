@@ -85,19 +85,21 @@ func (l *Lake) trinoProperties() string {
 		add("iceberg.jdbc-catalog.catalog-name", l.config.CatalogName)
 		add("iceberg.jdbc-catalog.driver-class", "org.postgresql.Driver")
 		add("iceberg.jdbc-catalog.connection-url", "jdbc:postgresql:"+strings.TrimPrefix(l.address, scheme+":"))
-		if address, err := url.Parse(l.config.Catalog); err == nil {
-			add("iceberg.jdbc-catalog.connection-user", address.User.Username())
+		user, _, _ := errs.SplitLogin(l.config.Catalog)
+		if plain, err := url.PathUnescape(user); err == nil {
+			add("iceberg.jdbc-catalog.connection-user", plain)
 		}
 		add("iceberg.jdbc-catalog.connection-password", "${ENV:CATALOG_PASSWORD}")
 		add("iceberg.jdbc-catalog.default-warehouse-dir", l.config.Location)
 	}
 	if s := l.config.Storage; !stores.IsLocal(l.config.Location) {
 		add("hive.s3.region", s.Region)
-		if add("hive.s3.endpoint", s.Endpoint); s.Endpoint != "" {
+		if s.Endpoint != "" {
+			add("hive.s3.endpoint", errs.Redact(s.Endpoint))
 			add("hive.s3.path-style-access", "true")
 		}
 		add("hive.s3.aws-access-key", "${ENV:AWS_ACCESS_KEY_ID}")
 		add("hive.s3.aws-secret-key", "${ENV:AWS_SECRET_ACCESS_KEY}")
 	}
-	return errs.Redact(strings.Join(lines, "\n"), l.config.Storage.SecretAccessKey)
+	return strings.Join(lines, "\n")
 }

@@ -49,10 +49,10 @@ func (c Config) settings() (txload.Settings, error) {
 		return txload.Settings{}, errs.Config("a PostgreSQL source needs a URL, and a timeout that is not negative")
 	}
 	conn, err := pgx.ParseConfig(c.URL)
-	if err != nil {
+	if err != nil || errs.Misread(c.URL, conn.Password) {
 		// The cause quotes the URL, and cannot always tell which part of a broken one is the password.
 		return txload.Settings{}, errs.Hint(errs.Config("the PostgreSQL source's URL is not valid, or names a file that cannot be read"),
-			"Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.")
+			"Write postgres://USER@HOST:PORT/DATABASE. A password follows the user after a colon, with its special characters percent-encoded.")
 	}
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
 	// No statement is run twice, so there is nothing to gain from keeping them prepared.
@@ -71,6 +71,6 @@ func (c Config) settings() (txload.Settings, error) {
 		Dialect: dialect{}, Kind: "postgres", AtomicSchemaChange: true,
 		Location: "postgres://" + net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))) + "/" + database,
 		Catalog:  database, Schema: cmp.Or(c.Schema, "public"),
-		Secrets: []string{conn.Password},
+		Secrets: append(errs.SecretsIn(c.URL), conn.Password),
 	}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/source"
 )
@@ -22,6 +23,8 @@ type app struct {
 	json     bool
 	dryRun   bool
 	memory   int64
+	// rows is how scan and query print.
+	rows display.Rows
 
 	out        *bufio.Writer
 	interrupts interrupts
@@ -107,7 +110,7 @@ func (a *app) globalFlags(root *cobra.Command) {
 func (a *app) prepare(flags *pflag.FlagSet) (err error) {
 	// Of two flags that settle the same thing, either one beats the other's variable.
 	rival := map[string]string{"lake": "source", "source": "lake", "json": "output", "output": "json"}
-	given := map[string]bool{"yes": true, "help": true, "version": true}
+	given := map[string]bool{"yes": true, "exec": true, "help": true, "version": true}
 	flags.Visit(func(flag *pflag.Flag) {
 		given[flag.Name], given[rival[flag.Name]] = true, true
 		// An unset shell variable must not turn into a default, such as ./lake or a generated load id.

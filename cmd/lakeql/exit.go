@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,16 +48,12 @@ type failure struct {
 	ExitCode int            `json:"exit_code"`
 }
 
-// urlPassword catches a password in a URL that was typed where none belongs, and so reached no
-// adapter that would know it for a secret.
-var urlPassword = regexp.MustCompile(`(://[^\s:/@"]*:)[^\s"/]+@`)
-
 func failureOf(err error) failure {
 	typed := errs.Typed(err)
 	f := failure{
 		Kind:     "other",
-		Message:  urlPassword.ReplaceAllString(typed.Message, "$1***@"),
-		Hint:     urlPassword.ReplaceAllString(typed.Hint, "$1***@"),
+		Message:  redact(typed.Message),
+		Hint:     redact(typed.Hint),
 		Row:      typed.Row,
 		ExitCode: exitFailed,
 	}
@@ -92,7 +87,8 @@ func (a *app) fail(err error) int {
 
 	advice := f.Hint
 	if load, ok := errors.AsType[loadError](err); ok {
-		if report.Notices = load.result.Notices; report.LoadID == "" {
+		report.Notices = redactAll(load.result.Notices)
+		if report.LoadID == "" {
 			report.LoadID = load.result.LoadID
 		}
 		if load.partial {
@@ -118,5 +114,9 @@ func (a *app) fail(err error) int {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
-	return errs.Hint(errs.Config("%s", err.Error()), "See `%s --help`.", cmd.CommandPath())
+	message := err.Error()
+	if strings.HasPrefix(message, "unknown shorthand flag") { // the rest may be a password, as in -pPASSWORD
+		message, _, _ = strings.Cut(message, " in -")
+	}
+	return errs.Hint(errs.Config("%s", redact(message)), "See `%s --help`.", cmd.CommandPath())
 }

@@ -121,8 +121,9 @@ func (a *app) doctorCommand() *cobra.Command {
 		RunE: a.withSource(func(ctx context.Context, src source.Source, _ []string) error {
 			checks := src.Doctor(ctx)
 			var failed []string
-			for _, check := range checks {
+			for i, check := range checks {
 				if !check.OK {
+					checks[i].Detail, checks[i].Hint = redact(check.Detail), redact(check.Hint)
 					failed = append(failed, check.Name)
 				}
 			}

@@ -52,7 +52,7 @@ func (i *interrupts) flushFirst() <-chan struct{} {
 
 // stdin returns the standard input, with reads that end when ctx does.
 func stdin(ctx context.Context) io.Reader {
-	if stat, err := os.Stdin.Stat(); err == nil && stat.Mode().IsRegular() {
+	if stdinIsFile() {
 		return os.Stdin
 	}
 	r, w := io.Pipe()
@@ -61,5 +61,15 @@ func stdin(ctx context.Context) io.Reader {
 		_, err := io.CopyBuffer(w, struct{ io.Reader }{os.Stdin}, make([]byte, 1<<20))
 		w.CloseWithError(err)
 	}()
-	return r
+	return stdinCopy{r}
 }
+
+func stdinIsFile() bool {
+	stat, err := os.Stdin.Stat()
+	return err == nil && stat.Mode().IsRegular()
+}
+
+// stdinCopy lets a load see that its input comes from a pipe.
+type stdinCopy struct{ io.Reader }
+
+func (stdinCopy) Stat() (os.FileInfo, error) { return os.Stdin.Stat() }

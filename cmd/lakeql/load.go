@@ -13,7 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/producer"
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/rejects"
 	"github.com/lakeqlgo/lakeql-go/endpoint"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/pipe"
 	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -22,7 +25,7 @@ import (
 func (a *app) loadCommand() *cobra.Command {
 	var o loadFlags
 	cmd := &cobra.Command{
-		Use:   "load FILE... (--table [SCHEMA.]NAME | --endpoint FILE)",
+		Use:   "load (FILE... | --exec COMMAND) (--table [SCHEMA.]NAME | --endpoint FILE)",
 		Short: "Load files into a table, all or nothing",
 		Long: `Load files into a table, all or nothing.
 
@@ -33,8 +36,14 @@ Arrow and Excel are recognised, also inside gzip or zstd.`,
   lakeql load changes.jsonl --table customers --strategy upsert --key id
   lakeql load export.csv --table sales --on-bad-row skip --rejects bad.jsonl
   lakeql load s3://inbox/events/ --table events --new-files-only
+  lakeql load --exec 'curl -fsS https://example.com/rates.csv' --table rates --strategy full_load
   tail -f app.jsonl | lakeql load - --table logs --commit-every 30s`,
-		Args: operands(1, math.MaxInt),
+		Args: func(cmd *cobra.Command, files []string) error {
+			if cmd.Flags().Changed("exec") {
+				return nil
+			}
+			return operands(1, math.MaxInt)(cmd, files)
+		},
 		RunE: func(cmd *cobra.Command, files []string) error {
 			if err := o.check(files); err != nil {
 				return err
@@ -52,17 +61,22 @@ func (o *loadFlags) check(files []string) error {
 	switch {
 	case o.load.Table == "" && o.endpoint == "":
 		return errors.New("name the table with --table, or give an --endpoint")
+	case o.exec != "" && len(files) > 0:
+		return errors.New("--exec takes the place of FILE; put quotes around its whole command")
 	case slices.Contains(files, ""):
 		return errors.New("a file name is empty")
 	case slices.Contains(files, "-") && len(files) > 1:
 		return errors.New("standard input (-) cannot be loaded together with files")
-	case o.commitEvery > 0 && files[0] != "-":
-		return errors.New("--commit-every is for standard input (-); for a folder that fills up, use --new-files-only")
+	case o.commitEvery > 0 && o.exec == "" && files[0] != "-":
+		return errors.New("--commit-every is for standard input (-) and --exec; for a folder that fills up, use --new-files-only")
 	}
-	return checkRejects(o.rejects, files)
+	return nil
 }
 
 func (a *app) load(ctx context.Context, o *loadFlags, files []string) error {
+	if err := errs.NoLogin(append([]string{o.rejects}, files...)...); err != nil {
+		return err
+	}
 	load, dataSource, err := o.request()
 	if err != nil {
 		return err
@@ -72,32 +86,44 @@ func (a *app) load(ctx context.Context, o *loadFlags, files []string) error {
 		return err
 	}
 	load.DryRun, load.Memory, o.input.Storage = a.dryRun, a.memory, settings.Storage
-	rejects := &rejectsFile{ctx: ctx, location: o.rejects, storage: settings.Storage}
+	var rejected *rejects.File
 	if o.rejects != "" {
-		if load.Rejects = rejects; a.dryRun {
-			load.Rejects = io.Discard
+		rejected, err = openRejects(ctx, o.rejects, files, settings)
+		if err != nil {
+			return err
 		}
+		load.Rejects = rejected
 	}
 	var result lakeql.Result
 	err = using(ctx, settings, func(src source.Source) (err error) {
 		if o.commitEvery > 0 {
-			result, err = a.loadStream(ctx, src, load, o)
+			result, err = a.loadStream(ctx, src, load, o, rejected)
 		} else {
 			result, err = a.loadOnce(ctx, src, load, o, files)
 		}
 		return err
 	})
-	rejected := rejects.close()
+	if rejected != nil && !a.dryRun {
+		closeRejects(rejected, result, err)
+	}
 	if err != nil {
 		return loadError{err, result, o.commitEvery > 0 && result.RowsWritten+result.RowsDeleted > 0}
 	}
-	a.printResult(result, rejected)
+	if rejected == nil || !rejected.Written() {
+		o.rejects = ""
+	}
+	a.printResult(result, o.rejects)
 	return nil
 }
 
 func (a *app) loadOnce(ctx context.Context, src source.Source, load lakeql.Load, o *loadFlags, files []string) (lakeql.Result, error) {
 	in := o.input.Files(files...)
-	if files[0] == "-" {
+	switch {
+	case o.exec != "":
+		command := producer.New(ctx, o.exec)
+		defer command.Stop()
+		in = o.input.Stream(command.Whole())
+	case files[0] == "-":
 		in = o.input.Stream(stdin(ctx))
 	}
 	var bar progress
@@ -109,7 +135,7 @@ func (a *app) loadOnce(ctx context.Context, src source.Source, load lakeql.Load,
 }
 
 // loadStream reports each batch as it commits, and each notice the first time that it comes.
-func (a *app) loadStream(ctx context.Context, src source.Source, load lakeql.Load, o *loadFlags) (lakeql.Result, error) {
+func (a *app) loadStream(ctx context.Context, src source.Source, load lakeql.Load, o *loadFlags, rejected *rejects.File) (lakeql.Result, error) {
 	told := map[string]bool{}
 	tell := func(notices []string) {
 		for _, notice := range notices {
@@ -119,15 +145,35 @@ func (a *app) loadStream(ctx context.Context, src source.Source, load lakeql.Loa
 			told[notice] = true
 		}
 	}
-	total, err := pipe.Load(ctx, src, load, os.Stdin, pipe.Config{
+	config := pipe.Config{
 		Input: o.input,
 		Every: o.commitEvery,
-		Stop:  a.interrupts.flushFirst(),
+		Whole: o.exec != "" || stdinIsFile(),
 		OnCommit: func(batch lakeql.Result) {
 			tell(batch.Notices)
 			notify("batch: " + rowCounts(batch))
 		},
-	})
+	}
+	if rejected != nil && !a.dryRun { // a stream may run for weeks before it has rejects of its own
+		if err := rejected.Clear(); err != nil {
+			return lakeql.Result{}, err
+		}
+	}
+	var text io.Reader = os.Stdin
+	stop := a.interrupts.flushFirst()
+	if o.exec == "" {
+		config.Stop = stop
+	} else {
+		// The signal ends the command, and the stream ends after the last that it printed.
+		command := producer.New(ctx, o.exec)
+		defer command.Stop()
+		go func() {
+			<-stop
+			command.Stop()
+		}()
+		text = command
+	}
+	total, err := pipe.Load(ctx, src, load, text, config)
 	tell(total.Notices)
 	return total, err
 }

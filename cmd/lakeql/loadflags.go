@@ -17,6 +17,7 @@ type loadFlags struct {
 	load        lakeql.Load
 	input       input.Options
 	endpoint    string
+	exec        string
 	rejects     string
 	commitEvery time.Duration
 }
@@ -38,6 +39,7 @@ func (o *loadFlags) tableFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	l := &o.load
 	f.StringVar(&l.Table, "table", "", "the table, as `[SCHEMA.]NAME`; the first load creates it")
 	f.StringVar(&o.endpoint, "endpoint", "", "take the table, its fields and its strategy from this endpoint.json `FILE`")
+	f.StringVar(&o.exec, "exec", "", "load what this shell `COMMAND` prints, and commit only if it exits with 0")
 	choice(cmd, f, &l.Strategy, "strategy", "the load `STRATEGY`: append (default), full_load, full_load_append, upsert, delete or replace_partitions",
 		lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions)
 	f.StringSliceVar(&l.Key, "key", nil, "the key `COLUMNS` of upsert and delete; the table remembers them")
@@ -56,7 +58,7 @@ func (o *loadFlags) retryFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	f.BoolVar(&l.NewFilesOnly, "new-files-only", false, "leave out the files that an earlier such load took")
 	choice(cmd, f, &l.ChangedFiles, "changed-files", "the `POLICY` for a loaded file that has changed, other than by growing: skip or reload", lakeql.Skip, lakeql.Reload)
 	f.BoolVar(&l.Stage, "stage", false, "write and check the files, and leave the commit to lakeql publish")
-	value(f, &o.commitEvery, "commit-every", "commit standard input in batches, one every `DURATION`", positive(units.Duration))
+	value(f, &o.commitEvery, "commit-every", "commit standard input, or the output of --exec, in batches, one every `DURATION`", positive(units.Duration))
 }
 
 func (o *loadFlags) schemaFlags(cmd *cobra.Command, f *pflag.FlagSet) {

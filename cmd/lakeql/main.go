@@ -30,6 +30,7 @@ func run(args []string) int {
 	}
 	code := 0
 	if err != nil {
+		a.breakOff(cmd, args)
 		code = a.fail(err)
 	}
 	if err := a.out.Flush(); err != nil && code == 0 {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -37,7 +38,9 @@ func (a *app) maintainCommand() *cobra.Command {
 	value(f, &m.KeepSnapshots, "keep-snapshots", "keep the newest `N` snapshots", positive(parseCount[int]))
 	value(f, &m.KeepFor, "keep-for", "keep the snapshots younger than this `DURATION`, such as 7d", optional(units.Duration))
 	value(f, &m.MinAge, "min-age", "remove abandoned files only past this `DURATION`, which must outlast any load (default 24h)", optional(units.Duration))
-	value(f, &m.DeleteOlderThan, "delete-older-than", "remove the rows older than this `DURATION`, such as 90d", positive(units.Duration))
+	value(f, &m.DeleteOlderThan, "delete-older-than", "remove the rows older than this `DURATION`, such as 90d, 6mo or 1y", positive(func(text string) (time.Duration, error) {
+		return units.Age(text, time.Now().UTC())
+	}))
 	f.StringVar(&m.TimeColumn, "time-column", "", "the `COLUMN` that gives a row's age (default the load time)")
 	f.BoolVar(&m.RewriteAll, "rewrite-all", false, "write every data file anew, whatever its size")
 	choice(cmd, f, &m.Engine, "engine", "leave the compaction to the source's `trino` cluster", lakeql.EngineTrino)
@@ -46,6 +49,7 @@ func (a *app) maintainCommand() *cobra.Command {
 
 func (a *app) printMaintained(result lakeql.MaintainResult) {
 	if a.json {
+		result.Notices = redactAll(result.Notices)
 		a.printJSON(struct {
 			lakeql.MaintainResult
 			DryRun bool `json:"dry_run"`
@@ -57,6 +61,9 @@ func (a *app) printMaintained(result lakeql.MaintainResult) {
 		a.say("Dry run; nothing changed. The plan for %s:", tables)
 	} else {
 		a.say("Maintained %s.", tables)
+	}
+	if !result.Cutoff.IsZero() {
+		a.say("The cutoff for old rows is %s.", result.Cutoff.UTC().Format(time.RFC3339))
 	}
 	count := func(what string, n int64) []string { return []string{"  " + what, humanize.Comma(n)} }
 	a.table(count("rows deleted", result.RowsDeleted), count("files compacted", result.FilesCompacted),

@@ -1,123 +1,82 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"fmt"
-	"io"
+	"errors"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/location"
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/rejects"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
-	"github.com/lakeqlgo/lakeql-go/storage"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// rejectsFile is where --rejects points. It is opened by its first line, so that a retry or a clean
-// load leaves the rejects of an earlier run alone.
-type rejectsFile struct {
-	ctx      context.Context
-	location string
-	storage  storage.Config
-
-	// file is the file itself, or for S3 a temporary one that Flush uploads.
-	file    *os.File
-	buffer  *bufio.Writer
-	pending bool
-}
-
-// checkRejects refuses to write the rejects over an input.
-func checkRejects(rejects string, inputs []string) error {
-	if rejects == "" {
-		return nil
-	}
-	existing, _ := os.Stat(rejects)
-	if existing != nil && existing.IsDir() {
-		return fmt.Errorf("--rejects %s is a folder; name a file", rejects)
-	}
+// openRejects refuses a location that is an input or the catalog, or would become one.
+func openRejects(ctx context.Context, at string, inputs []string, settings *config.Source) (*rejects.File, error) {
 	for _, input := range inputs {
-		stat, _ := os.Stat(input)
-		if input == "-" {
-			stat, _ = os.Stdin.Stat()
-		}
-		if stores.Same(rejects, input) || os.SameFile(existing, stat) && stat.Mode().IsRegular() {
-			return fmt.Errorf("--rejects would overwrite the input %s", input)
+		if reaches(input, at) {
+			return nil, errs.Hint(errs.Config("--rejects %s is part of the input %s", at, input), "Name a file outside the input.")
 		}
 	}
-	return nil
+	lake := cmp.Or(settings.Lake, settings).Iceberg
+	catalog, isFile := strings.CutPrefix(cmp.Or(lake.Catalog, "sqlite:"+stores.Join(lake.Location, "catalog.db")), "sqlite:")
+	if isFile && strings.HasPrefix(resolve(at)+"-", resolve(catalog)+"-") { // with its -wal and -shm
+		return nil, errs.Hint(errs.Config("--rejects %s is the lake's catalog", at), "Name another file.")
+	}
+	return rejects.Open(ctx, at, settings.Storage, func(to string) { notify("the earlier rejects are now in " + to) })
 }
 
-func (r *rejectsFile) Write(p []byte) (int, error) {
-	if r.file == nil {
-		if err := r.open(); err != nil {
-			return 0, err
+// reaches reports whether a file, a folder, a pattern or "-" takes in the file at a location.
+func reaches(input, at string) bool {
+	existing, _ := os.Stat(at)
+	if input == "-" {
+		stat, _ := os.Stdin.Stat()
+		return os.SameFile(existing, stat) && stat.Mode().IsRegular()
+	}
+	matches, _ := filepath.Glob(input)
+	for _, match := range append(matches, input) {
+		stat, _ := os.Stat(match)
+		if os.SameFile(existing, stat) && stat.Mode().IsRegular() {
+			return true
 		}
-		r.buffer = bufio.NewWriter(r.file)
 	}
-	r.pending = true
-	return r.buffer.Write(p)
+	input = resolve(input)
+	for at = resolve(at); strings.Contains(at, "/"); at = at[:strings.LastIndex(at, "/")] {
+		if matched, _ := path.Match(input, at); matched || input == at {
+			return true
+		}
+	}
+	return false
 }
 
-func (r *rejectsFile) open() (err error) {
-	if !stores.IsLocal(r.location) {
-		r.file, err = os.CreateTemp("", "lakeql-rejects-*")
-		return err
+// resolve spells a location without links, as far as it exists.
+func resolve(at string) string {
+	at = stores.Canonical(at)
+	if !stores.IsLocal(at) || filepath.Dir(at) == filepath.Clean(at) {
+		return at
 	}
-	_, path := location.Scheme(r.location)
-	if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-		r.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if target, err := filepath.EvalSymlinks(at); err == nil {
+		return filepath.ToSlash(target)
 	}
-	return err
+	return stores.Join(resolve(filepath.Dir(at)), filepath.Base(at))
 }
 
-// Flush makes the lines so far durable. A load calls it before it commits.
-func (r *rejectsFile) Flush() error {
-	if !r.pending {
-		return nil
-	}
-	r.pending = false
-	if err := r.buffer.Flush(); err != nil {
-		return err
-	}
-	stat, err := r.file.Stat()
-	switch {
-	case err != nil || !stat.Mode().IsRegular():
-		return err
-	case stores.IsLocal(r.location):
-		return r.file.Sync()
-	}
-	return r.upload(stat.Size())
-}
-
-func (r *rejectsFile) upload(size int64) error {
-	store, err := stores.New(r.storage)
-	if err != nil {
-		return err
-	}
-	object, err := store.Create(r.ctx, r.location)
-	if err != nil {
-		return err
-	}
-	if _, err = io.Copy(object, io.NewSectionReader(r.file, 0, size)); err == nil {
-		err = object.Close()
+// closeRejects leaves the file with this load's rejects or none. A retry of a load that has landed,
+// and one that could not start, leave it as it is.
+func closeRejects(file *rejects.File, result lakeql.Result, failure error) {
+	var err error
+	if result.Status != lakeql.AlreadyLoaded && !errors.Is(failure, lakeql.ErrConfig) && !errors.Is(failure, lakeql.ErrCancelled) {
+		err = file.Clear()
 	}
 	if err != nil {
-		_ = object.Abort() // The first failure is the one to report.
+		notify("the rejects file is that of an earlier load, and cannot be moved: " + err.Error())
 	}
-	return err
-}
-
-// close returns the location if any row went there. Only a failed load has lines left to flush.
-func (r *rejectsFile) close() string {
-	if r.file == nil {
-		return ""
-	}
-	if err := r.Flush(); err != nil {
+	if err := file.Close(); err != nil {
 		notify("cannot write the rejects: " + err.Error())
 	}
-	_ = r.file.Close()
-	if !stores.IsLocal(r.location) {
-		_ = os.Remove(r.file.Name())
-	}
-	return r.location
 }

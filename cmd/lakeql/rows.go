@@ -5,18 +5,20 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/spf13/cobra"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 func (a *app) scanCommand() *cobra.Command {
 	var scan lakeql.Scan
-	var rows display.Rows
 	cmd := &cobra.Command{
 		Use:   "scan TABLE",
 		Short: "Print a table's rows",
@@ -25,19 +27,19 @@ func (a *app) scanCommand() *cobra.Command {
   lakeql scan stats --latest-by day,campaign_id`,
 		Args: operands(1, 1),
 		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
-			if rows.Limit != nil {
-				scan.Limit = max(*rows.Limit, 1)
+			if a.rows.Limit != nil {
+				scan.Limit = max(*a.rows.Limit, 1)
 			}
 			scan.Memory = a.memory
 			reader, err := src.Scan(ctx, args[0], scan)
 			if err != nil {
 				return err
 			}
-			return a.printRows(rows, reader)
+			return a.printRows(a.rows, reader)
 		}),
 	}
 	f := cmd.Flags()
-	rowFlags(cmd, &rows)
+	rowFlags(cmd, &a.rows)
 	f.Func("as-of", "read the table as it was at this `SNAPSHOT|TIME`", func(text string) error { return parseAsOf(text, &scan) })
 	f.StringVar(&scan.Staged, "staged", "", "read the rows of the staged load with this `ID`")
 	f.StringSliceVar(&scan.LatestBy, "latest-by", nil, "keep only the row loaded last for each value of these `COLUMNS`")
@@ -46,7 +48,6 @@ func (a *app) scanCommand() *cobra.Command {
 }
 
 func (a *app) queryCommand() *cobra.Command {
-	var rows display.Rows
 	cmd := &cobra.Command{
 		Use:     "query SQL",
 		Short:   "Run one SQL statement on the source's engine",
@@ -55,16 +56,16 @@ func (a *app) queryCommand() *cobra.Command {
 		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
 			engine, err := withEngine(src, "query", "scan")
 			if err != nil || a.dryRun {
-				return a.printReport(lakeql.Report{Steps: []string{"run the statement"}, SQL: args}, err)
+				return a.printReport(lakeql.Report{Steps: []string{"run the statement"}, SQL: redactAll(args)}, err)
 			}
 			reader, err := engine.Query(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			return a.printRows(rows, reader)
+			return a.printRows(a.rows, reader)
 		}),
 	}
-	rowFlags(cmd, &rows)
+	rowFlags(cmd, &a.rows)
 	return cmd
 }
 
@@ -95,4 +96,19 @@ func (a *app) printRows(rows display.Rows, reader array.RecordReader) error {
 	}
 	_, _ = a.out.WriteString(end)
 	return err
+}
+
+var loadableOutput = regexp.MustCompile(`--output[ =](csv|jsonl)\b`)
+
+// breakOff ends the CSV or JSON Lines of a failed scan or query in something that load refuses, as
+// the next program of a pipeline does not see the exit code.
+func (a *app) breakOff(cmd *cobra.Command, args []string) {
+	// After a wrong flag, the parser has not seen those that follow.
+	asked := !a.started && loadableOutput.MatchString(strings.Join(args, " ")+" --output="+os.Getenv("LAKEQL_OUTPUT"))
+	loadable := asked || a.rows.Format == display.CSV || a.rows.Format == display.JSONL
+	if !loadable || cmd.Flags().Lookup("output") == nil || isTerminal(os.Stdout) {
+		return
+	}
+	a.printed = true
+	_, _ = a.out.WriteString(rows.BrokenOff)
 }

@@ -17,8 +17,14 @@ import (
 )
 
 // New returns an error of one of lakeql's kinds. A %w in format sets its cause. If that is typed
-// itself, the new error takes over its hint and its cause, and so has just one kind.
+// itself, the new error takes over its hint and its cause, and so has just one kind. An argument
+// that is a URL loses its password.
 func New(kind error, format string, args ...any) *lakeql.Error {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = withoutPassword(text)
+		}
+	}
 	err := fmt.Errorf(format, args...)
 	typed := &lakeql.Error{Message: err.Error(), Cause: errors.Unwrap(err)}
 	if _, wrapsTyped := errors.AsType[*lakeql.Error](err); wrapsTyped {
@@ -72,37 +78,10 @@ func kindOf(err error) error {
 	return nil
 }
 
-// Public prepares an error to leave the library: typed, and with every secret blanked out. Nil
-// stays nil. Each exported method of a source returns its error through it.
-func Public(err error, secrets ...string) error {
-	if err == nil {
-		return nil
-	}
-	typed := Typed(err)
-	message := Redact(typed.Message, secrets...)
-	if typed.Cause != nil && Redact(typed.Cause.Error(), secrets...) != typed.Cause.Error() {
-		typed.Cause = nil
-	}
-	typed.Message, typed.Hint = message, Redact(typed.Hint, secrets...)
-	return typed
-}
-
-// Redact blanks out each secret in text, also where it is escaped as in a URL.
-func Redact(text string, secrets ...string) string {
-	for _, secret := range secrets {
-		if secret == "" {
-			continue
-		}
-		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret)} {
-			text = strings.ReplaceAll(text, form, "***")
-		}
-	}
-	return text
-}
-
 // Quote returns a user's value as a message shows it: quoted, escaped and not too long.
 func Quote(value string) string {
 	const most = 80
+	value = withoutPassword(value) // once it is cut or escaped, a password is hard to find
 	count := 0
 	for i := range value {
 		if count++; count > most {

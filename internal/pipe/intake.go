@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lakeqlgo/lakeql-go/internal/read"
 )
@@ -14,6 +15,8 @@ type intake struct {
 	limit int
 	// arrived and taken each hold a signal if that has happened since it was last looked at.
 	arrived, taken chan struct{}
+	// halted keeps another read of the stream from starting.
+	halted atomic.Bool
 
 	mu   sync.Mutex
 	data []byte
@@ -24,7 +27,7 @@ type intake struct {
 func startIntake(ctx context.Context, settings read.Settings, stream io.Reader, limit int) *intake {
 	in := &intake{limit: limit, arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1)}
 	go func() {
-		text, err := read.Plain(ctx, settings, stream)
+		text, err := read.Plain(ctx, settings, gate{stream, &in.halted})
 		if err != nil {
 			in.add(nil, err)
 			return
@@ -45,6 +48,19 @@ func startIntake(ctx context.Context, settings read.Settings, stream io.Reader, 
 	return in
 }
 
+// gate is below the decoders, so that what they have read ahead still arrives after a halt.
+type gate struct {
+	stream io.Reader
+	halted *atomic.Bool
+}
+
+func (g gate) Read(data []byte) (int, error) {
+	if g.halted.Load() {
+		return 0, ErrStopped
+	}
+	return g.stream.Read(data)
+}
+
 func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
@@ -63,6 +79,13 @@ func (in *intake) full() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return len(in.data) >= in.limit
+}
+
+// idle reports whether nothing has happened since the last take.
+func (in *intake) idle() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return len(in.data) == 0 && in.err == nil
 }
 
 // pressing reports whether there is no use in waiting for more.

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -25,8 +24,6 @@ import (
 const (
 	// batchBytes is how much text is committed without waiting for the time to be up.
 	batchBytes = 32 << 20
-	// After Stop, what is still in the pipe is read until it has been quiet, but not for long.
-	quiet, mostDrain = 100 * time.Millisecond, 2 * time.Second
 	// mostNotices keeps the total small, however long the stream runs.
 	mostNotices = 100
 )
@@ -36,6 +33,8 @@ type Config struct {
 	Input input.Options
 	// Every is the time from one commit to the next.
 	Every time.Duration
+	// Whole means that io.EOF is surely where the writer meant to end, so the last line needs no line end.
+	Whole bool
 	// Stop, once closed, ends the load after a last commit of the whole records that have arrived.
 	Stop <-chan struct{}
 	// OnCommit, if set, gets the result of each batch.
@@ -51,6 +50,8 @@ type loader struct {
 	pending []byte
 	// committed is the last line that is in the table, or 0.
 	committed int64
+	// openSince is when the first pending record was found to have an open quote.
+	openSince time.Time
 	total     lakeql.Result
 }
 
@@ -92,52 +93,29 @@ func (l *loader) run(ctx context.Context) error {
 				continue
 			}
 		}
-		var err error
-		switch l.pending, err = l.intake.take(l.pending); {
-		case l.stopping(): // the signal may have ended the writer too, in the middle of a record
-			return l.stop(ctx)
-		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a cut-off input
-			return l.commit(ctx, true)
-		case err == nil:
-			err = l.commit(ctx, false)
+		taken := time.Now()
+		if ended := l.take(); ended != nil {
+			return l.finish(ctx, ended)
 		}
-		if err != nil {
+		if err := l.commit(ctx, false); err != nil {
+			return err
+		}
+		if err := l.checkQuotes(taken); err != nil {
 			return err
 		}
 	}
 }
 
-func (l *loader) stopping() bool {
-	select {
-	case <-l.Stop:
-		return true
-	default:
-		return false
-	}
-}
-
-func (l *loader) stop(ctx context.Context) error {
-	for deadline, draining := time.After(mostDrain), true; draining && !l.intake.pressing(); {
-		select {
-		case <-l.intake.arrived:
-		case <-time.After(quiet):
-			draining = false
-		case <-deadline:
-			draining = false
-		}
-	}
-	var ended error
+// take adds what has arrived to the pending text, and returns why nothing more will, if that is so.
+func (l *loader) take() (ended error) {
 	l.pending, ended = l.intake.take(l.pending)
-	if err := l.commit(ctx, false); err != nil {
-		return err
+	// The line end before the mark may have gone with the last batch.
+	before, _, broken := bytes.Cut(l.pending, []byte(rows.BrokenOff[1:]))
+	if !broken {
+		return ended
 	}
-	if rest := bytes.TrimSpace(l.pending); len(rest) > 0 && l.framing != nil {
-		l.notice(fmt.Sprintf("stopped after line %d; the unfinished record after it was not loaded: %s", l.framing.Last, errs.Quote(string(rest))))
-	}
-	if ended != nil && !errors.Is(ended, io.EOF) {
-		l.notice(errs.Typed(ended).Message)
-	}
-	return nil
+	l.pending = bytes.TrimSuffix(before, []byte("\n"))
+	return errs.Hint(errs.Validation("the stream broke off: the lakeql scan or query that wrote it failed"), "Its own error says why.")
 }
 
 // commit commits the whole records that are pending, or at the end of the stream all that is.
@@ -168,7 +146,8 @@ func (l *loader) commit(ctx context.Context, last bool) (err error) {
 		piece = l.framing.Piece(l.pending[:end])
 	}
 	blank := len(bytes.TrimSpace(l.pending[:end])) == 0
-	if l.pending = slices.Delete(l.pending, 0, end); blank {
+	l.pending, l.openSince = slices.Delete(l.pending, 0, end), time.Time{}
+	if blank {
 		return nil
 	}
 	result, err := l.committer.Commit(ctx, rows.InputOf(piece), "")
@@ -214,7 +193,7 @@ func (l *loader) notice(text string) {
 
 // failure says how far the stream got, which is where to start it again.
 func (l *loader) failure(err error) error {
-	typed := errs.Typed(err)
+	typed := errs.Typed(errs.Public(err))
 	if l.committed > 0 {
 		typed.Hint = strings.TrimSpace(fmt.Sprintf("The stream is committed up to line %d. %s", l.committed, typed.Hint))
 	}

@@ -21,6 +21,8 @@ type Framing struct {
 	lines int64
 	// Last is the line on which the last record so far ends.
 	Last int64
+	// Delimited means CSV and its like, in which a record that is cut off may look whole.
+	Delimited bool
 }
 
 // Frame looks at the start of what [Plain] returned, and tells where in it the records begin. It
@@ -74,7 +76,7 @@ func frameTable(settings Settings, known delimited.Settings, lines []byte, notic
 		notice(text)
 	}
 	settings.Format, settings.Delimiter, settings.SkipRows = "csv", string(table.Delimiter), new(0)
-	f := &Framing{settings: settings, cut: table.Cut, lineEnd: []byte{text.LineEnd}, header: table.Header}
+	f := &Framing{settings: settings, cut: table.Cut, lineEnd: []byte{text.LineEnd}, header: table.Header, Delimited: true}
 	f.lines, f.Last = text.Line-1, text.Line-1
 	return f, len(lines) - len(body.Data), nil
 }

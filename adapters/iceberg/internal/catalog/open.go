@@ -24,6 +24,9 @@ func (c Config) timeout() time.Duration { return cmp.Or(c.Storage.Timeout, 30*ti
 
 // Open checks the settings, and connects to nothing. Metadata files go through store.
 func Open(config Config, store storage.Store) (Catalog, error) {
+	if err := errs.NoLogin(config.Lake); err != nil {
+		return nil, err
+	}
 	scheme, rest, _ := strings.Cut(config.URL, ":")
 	switch strings.ToLower(scheme) {
 	case "sqlite":
@@ -31,8 +34,14 @@ func Open(config Config, store storage.Store) (Catalog, error) {
 	case "postgres", "postgresql":
 		return openPostgres(config, store)
 	case "http", "https":
+		if err := cmp.Or(checkURL(config.URL), checkURL(config.TokenURL)); err != nil {
+			return nil, err
+		}
 		return openREST(config, store)
 	case "thrift":
+		if err := checkURL(config.URL); err != nil {
+			return nil, err
+		}
 		return openHive(config, store), nil
 	case "glue":
 		return openGlue(config, strings.TrimPrefix(rest, "//"), store), nil
@@ -44,23 +53,26 @@ func Open(config Config, store storage.Store) (Catalog, error) {
 // Secrets returns what must never be shown of the settings.
 func (c Config) Secrets() []string {
 	secrets := []string{c.Token, c.Credential[strings.Index(c.Credential, ":")+1:], c.Storage.SecretAccessKey, c.Storage.SessionToken}
-	for _, address := range []string{c.URL, c.TokenURL} {
-		if u, err := url.Parse(address); err == nil {
-			password, _ := u.User.Password()
-			secrets = append(secrets, password, u.Query().Get("password"), u.Query().Get("sslpassword"))
-		}
+	return append(secrets, errs.SecretsIn(c.URL, c.TokenURL, c.Lake)...)
+}
+
+// checkURL refuses a URL of which a client would take a part of the password for something else.
+func checkURL(address string) error {
+	var password string
+	if parsed, err := url.Parse(address); err == nil {
+		password, _ = parsed.User.Password()
 	}
-	return secrets
+	if errs.Misread(address, password) {
+		return errs.Hint(errs.Config("the catalog's URL is not valid"), "Percent-encode the special characters of its password.")
+	}
+	return nil
 }
 
 // Address returns the catalog's URL without its credentials and options.
 func (c Config) Address() string {
-	u, err := url.Parse(c.URL)
-	if err != nil || u.Host == "" {
-		address, _, _ := strings.Cut(c.URL, "?")
-		return address
-	}
-	return u.Scheme + "://" + u.Host + u.Path
+	_, _, address := errs.SplitLogin(c.URL)
+	address, _, _ = strings.Cut(address, "?")
+	return address
 }
 
 // failure gives an error of the catalog its place, and its kind if that is known.

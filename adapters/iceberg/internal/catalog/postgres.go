@@ -19,10 +19,10 @@ type postgres struct{}
 
 func openPostgres(config Config, store storage.Store) (Catalog, error) {
 	parsed, err := pgx.ParseConfig(config.URL)
-	if err != nil {
+	if err != nil || errs.Misread(config.URL, parsed.Password) {
 		// The parser's own message quotes the URL, and cannot find the password in a broken one.
 		return nil, errs.Hint(errs.Config("the catalog's PostgreSQL URL is not valid"),
-			"Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode special characters.")
+			"Write postgres://USER@HOST:PORT/DATABASE. A password follows the user after a colon, with its special characters percent-encoded.")
 	}
 	return &database{config: config, store: store, db: stdlib.OpenDB(*parsed), dialect: postgres{}}, nil
 }

@@ -27,9 +27,16 @@ type sqliteFile struct {
 	fresh atomic.Bool
 }
 
+// urlStart leaves out a Windows drive, which has one letter.
+var urlStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+:/`)
+
 func openSQLite(config Config, path string, store storage.Store) (Catalog, error) {
 	if path == "" {
 		return nil, errs.Config("the catalog sqlite: needs the path of a file")
+	}
+	if urlStart.MatchString(path) {
+		return nil, errs.Hint(errs.Config("a SQLite catalog is a file on this machine, and cannot be at a URL"),
+			"Give sqlite:PATH, or for a catalog that machines share: postgres://…, https://… (REST), thrift://… or glue:.")
 	}
 	path, err := filepath.Abs(path)
 	if err != nil {

@@ -34,6 +34,11 @@ type decoder struct {
 	keysOnly bool
 }
 
+// errNoKey is for text that YAML takes for a key, and that may be a value or a piece of one.
+var errNoKey = errors.New("expected a known KEY: VALUE, with a space after the colon, and quotes around a value that has a comma")
+
+var plainKey = regexp.MustCompile(`^[\w.-]+$`)
+
 func (d decoder) fail(node *yaml.Node, path string, err error) error {
 	return errs.Config("%s:%d: %s: %w", d.file, node.Line, path, err)
 }
@@ -42,6 +47,11 @@ func (d decoder) mapping(node *yaml.Node, path string) (entries map[string]yaml.
 	if node.Decode(&entries) != nil {
 		return nil, d.fail(node, path, errors.New("expected KEY: VALUE lines, with each key once"))
 	}
+	for key, value := range entries {
+		if value.Tag == "!!null" && strings.ContainsAny(key, ":= ") {
+			return nil, d.fail(&value, path, errNoKey)
+		}
+	}
 	return entries, nil
 }
 
@@ -49,6 +59,9 @@ func (d decoder) decode(node *yaml.Node, path string, into any) error {
 	switch into := into.(type) {
 	case keys:
 		return d.eachEntry(node, path, func(key string, value *yaml.Node) error {
+			if into[key] == nil && (value.Tag == "!!null" || !plainKey.MatchString(key)) {
+				return d.fail(value, path, errNoKey)
+			}
 			if into[key] == nil {
 				return errs.Hint(d.fail(value, path, fmt.Errorf("unknown key %s", errs.Quote(key))),
 					"The keys here are %s.", strings.Join(slices.Sorted(maps.Keys(into)), ", "))

@@ -31,7 +31,7 @@ func Resolve(flags Flags, dataSource string) (*Source, error) {
 		return nil, err
 	}
 	s.share(flags)
-	return s, nil
+	return s, errs.NoLogin(s.Iceberg.Location, s.Trino.Location)
 }
 
 func pick(flags Flags, dataSource string) (*Source, error) {
