@@ -39,6 +39,30 @@ func TestReadmeCommands(t *testing.T) {
 	require.Positive(t, ran)
 }
 
+// The section's commands run against the servers of `make up`, with their addresses and a fresh schema.
+func TestReadmeS3AndTrino(t *testing.T) {
+	t.Parallel()
+	dir, schema := t.TempDir(), testenv.Name(t)
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))))
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "orders"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "orders", "1.csv"), []byte("id,ordered_at\n1,2025-01-16T08:00:00Z\n"), 0o600))
+	fill := strings.NewReplacer("make up", "", "$PWD/testenv/.run/lakeql.yaml", testenv.Config(t),
+		"s3://data/lake", `"$LAKE_LOCATION"`, "postgres://lakeql@db/catalog", `"$CATALOG_URL"`, "http://minio:9000", `"$S3_ENDPOINT"`,
+		"sales.", schema+".", "ads.", schema+".")
+	_, section, _ := strings.Cut(readDoc(t, "README.md"), "## S3 and Trino")
+	section, _, _ = strings.Cut(section, "\n## ")
+	var printed string
+	for _, block := range regexp.MustCompile("(?s)```\\w*\n(.*?)```").FindAllStringSubmatch(section, -1) {
+		shell := exec.CommandContext(t.Context(), "sh", "-ec", fill.Replace(block[1]))
+		shell.Dir, shell.Env = dir, append(environ(), testenv.Environ(t)...)
+		out, err := shell.CombinedOutput()
+		require.NoError(t, err, "%s%s", block[1], out)
+		printed += string(out)
+	}
+	require.Equal(t, 2, strings.Count(printed, "Committed:"), printed)
+	require.Contains(t, printed, output(t, dir, "scan", schema+".stats", "--config", testenv.Config(t), "--source", "lake"))
+}
+
 func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
 	page := readDoc(t, "docs/cli.md")
 	root := new(app).rootCommand()

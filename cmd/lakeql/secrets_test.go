@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -98,4 +99,62 @@ func TestFailingSourcesShowNoSecret(t *testing.T) {
 			requireSilent(t, []string{secret}, []string{"--config", config, "--json"}, "load stats-day1.csv --table t", "doctor")
 		})
 	}
+}
+
+// Each secret is marked at both ends and in the middle, so that a piece of it is found too.
+func TestNoSpellingOfASecretIsShown(t *testing.T) {
+	const mark, characters = "qz7", `^#{}|/?@:%&=+ "'\*[],;$<é1`
+	closed := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
+	for i, place := range []struct{ args, variable, yaml string }{
+		{args: "doctor --catalog postgres://u:SECRET@CLOSED/db"},
+		{args: "doctor --json --catalog postgres://u@CLOSED/db?password=ESCAPED"},
+		{args: "doctor --catalog postgress://u:SECRET@CLOSED/db"},
+		{args: "doctor --catalog sqlite:postgres://u:SECRET@CLOSED/db"},
+		{args: "doctor --lake s3://KEY:SECRET@bucket/p --catalog sqlite:c.db"},
+		{args: "doctor --s3-endpoint http://KEY:SECRET@CLOSED"},
+		{args: "load s3://KEY:SECRET@bucket/*.csv --table t --dry-run"},
+		{args: "load - --table t --on-bad-row skip --rejects s3://KEY:SECRET@bucket/bad --json"},
+		{args: "postgres://u:SECRET@CLOSED/db"},
+		{args: "scan t --limit postgres://u:SECRET@CLOSED/db"},
+		{args: "doctor --config password=ESCAPED"},
+		{args: "doctor -pSECRET"},
+		{args: "doctor --json", variable: "LAKEQL_CATALOG=postgres://u:SECRET@CLOSED/db"},
+		{args: "doctor", variable: "LAKEQL_MEMORY=s3://KEY:SECRET@bucket"},
+		{args: "doctor", yaml: "type: iceberg\n    storage:\n      secret_access_key:SECRET"},
+		{args: "doctor", yaml: "{type: trino, password:SECRET}"},
+		{args: "doctor", variable: "P=SECRET", yaml: "type: postgres\n    url: postgres://u:${P}@CLOSED/db"},
+		{args: "doctor", variable: "P=ESCAPED", yaml: "type: postgres\n    url: host=127.0.0.1 port=none password=${P}"},
+		{args: "doctor", variable: "P=SECRET", yaml: "type: iceberg\n    location: s3://KEY:${P}@bucket"},
+	} {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			t.Parallel()
+			random, letters := rand.New(rand.NewPCG(13, uint64(i))), []rune(characters)
+			for range 8 {
+				secret := mark
+				for range 3 {
+					secret += string(letters[random.IntN(len(letters))]) + mark
+				}
+				fill := strings.NewReplacer("SECRET", secret, "ESCAPED", url.QueryEscape(secret), "CLOSED", closed).Replace
+				dir, args := t.TempDir(), strings.Fields(place.args)
+				for i := range args {
+					args[i] = fill(args[i])
+				}
+				if place.yaml != "" {
+					require.NoError(t, os.WriteFile(filepath.Join(dir, "lakeql.yaml"), []byte("sources:\n  default:\n    "+fill(place.yaml)), 0o600))
+				}
+				p := command(t, dir, args...)
+				p.Env = append(p.Env, "AWS_ENDPOINT_URL=http://"+closed, fill(place.variable))
+				require.Error(t, p.Run())
+				require.NotContains(t, p.stdout.String()+p.stderr.String(), mark, "%v with %s", place, secret)
+			}
+		})
+	}
+}
+
+func TestRowsAreNotRedacted(t *testing.T) {
+	const text = "url\npostgres://u:pw@h/db?password=pw\n"
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "a.csv"), []byte(text), 0o600))
+	output(t, dir, "load", "a.csv", "--table", "t")
+	require.Equal(t, text, output(t, dir, "scan", "t", "--output", "csv"))
 }

@@ -27,7 +27,7 @@ var (
 	// optionValue ends at its closing quote, or before the next option.
 	optionValue = regexp.MustCompile(`(?s)^(?:'((?:[^'\\]|\\.)*)'|(.*?)(?:[\s&;]+[\w-]+\s*=|$))`)
 
-	passwordInText = regexp.MustCompile(`(://[^\s:/\[]*:)(?:[^\d\s*].*|\S*)@`)
+	passwordInText = regexp.MustCompile(`(://[^\s:/@\[]*:)(?:[^\d\s*].*|\S*)@`)
 	optionInText   = regexp.MustCompile(`([\s?&;]` + secretKey + `=)(?:'(?:[^'\\]|\\.)*'|[^\s&"]+)`)
 
 	secretVariables = []string{"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "PGPASSWORD", "AZURE_CLIENT_SECRET"}

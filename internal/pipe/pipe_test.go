@@ -82,7 +82,7 @@ var want = []string{`{"n":1,"text":"a"}`, `{"n":2,"text":"two\nlines, \"quoted\"
 func TestAStreamMayPauseAnywhere(t *testing.T) {
 	for text, options := range map[string]input.Options{
 		"n,text\n1,a\n2,\"two\nlines, \"\"quoted\"\"\"\n3,é\n":                                        {},
-		"\xef\xbb\xbfn;text\r\n1;a\r\n\r\n2;\"two\nlines, \"\"quoted\"\"\"\r\n3;é":                    {},
+		"\xef\xbb\xbfn;text\r\n1;a\r\n\r\n2;\"two\nlines, \"\"quoted\"\"\"\r\n3;é\r\n":                {},
 		"Report\nof today\nn|text\n1|a\n2|\"two\nlines, \"\"quoted\"\"\"\n3|\xe9\n":                   {SkipRows: new(2), Encoding: "windows-1252"},
 		"n|text\n-+----\n1|a\n2|\"two\nlines, \"\"quoted\"\"\"\n3|é\n":                                {},
 		strings.Join(want, "\n") + "\n":                                                               {},
@@ -161,11 +161,56 @@ func TestStopCommitsWholeRecordsOnly(t *testing.T) {
 				s.end()
 			}
 			<-s.done
-			require.NoError(t, s.err)
+			require.ErrorIs(t, s.err, lakeql.ErrValidation)
+			require.ErrorContains(t, s.err, `read and not loaded: "2,half of"`)
 			require.Equal(t, [][]string{want[:1]}, s.batches)
-			require.Equal(t, []string{`stopped after line 2; the unfinished record after it was not loaded: "2,half of"`}, s.total.Notices)
 		})
 	}
+}
+
+func TestWhatIsReadDuringTheLastCommitIsLoaded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := start(t, input.Options{})
+		s.delay = time.Minute
+		close(s.stop)
+		s.send("n,text\n1,a\n")
+		s.send("3,é\n")
+		<-s.done
+		require.NoError(t, s.err)
+		require.Equal(t, []string{want[0], want[2]}, slices.Concat(s.batches...))
+	})
+}
+
+func TestAStrayQuoteFailsTheStreamSoon(t *testing.T) {
+	for head, committed := range map[string]int{"n,text\n1,a\n": 1, "n,text\n": 0} {
+		synctest.Test(t, func(t *testing.T) {
+			s := start(t, input.Options{})
+			s.send(head + "2,\"stray\n")
+			for range 4 {
+				s.send("3,c\n")
+			}
+			require.ErrorIs(t, s.err, lakeql.ErrValidation)
+			require.ErrorContains(t, s.err, "stray")
+			require.Len(t, s.batches, committed)
+		})
+	}
+}
+
+func TestAStreamThatBreaksOffKeepsWholeRecordsAndFails(t *testing.T) {
+	for _, parts := range [][2]string{
+		{"n,text\n1,a\n", "2,hal"}, {"n,text\n1,a\n", rows.BrokenOff}, {"", "n,text\n1,a\n" + rows.BrokenOff}, {want[0] + "\n", rows.BrokenOff},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := start(t, input.Options{})
+			s.send(parts[0])
+			s.send(parts[1])
+			s.end()
+			require.ErrorIs(t, s.err, lakeql.ErrValidation, parts)
+			require.Equal(t, [][]string{want[:1]}, s.batches, parts)
+		})
+	}
+	_, err := Load(t.Context(), &table{}, lakeql.Load{Table: "t"}, strings.NewReader(rows.BrokenOff), Config{Every: time.Second})
+	require.ErrorIs(t, err, lakeql.ErrValidation)
 }
 
 // counted tells how far a reader has been read.
