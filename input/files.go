@@ -43,8 +43,9 @@ type Options struct {
 }
 
 // Files returns the rows of files, folders, patterns such as "logs/**/*.csv.gz", and s3:// URLs, in
-// the order given. Within a folder or a pattern, files go by name, and those whose names start with
-// "." or "_" are left out.
+// the order given. Within a folder or a pattern, files go by name, and hidden files, temporary files
+// and markers such as _SUCCESS are left out. Each real file is read once. Folders such as
+// day=2025-03-01 in a file's path are columns, unless the file has them.
 func Files(paths ...string) lakeql.Input { return Options{}.Files(paths...) }
 
 // Stream returns the rows in a stream of bytes. A stream is read once, so its types are inferred

@@ -35,7 +35,7 @@ type Result struct {
 	Tables []TableResult `json:"tables"`
 	// Notices are things that the load decided and a person may want to know.
 	Notices []string `json:"notices,omitempty"`
-	// ChangedFiles are those that [Load.NewFilesOnly] left out although their bytes have changed.
+	// ChangedFiles are those that [Load.NewFilesOnly] skipped or loaded again, as they changed other than by growing.
 	ChangedFiles []string `json:"changed_files,omitempty"`
 	// Plan is set by a dry run.
 	Plan *Plan `json:"plan,omitempty"`

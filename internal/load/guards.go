@@ -17,6 +17,9 @@ func (r request) checkAbsent(target schema.Schema, reader rows.Reader, l layout,
 	if len(reader.Columns()) == 0 {
 		return nil
 	}
+	if err := r.checkShared(reader, l.changes[0].Table.State()); err != nil {
+		return err
+	}
 	var files []string
 	lacks := map[string][]string{}
 	positions := positionsOf(target)
@@ -101,10 +104,27 @@ func checkShrink(ctx context.Context, table Table, percent float64, added int64,
 	if lost := float64(gone - added); lost*100 > percent*float64(before) {
 		return errs.Hint(errs.Validation("%s would shrink by %.4g%%, from %s to %d, and --max-shrink allows %g%%",
 			table.State().Name, lost*100/float64(before), rowCount(before), before-gone+added, percent),
-			"Check that the input is whole, or raise --max-shrink.")
+			"Check that the input is whole, or raise --max-shrink. A pipe has %d unless it is given; --exec 'COMMAND' needs no pipe, and sees its program fail.", pipeShrink)
 	}
 	return nil
 }
 
-// defaultShrink sets the --max-shrink that an input has unless one is given.
-func (r *run) defaultShrink(context.Context, rows.Stat, []Table) error { return nil }
+// A full load from a pipe may take pipeShrink percent of its rows from a table of pipeRows or more.
+const (
+	pipeShrink = 50
+	pipeRows   = 1000
+)
+
+// defaultShrink sets the --max-shrink that an input has unless one is given. A staged load has none,
+// as it may be one part of many.
+func (r *run) defaultShrink(ctx context.Context, stat rows.Stat, tables []Table) error {
+	replaced := tables[len(tables)-1]
+	if !stat.Pipe || !r.replaces || r.Stage || r.MaxShrinkPercent != nil || !replaced.State().Exists {
+		return nil
+	}
+	count, err := replaced.Rows(ctx)
+	if count >= pipeRows {
+		r.MaxShrinkPercent = new(float64(pipeShrink))
+	}
+	return err
+}

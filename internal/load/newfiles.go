@@ -6,63 +6,56 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// newFiles returns the input without the files in the table's ledger, or nil if that leaves none.
+// newFiles returns the input without what the table's ledger has, or nil if that leaves nothing.
 func (r *run) newFiles(ctx context.Context, table Table) (rows.Source, error) {
 	source, ok := r.input.(rows.FileSource)
 	if !ok {
 		return nil, errs.Config("--new-files-only needs files, folders or s3:// URLs")
 	}
-	files, err := source.List(ctx)
-	if err != nil {
-		return nil, err
-	}
 	var ledger map[string]rows.File
 	if table.State().Exists {
-		if ledger, err = table.Ledger(ctx); err != nil {
-			return nil, err
-		}
-	}
-	r.result.ChangedFiles = nil
-	var fresh []rows.File
-	for _, file := range files {
-		loaded, ok := ledger[file.Location]
-		if !ok {
-			fresh = append(fresh, file)
-			continue
-		}
-		changed, err := r.changed(ctx, source, file, loaded)
+		var err error
+		ledger, err = table.Ledger(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if changed {
-			r.result.ChangedFiles = append(r.result.ChangedFiles, file.Location)
-			r.notices.add(fmt.Sprintf("%s has changed since it was loaded, and was not loaded again", file.Location))
-		}
 	}
-	if len(fresh) == 0 {
-		return nil, nil
+	// An upsert replaces the rows that a changed file gave, where an append would add them again.
+	reload := r.ChangedFiles == lakeql.Reload || r.ChangedFiles == "" && r.keyed()
+	backlog, err := source.Since(ctx, ledger, reload)
+	if err != nil {
+		return nil, err
 	}
-	return source.Only(fresh), nil
+	if len(backlog.Changed) > 0 && !reload && r.ChangedFiles != lakeql.Skip {
+		return nil, errs.Hint(errs.Validation("%s changed after it was loaded, and not only by growing", fileList(backlog.Changed)),
+			"Use --strategy upsert to replace its rows, or --changed-files skip|reload: skip leaves the file out, and reload appends all of it again.")
+	}
+	r.result.ChangedFiles = backlog.Changed
+	switch {
+	case len(backlog.Changed) == 0:
+	case reload:
+		r.notices.add(fileList(backlog.Changed) + " changed after it was loaded, and is loaded again")
+	default:
+		r.notices.add(fileList(backlog.Changed) + " changed after it was loaded, and is skipped")
+	}
+	if len(backlog.Waiting) > 0 {
+		r.notices.add(fileList(backlog.Waiting) + " is empty or may still be being written, and waits for the next run")
+	}
+	for _, prefix := range backlog.Vacant {
+		r.notices.add(prefix + " has no object at all; check its spelling")
+	}
+	return backlog.Source, nil
 }
 
-// changed reads a file only if it was written again at the same size.
-func (r *run) changed(ctx context.Context, source rows.FileSource, file, loaded rows.File) (bool, error) {
-	if file.Size != loaded.Size || file.Version == loaded.Version {
-		return file.Size != loaded.Size, nil
+// fileList names the first of some files, as the subject of a sentence.
+func fileList(names []string) string {
+	if len(names) == 1 {
+		return names[0]
 	}
-	reader, err := source.Only([]rows.File{file}).Open(ctx, rows.Options{
-		Workers: 1, Memory: r.Memory / inputShare, Notice: func(string) {}, Progress: func(int64) {},
-	})
-	if err != nil {
-		return isRefusal(err), ignoreRefusal(err)
-	}
-	defer closeInput(reader)
-	if _, err := reader.Digest(ctx); err != nil {
-		return false, err
-	}
-	return reader.(rows.FileReader).Files()[0].Digest != loaded.Digest, nil
+	return fmt.Sprintf("%s (like %d more)", names[0], len(names)-1)
 }
 
 // withLocations tells a new file from a loaded one with the same bytes. Under that one's id it would
@@ -71,11 +64,14 @@ func withLocations(digest string, files []rows.File) string {
 	parts := []string{digest}
 	for _, file := range files {
 		parts = append(parts, file.Location)
+		if file.Replaces != "" { // a file may go back to bytes that it had before
+			parts = append(parts, file.Replaces, file.Version)
+		}
 	}
 	return digestOf(parts...)
 }
 
-// unledgered makes a load start again if a racing one has taken some of its new files.
+// unledgered makes a load start again if a racing one has taken some of its new files or records.
 func unledgered(ctx context.Context, current Table, receipts []Receipt) error {
 	for _, receipt := range receipts {
 		if len(receipt.Files) == 0 || !current.State().Exists {
@@ -86,7 +82,7 @@ func unledgered(ctx context.Context, current Table, receipts []Receipt) error {
 			return err
 		}
 		for _, file := range receipt.Files {
-			if _, ok := ledger[file.Location]; ok {
+			if ledger[file.Location].Digest != file.Replaces {
 				return ErrStale
 			}
 		}

@@ -21,37 +21,55 @@ type absences struct {
 
 type witness struct {
 	index int
-	file  string
+	rows.Heading
+	constants constants
 }
 
 // nameSeparator is in no name: it is not UTF-8.
 const nameSeparator = "\xFF"
 
-func (a *absences) add(index int, file string, columns []string) {
-	key := strings.Join(columns, nameSeparator)
+func (a *absences) add(index int, file string, columns []string, constants constants) {
+	key := strings.Join(columns, nameSeparator) + nameSeparator
+	for _, c := range constants {
+		key += nameSeparator + c.name
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.kinds == nil {
 		a.kinds = map[string]witness{}
 	}
 	if first, ok := a.kinds[key]; !ok || index < first.index {
-		a.kinds[key] = witness{index, file}
+		a.kinds[key] = witness{index, rows.Heading{File: file, Columns: columns}, constants}
 	}
+}
+
+func (a *absences) inOrder() []witness {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.SortedFunc(maps.Values(a.kinds), func(x, y witness) int { return cmp.Compare(x.index, y.index) })
+}
+
+func (a *absences) headings() (headings []rows.Heading) {
+	for _, w := range a.inOrder() {
+		headings = append(headings, w.Heading)
+	}
+	return headings
 }
 
 // of returns each column of target that some file lacks, with the first such file.
 func (a *absences) of(target schema.Schema) (absent []rows.Absence) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	told := make([]bool, len(target))
-	for _, key := range slices.SortedFunc(maps.Keys(a.kinds), func(x, y string) int { return cmp.Compare(a.kinds[x].index, a.kinds[y].index) }) {
+	for _, w := range a.inOrder() {
 		has := map[string]bool{}
-		for name := range strings.SplitSeq(key, nameSeparator) {
+		for _, name := range w.Columns {
 			has[cell.Fold(name)] = true
+		}
+		for _, c := range w.constants {
+			has[cell.Fold(c.name)] = true
 		}
 		for i, column := range target {
 			if !told[i] && !has[cell.Fold(column.Name)] {
-				absent, told[i] = append(absent, rows.Absence{File: a.kinds[key].file, Column: column.Name}), true
+				absent, told[i] = append(absent, rows.Absence{File: w.File, Column: column.Name}), true
 			}
 		}
 	}

@@ -2,20 +2,16 @@ package read
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
 	"io"
-	"os"
 	"strings"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 )
@@ -63,11 +59,12 @@ func (s *stored) wait(p []byte) (int, error) {
 // content reads a file's bytes with any compression undone, and takes their digest.
 type content struct {
 	*bufio.Reader
-	stored     *stored
-	packed     *bufio.Reader // reads stored
-	hash       *xxh3.Hasher
-	compressed bool
-	release    func()
+	stored *stored
+	packed *bufio.Reader // reads stored
+	hash   *xxh3.Hasher
+	// unpacker is nil unless the bytes are compressed.
+	unpacker *unpacker
+	release  func()
 }
 
 // mostWindow is the largest zstd window that is read: that of `zstd --long`.
@@ -75,9 +72,12 @@ const mostWindow = 128 << 20
 
 func (u *setup) openContent(ctx context.Context, e entry) (c *content, err error) {
 	c = &content{stored: &stored{ctx: ctx, isStream: e.once}, hash: xxh3.New(), release: func() {}}
-	if e.open != nil {
+	switch {
+	case e.open != nil:
 		c.stored.ReadCloser, err = e.open()
-	} else {
+	case e.asListed:
+		c.stored.ReadCloser, err = u.openAsListed(ctx, e)
+	default:
 		c.stored.ReadCloser, err = u.store.Get(ctx, e.Location)
 	}
 	if err != nil {
@@ -118,7 +118,8 @@ func (c *content) unpack(name string) (io.Reader, error) {
 	default:
 		return source, nil
 	}
-	if c.compressed = true; err != nil {
+	c.unpacker = u
+	if err != nil {
 		return nil, u.refusal(err)
 	}
 	return u, nil
@@ -156,6 +157,8 @@ func (u *unpacker) refusal(err error) error {
 		u.name, u.codec, what, u.stored.count.Load(), u.read), "Export or copy it again.")
 }
 
+func (c *content) compressed() bool { return c.unpacker != nil }
+
 // buffered counts the stored bytes that have been read, and not passed on.
 func (c *content) buffered() int { return c.packed.Buffered() + c.Buffered() }
 
@@ -184,21 +187,6 @@ func (c *content) Close() error {
 	return c.stored.Close()
 }
 
-// text returns the content as UTF-8, without a byte-order mark.
-func (c *content) text(u *setup) io.Reader {
-	encoding := u.encoding
-	switch {
-	case startsWith(c.Reader, "\xEF\xBB\xBF"):
-		_, _ = c.Discard(3) // they are buffered
-		return c.Reader
-	case startsWith(c.Reader, "\xFF\xFE"), startsWith(c.Reader, "\xFE\xFF"):
-		encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case encoding == nil:
-		return c.Reader
-	}
-	return transform.NewReader(c.Reader, encoding.NewDecoder())
-}
-
 // Plain returns a stream as UTF-8, with any compression undone. It waits only for the first bytes.
 func Plain(ctx context.Context, settings Settings, stream io.Reader) (io.ReadCloser, error) {
 	u, entries, err := Stream(settings, stream).(*source).entries(ctx)
@@ -213,17 +201,4 @@ func Plain(ctx context.Context, settings Settings, stream io.Reader) (io.ReadClo
 		io.Reader
 		io.Closer
 	}{c.text(u), c}, nil
-}
-
-// spool copies to a temporary file, which the caller removes.
-func spool(from io.Reader) (path string, err error) {
-	file, err := os.CreateTemp("", "lakeql-input-")
-	if err != nil {
-		return "", err
-	}
-	_, err = io.CopyBuffer(struct{ io.Writer }{file}, struct{ io.Reader }{from}, make([]byte, 256<<10))
-	if err = cmp.Or(err, file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(file.Name()))
-	}
-	return file.Name(), nil
 }

@@ -3,7 +3,6 @@ package read
 import (
 	"context"
 	"io"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,6 +23,8 @@ import (
 type file struct {
 	index   int
 	content *content
+	// constants are those of its entry that it has no column for.
+	constants constants
 
 	text   *chunk.Text
 	syntax chunk.Syntax
@@ -73,11 +74,32 @@ func (r *reader) open(ctx context.Context, index int, e entry) (*file, error) {
 	f := &file{index: index, content: content}
 	f.users.Store(1)
 	f.onClose(content.Close)
-	if err := r.openFormat(ctx, f, e); err != nil {
+	err = r.openFormat(ctx, f, e)
+	if err == nil && e.skip > 0 && f.text != nil {
+		err = f.text.SkipTo(e.skip)
+	}
+	if err == nil && len(e.constants) > 0 {
+		err = f.takeConstants(e.constants)
+	}
+	if err != nil {
 		f.close()
 		return nil, err
 	}
 	return f, nil
+}
+
+// takeConstants keeps those that the file has no column for: in JSON, no key in the first record. A
+// file without columns gets none.
+func (f *file) takeConstants(offered constants) (err error) {
+	names, certain := f.names()
+	filled := len(names) > 0
+	if !certain {
+		names, filled, err = jsonfile.FirstKeys(f.text)
+	}
+	if filled {
+		f.constants = offered.without(names)
+	}
+	return err
 }
 
 func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
@@ -95,10 +117,10 @@ func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
 	case arrowKind:
 		return r.openTyped(ctx, f, e, arrowfile.Open)
 	case workbookKind:
-		return r.openSheet(f, e)
+		return r.openSheet(ctx, f, e)
 	}
 	text := f.content.text(r.setup)
-	f.text, f.verbatim = chunk.NewText(e.name, text), text == f.content.Reader && !f.content.compressed
+	f.text, f.verbatim = chunk.NewText(e.name, text), text == f.content.Reader && !f.content.compressed()
 	defer func() { f.text.Line += e.shift }()
 	head, err := f.text.Peek(256)
 	if err != nil {
@@ -106,7 +128,15 @@ func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
 	}
 	if kind == jsonKind || kind == unknownKind && jsonStart.Match(head.Data) {
 		f.syntax, err = jsonfile.Open(f.text)
+		if e.skip > 0 && f.syntax == jsonfile.Array { // the array ended in the text that was loaded
+			f.syntax = jsonfile.Pretty
+		}
 		return err
+	}
+	if e.pipe {
+		if err := f.text.RequireLineEnd(); err != nil {
+			return err
+		}
 	}
 	settings := r.tableSettings()
 	if kind == tsvKind {
@@ -118,6 +148,7 @@ func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
 func (r *reader) tableSettings() delimited.Settings {
 	settings := delimited.Settings{
 		Delimiter: r.setup.delimiter, SkipRows: r.setup.SkipRows, NoHeader: r.setup.NoHeader, Notice: r.options.Notice,
+		Known: r.options.Known,
 	}
 	if r.options.Table != "" && r.options.Known.Index("column_1") < 0 {
 		settings.Positional = r.options.Known.Names()
@@ -133,24 +164,25 @@ func (f *file) openTable(settings delimited.Settings) error {
 	return err
 }
 
-// onDisk returns the path of a local file with the content, for formats that jump about in it.
-func (f *file) onDisk(e entry) (string, error) {
-	if e.open == nil && !f.content.compressed && stores.IsLocal(e.Location) {
-		return e.Location, nil
+// onDisk returns the content as a local file, for formats that jump about in it. It is closed with f.
+func (r *reader) onDisk(ctx context.Context, f *file, e entry) (object storage.Object, err error) {
+	if e.open == nil && !f.content.compressed() && stores.IsLocal(e.Location) {
+		object, err = r.setup.store.Open(ctx, e.Location)
+	} else {
+		object, err = spool(f.content)
 	}
-	path, err := spool(f.content)
 	if err == nil {
-		f.onClose(func() error { return os.Remove(path) })
+		f.onClose(object.Close)
 	}
-	return path, err
+	return object, err
 }
 
-func (r *reader) openSheet(f *file, e entry) error {
-	path, err := f.onDisk(e)
+func (r *reader) openSheet(ctx context.Context, f *file, e entry) error {
+	object, err := r.onDisk(ctx, f, e)
 	if err != nil {
 		return err
 	}
-	sheet, err := workbook.Open(path, e.name, r.setup.Sheet, r.options.Notice)
+	sheet, err := workbook.Open(object, e.name, r.setup.Sheet, r.options.Notice)
 	if err != nil {
 		return err
 	}
@@ -162,15 +194,10 @@ func (r *reader) openSheet(f *file, e entry) error {
 }
 
 func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Open) error {
-	path, err := f.onDisk(e)
+	object, err := r.onDisk(ctx, f, e)
 	if err != nil {
 		return err
 	}
-	object, err := r.setup.store.Open(ctx, path)
-	if err != nil {
-		return err
-	}
-	f.onClose(object.Close)
 	if f.typed, err = open(ctx, e.name, counted{object, &f.scanned}, r.options); err == nil {
 		f.onClose(f.typed.Close)
 	}

@@ -110,7 +110,7 @@ func TestS3(t *testing.T) {
 }
 
 func TestPaths(t *testing.T) {
-	folder := write(t, "x/1.csv", "n\n1\n", "x/y/2.csv", "n\n2\n", "x/_3.csv", "n\n3\n", "x/[1].csv", "n\n4\n", "x/y/README.md", "Hello")
+	folder := write(t, "x/1.csv", "n\n1\n", "x/y/2.csv", "n\n2\n", "x/_3.csv", "n\n3\n", "z/README.md", "Hello", "x/[1].csv", "n\n4\n")
 	for path, want := range map[string][]string{
 		"x/?.csv": list("1"), "**/[12].csv": list("1", "2"), "x/_*.csv": list("3"), "x/_3.csv": list("3"), "x/[1].csv": list("4"),
 	} {
@@ -118,20 +118,10 @@ func TestPaths(t *testing.T) {
 		require.NoError(t, err, path)
 		require.Equal(t, want, o.rows, path)
 	}
-	for path, want := range map[string]string{"none.csv": "no such file", "*.json": "no file to load", "x": "README.md: its name does not tell its format"} {
+	for path, want := range map[string]string{"none.csv": "no such file", "*.json": "no file to load", "x": "_3.csv", "z": "README.md: its name does not tell its format"} {
 		_, err := trial{}.files(t, filepath.Join(folder, path))
 		require.ErrorIs(t, err, lakeql.ErrValidation)
 		require.ErrorContains(t, err, want)
-	}
-}
-
-func TestValuesInFolderNamesGetANotice(t *testing.T) {
-	folder := write(t, "out/day=01/a.csv", "n\n1\n", "in/day=01/a.csv", "day\n1\n")
-	notice := list(`folder names such as "day=01" are not loaded, and the files have no column "day"`)
-	for path, want := range map[string][]string{"out": notice, "out/*/*.csv": notice, "out/day=01": nil, "in": nil} {
-		o, err := trial{}.files(t, filepath.Join(folder, path))
-		require.NoError(t, err, path)
-		require.Equal(t, want, o.notices, path)
 	}
 }
 
@@ -144,22 +134,6 @@ func TestOtherKindsOfFileAreNamed(t *testing.T) {
 		require.ErrorIs(t, err, lakeql.ErrValidation)
 		require.ErrorContains(t, err, want)
 	}
-}
-
-func TestChoosingFiles(t *testing.T) {
-	folder := write(t, "a.csv", "n\n1\n", "b.csv", "n\n2\n")
-	source := Files(Settings{}, list(folder, filepath.Join(folder, "*.json"))).(rows.FileSource)
-	files, err := source.List(t.Context())
-	require.NoError(t, err)
-	require.Len(t, files, 2)
-	r, err := source.Only(files[1:]).Open(t.Context(), quiet())
-	require.NoError(t, err)
-	require.NoError(t, r.Read(t.Context(), r.Columns(), rows.Discard{}))
-	read := r.(rows.FileReader).Files()
-	require.NotEmpty(t, read[0].Digest)
-	read[0].Digest = ""
-	require.Equal(t, files[1:], read)
-	require.NoError(t, r.Close())
 }
 
 func TestManySmallFilesShareChunks(t *testing.T) {

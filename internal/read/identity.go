@@ -5,10 +5,30 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 )
 
 // selection is [rows.Stat.Selection].
-func (u *setup) selection() string { return spell(url.Values{"sheet": {strings.ToLower(u.Sheet)}}) }
+func (u *setup) selection(entries []entry) string {
+	return spell(url.Values{"sheet": {strings.ToLower(u.Sheet)}, "folders": {constantsDigest(entries)}})
+}
+
+// constantsDigest identifies the constants of each file, and is empty if none has any.
+func constantsDigest(entries []entry) string {
+	if !slices.ContainsFunc(entries, func(e entry) bool { return len(e.constants) > 0 }) {
+		return ""
+	}
+	hash := xxh3.New()
+	for _, e := range entries {
+		values := url.Values{}
+		for _, c := range e.constants {
+			values.Set(strings.ToLower(c.name), c.text)
+		}
+		_, _ = hash.WriteString(values.Encode() + "\n") // a hash takes everything
+	}
+	return digestOf(hash)
+}
 
 // reading is [rows.Stat.Reading].
 func (u *setup) reading() string {

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -23,122 +23,216 @@ import (
 // entry is one file of an input.
 type entry struct {
 	rows.File
-	// name is what messages call it.
-	name     string
-	inFolder bool
-	// partition is a folder such as day=01 that it was found in, below the path that the user gave.
-	partition string
-	// open is set if the bytes are not a store's. Once means that it works only once.
-	open func() (io.ReadCloser, error)
-	once bool
+	// name is its path as the user would give it, and what messages call it.
+	name      string
+	modified  time.Time
+	constants constants
+	// from is the position of the path that led to it. That is its own name, a folder or a pattern.
+	from            int
+	named, inFolder bool
+	// doubtful means that its name may stand for "not data", and that the user did not spell it.
+	doubtful bool
+	// linked means that a symbolic link below that path led to it. Aliases are the locations of its hard links.
+	linked  bool
+	inode   inode
+	aliases []string
+
+	// open is set if the bytes are not a store's. Once means that it works only once, and pipe that
+	// the writer may die unseen.
+	open       func() (io.ReadCloser, error)
+	once, pipe bool
 	// shift is added to the numbers of its lines below the header.
 	shift int64
+	// skip is how many bytes of its text an earlier load took.
+	skip int64
+	// asListed means that a local file is read only as far as it went when it was listed.
+	asListed bool
 }
 
-func entryOf(info storage.Info, inFolder bool) entry {
-	return entry{name: info.Location, inFolder: inFolder,
+func entryOf(info storage.Info) entry {
+	return entry{name: info.Location, modified: info.Modified,
 		File: rows.File{Location: stores.Canonical(info.Location), Size: info.Size, Version: info.Version}}
 }
 
-var partitionFolder = regexp.MustCompile(`([^/=]+=[^/]*)/`)
+// lister finds the files of an input.
+type lister struct {
+	*setup
+	links  links
+	tables tables
+	// own holds the destination's folders, without links.
+	own []string
+	// vacant holds the paths on S3 that have no object at all.
+	vacant []string
+}
 
-// foundAt notes the path that led from a folder to the file.
-func (e entry) foundAt(path string) entry {
-	if found := partitionFolder.FindStringSubmatch(path); found != nil {
-		e.partition = found[1]
+func (u *setup) newLister(own []string) *lister {
+	l := &lister{setup: u, links: links{}, tables: tables{store: u.store, formats: map[string]string{}, searched: map[string]bool{}}}
+	for _, folder := range own {
+		l.own = append(l.own, l.links.resolve(stores.Canonical(folder)))
 	}
-	return e
+	return l
+}
+
+// list returns each real file of the paths once. If needed is set, each path must stand for some.
+func (l *lister) list(ctx context.Context, paths []string, needed bool) (all []entry, err error) {
+	if len(paths) == 0 {
+		return nil, errs.Config("the input names no file")
+	}
+	for i, path := range paths {
+		entries, err := l.expand(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		if needed && len(entries) == 0 {
+			return nil, noFile(path)
+		}
+		for _, e := range entries {
+			e.from = i
+			e.constants, err = folderValues(e.name)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, e)
+		}
+	}
+	// A shell may have expanded a pattern that reaches into the lake.
+	all = slices.DeleteFunc(all, func(e entry) bool { return e.named && l.isOwn(e.Location) && mayBeInTable(e.Location) })
+	if needed && len(all) == 0 {
+		return nil, noFile(paths[0])
+	}
+	all, err = distinct(all)
+	if err != nil {
+		return nil, err
+	}
+	return all, l.tables.refuse(ctx, all)
+}
+
+func noFile(path string) error {
+	return errs.Hint(errs.Validation("%s: no file to load is there", path),
+		"Hidden and temporary files, markers such as _SUCCESS, and the lake's own files are left out.")
+}
+
+func (l *lister) isOwn(at string) bool {
+	return slices.ContainsFunc(l.own, func(own string) bool { return at == own || strings.HasPrefix(at, location.Folder(own)) })
 }
 
 // expand returns the files that a path stands for. A file of that very name goes before a pattern.
-func (u *setup) expand(ctx context.Context, path string) ([]entry, error) {
+func (l *lister) expand(ctx context.Context, path string) ([]entry, error) {
+	if path == "" {
+		return nil, errs.Config("the name of an input file is empty")
+	}
 	isFolder := strings.HasSuffix(path, "/")
 	if scheme, rest := location.Scheme(path); scheme == "s3" {
 		isFolder = isFolder || !strings.Contains(rest, "/")
 	} else if scheme == "file" {
 		stat, err := os.Stat(rest)
-		if isFolder = err == nil && stat.IsDir(); err == nil && !isFolder && !stat.Mode().IsRegular() {
-			return []entry{pipeEntry(rest)}, nil
+		switch {
+		case err != nil:
+			isFolder = false
+		case stat.IsDir():
+			isFolder = true
+		case stat.Mode().IsRegular():
+			e := localEntry(path, l.links.resolve(stores.Canonical(rest)), stat)
+			e.named = true
+			return []entry{e}, nil
+		default:
+			return []entry{pipeEntry(rest, stat)}, nil
 		}
 	}
 	if isFolder {
-		return u.below(ctx, path, "")
+		return l.below(ctx, path, "")
 	}
-	e, err := u.single(ctx, path, false)
+	object, err := l.store.Open(ctx, path)
+	if err == nil {
+		e := entryOf(object.Info())
+		e.named = true
+		return []entry{e}, object.Close()
+	}
 	if !errors.Is(err, fs.ErrNotExist) {
-		return []entry{e}, err
+		return nil, err
 	}
 	if strings.ContainsAny(path, "*?[{") {
-		return u.matching(ctx, path)
+		return l.matching(ctx, path)
 	}
-	entries, err := u.below(ctx, path, "")
+	entries, err := l.below(ctx, path, "")
 	if err == nil && len(entries) == 0 {
 		err = errs.Validation("%s: there is no such file or folder", path)
 	}
 	return entries, err
 }
 
-func pipeEntry(path string) entry {
-	return entry{name: path, File: rows.File{Location: path, Size: -1}, once: true,
+func pipeEntry(path string, stat fs.FileInfo) entry {
+	return entry{name: path, File: rows.File{Location: path, Size: -1}, named: true, once: true, pipe: isPipe(stat),
 		open: func() (io.ReadCloser, error) { return os.Open(path) }}
 }
 
-func (u *setup) single(ctx context.Context, path string, inFolder bool) (entry, error) {
-	object, err := u.store.Open(ctx, path)
-	if err != nil {
-		return entry{}, err
-	}
-	return entryOf(object.Info(), inFolder), object.Close()
-}
+func isPipe(stat fs.FileInfo) bool { return stat.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 }
 
-func (u *setup) matching(ctx context.Context, path string) ([]entry, error) {
+func (l *lister) matching(ctx context.Context, path string) ([]entry, error) {
 	scheme, rest := location.Scheme(path)
 	folder, pattern := doublestar.SplitPattern(filepath.ToSlash(rest))
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, errs.Validation("%s: there is no such file, and it is not a valid pattern", path)
 	}
 	if scheme != "file" {
-		return u.below(ctx, scheme+"://"+folder, pattern)
+		folder = scheme + "://" + folder
 	}
-	// On a disk, only the folders that can match are read.
-	matches, err := doublestar.Glob(os.DirFS(folder), pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(matches)
-	var entries []entry
-	for _, match := range slices.Compact(matches) {
-		if isHidden(match, pattern) {
-			continue
-		}
-		e, err := u.single(ctx, filepath.Join(folder, match), false)
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, e.foundAt(match))
-	}
-	return entries, nil
+	return l.below(ctx, folder, pattern)
 }
 
-// below returns the files in a folder, at any depth, that match the pattern if there is one.
-func (u *setup) below(ctx context.Context, folder, pattern string) (entries []entry, err error) {
-	for info, err := range u.store.List(ctx, folder) {
+// below returns the files in a folder, at any depth and by name, that match the pattern if there is one.
+func (l *lister) below(ctx context.Context, folder, pattern string) (entries []entry, err error) {
+	found := func(e entry, name string) {
+		if l.isOwn(e.Location) || !wanted(name, pattern) {
+			return
+		}
+		e.inFolder = pattern == ""
+		e.doubtful = anyPart(name, func(part string) bool { return isDoubtful(part, pattern) })
+		if !e.doubtful || e.Size > 0 {
+			entries = append(entries, e)
+		}
+	}
+	real := l.links.resolve(stores.Canonical(folder))
+	if l.isOwn(real) {
+		return nil, errs.Hint(errs.Validation("%s is among the lake's own files, which are never loaded", folder),
+			"Keep inputs outside the lake. To copy a table, load the output of `lakeql scan`.")
+	}
+	if stores.IsLocal(folder) {
+		err = walk{lister: l, folder: folder, pattern: pattern, found: found}.visit(ctx, "", []string{real}, false)
+		slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+		return entries, err
+	}
+	vacant := true
+	for info, err := range l.store.List(ctx, folder) {
 		if err != nil {
 			return nil, err
 		}
+		vacant = false
+		l.tables.note(stores.Canonical(info.Location))
 		name := strings.TrimPrefix(info.Location, location.Folder(folder))
-		if name != "" && !strings.HasSuffix(name, "/") && !isHidden(name, pattern) &&
-			(pattern == "" || doublestar.MatchUnvalidated(pattern, name)) {
-			entries = append(entries, entryOf(info, pattern == "").foundAt(name))
+		if name != "" && !strings.HasSuffix(name, "/") {
+			found(entryOf(info), name)
 		}
+	}
+	l.tables.listed = append(l.tables.listed, location.Folder(real))
+	if vacant {
+		l.vacant = append(l.vacant, folder)
 	}
 	return entries, nil
 }
 
-// isHidden reports whether a part of name starts as do markers, checksums, unfinished files and
-// Excel's locks, unless a part of the pattern asks for that.
-func isHidden(name, pattern string) bool {
-	return slices.ContainsFunc([]string{"/.", "/_", "/~$"}, func(start string) bool {
-		return strings.Contains("/"+name, start) && !strings.Contains("/"+pattern, start)
-	})
+// wanted reports whether a file is one to load, by its path below a folder.
+func wanted(name, pattern string) bool {
+	return (pattern == "" || doublestar.MatchUnvalidated(pattern, name)) &&
+		!anyPart(name, func(part string) bool { return isMarker(part, pattern) })
+}
+
+// refuseDoubtful refuses a file that may or may not be data: a guess would lose its rows or double others.
+func refuseDoubtful(entries []entry) error {
+	i := slices.IndexFunc(entries, func(e entry) bool { return e.doubtful })
+	if i < 0 {
+		return nil
+	}
+	return errs.Hint(errs.Validation(`%s: its name or its folder's starts with "_", so it may or may not be data`, entries[i].name),
+		`To load it, give its path as well. To leave it out, start that name with ".", or use a pattern such as 'FOLDER/[!_]*'.`)
 }

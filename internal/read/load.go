@@ -38,6 +38,10 @@ type loader struct {
 // Decode implements [rows.Decoder].
 func (l *loader) Decode(ctx context.Context, emit func(rows.Batch) error) error {
 	return l.each(ctx, func(part part) error {
+		emit, err := l.filling(part.file, emit)
+		if err != nil {
+			return err
+		}
 		if part.text == nil {
 			return part.decoder.Decode(ctx, emit)
 		}
@@ -84,7 +88,7 @@ func (l *loader) noteKeys(part part) {
 			names = append(names, column.Name)
 		}
 	}
-	l.pass.absent.add(part.file.index, part.text.File, names)
+	l.pass.absent.add(part.file.index, part.text.File, names, part.file.constants)
 }
 
 // unforeseen is [chunk.Output.Unforeseen].

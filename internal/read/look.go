@@ -38,6 +38,7 @@ func (r *reader) sample(ctx context.Context) error {
 		if err := s.add(f); err != nil {
 			return err
 		}
+		f.constants.observe(s.shape)
 		r.noteColumns(f)
 	}
 	if r.plan = s.shape.Plan(r.options, s.whole); r.plan.Tentative && r.canLook() {
@@ -47,11 +48,13 @@ func (r *reader) sample(ctx context.Context) error {
 }
 
 // isCostly reports whether keeping the file open holds much memory, or a large temporary file.
-func (f *file) isCostly() bool { return f.content.stored.count.Load() > 4<<20 || f.content.compressed }
+func (f *file) isCostly() bool {
+	return f.content.stored.count.Load() > 4<<20 || f.content.compressed()
+}
 
 func (r *reader) noteColumns(f *file) {
 	if names, certain := f.names(); certain && len(names) > 0 {
-		r.absent.add(f.index, r.entries[f.index].name, names)
+		r.absent.add(f.index, r.entries[f.index].name, names, f.constants)
 	}
 }
 
@@ -127,6 +130,7 @@ type looker struct {
 func (l *looker) Decode(ctx context.Context, _ func(rows.Batch) error) error {
 	shape := l.pass.newShape()
 	err := l.each(ctx, func(part part) error {
+		defer part.file.constants.observe(shape) // after the file's own columns
 		if part.text == nil {
 			shape.State(part.columns)
 			return nil

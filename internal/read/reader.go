@@ -3,11 +3,8 @@ package read
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -15,6 +12,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/infer"
 	"github.com/lakeqlgo/lakeql-go/internal/read/records"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -32,7 +30,9 @@ type reader struct {
 	// sampled holds the first files, which stay open for the first pass.
 	sampled []*file
 	absent  absences
-	spools  []string
+	spools  []io.Closer
+	// read means that a pass has sent every row.
+	read bool
 }
 
 // sizes are those of a chunk, and of the shortest sample.
@@ -49,18 +49,7 @@ func newReader(ctx context.Context, u *setup, entries []entry, options rows.Opti
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.notePartitions()
 	return r, nil
-}
-
-// notePartitions points out values that Spark and its like keep only in the names of folders.
-func (r *reader) notePartitions() {
-	for _, e := range r.entries {
-		if name, _, found := strings.Cut(e.partition, "="); found && r.plan.Columns.Index(name) < 0 {
-			r.options.Notice(fmt.Sprintf("folder names such as %s are not loaded, and the files have no column %s", errs.Quote(e.partition), errs.Quote(name)))
-			return
-		}
-	}
 }
 
 // spoolStreams copies streams to temporary files, if the load asks for that.
@@ -77,12 +66,12 @@ func (r *reader) spoolStreams(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		path, err := spool(&stored{ReadCloser: stream, ctx: ctx, isStream: true})
+		copied, err := spool(&stored{ReadCloser: stream, ctx: ctx, isStream: true})
 		if err != nil {
 			return errors.Join(err, stream.Close())
 		}
-		r.spools = append(r.spools, path)
-		r.entries[i] = entry{name: e.name, File: rows.File{Location: path, Size: -1}}
+		r.spools = append(r.spools, copied)
+		r.entries[i].open, r.entries[i].once = copied.reopen, false
 		if err := stream.Close(); err != nil {
 			return err
 		}
@@ -99,6 +88,9 @@ func (r *reader) Conventions() rows.Conventions { return r.plan.Conventions() }
 // Absent implements [rows.Reader].
 func (r *reader) Absent(target schema.Schema) []rows.Absence { return r.absent.of(target) }
 
+// Headings implements [rows.FileReader].
+func (r *reader) Headings() ([]rows.Heading, bool) { return r.absent.headings(), r.read }
+
 // errLook ends a pass at a value that the sample did not foresee.
 var errLook = errors.New("the whole input must be looked at")
 
@@ -111,6 +103,7 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 	case r.canLook(): // a later row may settle what reads two ways
 		err = errLook
 	}
+	r.read = err == nil
 	if !errors.Is(err, errLook) {
 		return err
 	}
@@ -178,6 +171,12 @@ func (r *reader) record(index int, content *content) error {
 		return changed(e.name)
 	}
 	e.Digest = digest
+	if content.compressed() {
+		e.Length = content.unpacker.read
+	}
+	if !stores.IsLocal(e.Location) && content.stored.count.Load() != e.Size {
+		return changed(e.name)
+	}
 	return nil
 }
 
@@ -201,8 +200,8 @@ func (r *reader) Close() (err error) {
 			f.close()
 		}
 	}
-	for _, path := range r.spools {
-		err = errors.Join(err, os.Remove(path))
+	for _, copied := range r.spools {
+		err = errors.Join(err, copied.Close())
 	}
 	r.sampled, r.spools = nil, nil
 	return err

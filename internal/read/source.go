@@ -5,9 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -31,13 +29,22 @@ func fixed(check func() (*setup, error), entries ...entry) *source {
 // Stream returns the source of a byte stream.
 func Stream(settings Settings, stream io.Reader) rows.Source {
 	var used atomic.Bool
-	return fixed(sync.OnceValues(settings.check), entry{name: streamName, File: rows.File{Size: -1}, once: true,
+	return fixed(sync.OnceValues(settings.check), entry{name: streamName, File: rows.File{Size: -1}, once: true, pipe: isPipeStream(stream),
 		open: func() (io.ReadCloser, error) {
 			if stream == nil || used.Swap(true) {
 				return nil, errs.Config("the input's stream is nil, or has been read already")
 			}
 			return io.NopCloser(stream), nil
 		}})
+}
+
+func isPipeStream(stream io.Reader) bool {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	stat, err := file.Stat()
+	return err == nil && isPipe(stat)
 }
 
 // Piece returns the source of a part of a stream, which starts with the stream's header if that has
@@ -62,13 +69,14 @@ func (s *source) Stat(ctx context.Context) (rows.Stat, error) {
 	if err != nil {
 		return rows.Stat{}, err
 	}
-	stat := rows.Stat{Repeatable: true, Selection: u.selection(), Reading: u.reading()}
+	stat := rows.Stat{Repeatable: true, Selection: u.selection(entries), Reading: u.reading()}
 	for _, e := range entries {
-		if e.once {
-			stat.Bytes, stat.Repeatable = -1, false
-			break
-		}
 		stat.Bytes += e.Size
+		stat.Repeatable = stat.Repeatable && !e.once
+		stat.Pipe = stat.Pipe || e.pipe
+	}
+	if !stat.Repeatable {
+		stat.Bytes = -1
 	}
 	return stat, nil
 }
@@ -90,40 +98,23 @@ type fileSource struct {
 
 // Files returns the source of files, folders, patterns and URLs. It is a [rows.FileSource].
 func Files(settings Settings, paths []string) rows.Source {
-	s := &fileSource{source: source{setup: sync.OnceValues(settings.check)}, paths: paths}
-	s.list = func(ctx context.Context, u *setup) ([]entry, error) { return s.expand(ctx, u, true) }
-	return s
+	return newFileSource(sync.OnceValues(settings.check), paths, nil)
 }
 
-// expand lists the files. If needed is set, each path must stand for some.
-func (s *fileSource) expand(ctx context.Context, u *setup, needed bool) (all []entry, err error) {
-	if len(s.paths) == 0 {
-		return nil, errs.Config("the input names no file")
-	}
-	for _, path := range s.paths {
-		if path == "" {
-			return nil, errs.Config("the name of an input file is empty")
-		}
-		entries, err := u.expand(ctx, path)
+func newFileSource(check func() (*setup, error), paths, outside []string) *fileSource {
+	list := func(ctx context.Context, u *setup) ([]entry, error) {
+		entries, err := u.newLister(outside).list(ctx, paths, true)
 		if err != nil {
 			return nil, err
 		}
-		entries = slices.DeleteFunc(entries, func(e entry) bool {
-			return slices.ContainsFunc(s.outside, func(folder string) bool { return strings.HasPrefix(e.Location, folder+"/") })
-		})
-		if needed && len(entries) == 0 {
-			return nil, errs.Hint(errs.Validation("%s: no file to load is there", path), `Names that start with "." or "_" are left out.`)
-		}
-		all = append(all, entries...)
+		return entries, refuseDoubtful(entries)
 	}
-	return all, nil
+	return &fileSource{source{check, list}, paths, outside}
 }
 
 // Outside implements [rows.FileSource].
 func (s *fileSource) Outside(folders ...string) rows.FileSource {
-	narrowed := &fileSource{source: source{setup: s.setup}, paths: s.paths, outside: slices.Concat(s.outside, folders)}
-	narrowed.list = func(ctx context.Context, u *setup) ([]entry, error) { return narrowed.expand(ctx, u, true) }
-	return narrowed
+	return newFileSource(s.setup, s.paths, slices.Concat(s.outside, folders))
 }
 
 // List implements [rows.FileSource].
@@ -132,29 +123,10 @@ func (s *fileSource) List(ctx context.Context) ([]rows.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.expand(ctx, u, false)
+	entries, err := u.newLister(s.outside).list(ctx, s.paths, false)
 	files := make([]rows.File, len(entries))
 	for i, e := range entries {
-		if e.once {
-			return nil, errs.Config("%s is a pipe, which cannot be known again as a file", e.name)
-		}
 		files[i] = e.File
 	}
 	return files, err
-}
-
-// Only implements [rows.FileSource].
-func (s *fileSource) Only(files []rows.File) rows.Source {
-	here, _ := os.Getwd() // without it, messages have whole paths
-	entries := make([]entry, len(files))
-	for i, file := range files {
-		file.Digest = ""
-		entries[i] = entry{File: file, name: strings.TrimPrefix(file.Location, filepath.ToSlash(here)+"/"), inFolder: !s.names(file)}
-	}
-	return fixed(s.setup, entries...)
-}
-
-// names reports whether a path names the file, or is a pattern with its extension.
-func (s *fileSource) names(file rows.File) bool {
-	return slices.ContainsFunc(s.paths, func(path string) bool { return extension(path) == extension(file.Location) })
 }

@@ -1,6 +1,7 @@
 package read
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -75,8 +76,23 @@ func TestWorkbookCodesAndFormulas(t *testing.T) {
 	file, err := book.WriteToBuffer()
 	require.NoError(t, err)
 
+	_, err = trial{}.text(t, file.String())
+	require.ErrorContains(t, err, "stdin:2: the formula in column 2 has no saved result")
+
+	require.NoError(t, book.SetCellFormula("Sheet1", "B2", ""))
+	file, err = book.WriteToBuffer()
+	require.NoError(t, err)
 	o, err := trial{}.text(t, file.String())
 	require.NoError(t, err)
 	require.Equal(t, list(`"00501",null`, `"90210",3`), o.rows)
-	require.Contains(t, strings.Join(o.notices, "\n"), "formulas have no saved result")
+}
+
+func TestALargeWorkbookHasNoNamedTemporaryFile(t *testing.T) {
+	book := excelize.NewFile()
+	for row := range 600 {
+		require.NoError(t, book.SetCellStr("Sheet1", fmt.Sprint("A", row+1), fmt.Sprint("t", row, strings.Repeat("x", 30_000))))
+	}
+	file, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	requireNoNamedCopy(t, file.String())
 }

@@ -108,12 +108,16 @@ type Absence struct{ File, Column string }
 
 // File is one file of an input, and an entry in a table's ledger of loaded files.
 type File struct {
-	// Location is an absolute path or a URL.
+	// Location is a URL, or an absolute path. Its links are resolved, though not in older ledgers.
 	Location string `json:"location"`
 	Size     int64  `json:"size"`
 	// Version is storage.Info's: while it and Size stay the same, the file is not read again.
 	Version string `json:"version"`
 	Digest  string `json:"digest,omitempty"`
+	// Length is the size of the content that Digest covers, if the file is compressed.
+	Length int64 `json:"length,omitempty"`
+	// Replaces is the Digest of the ledger's entry for Location that a load builds on. It is not stored.
+	Replaces string `json:"-"`
 }
 
 // FileSource is a Source made of files, from which a load can choose.
@@ -124,8 +128,25 @@ type FileSource interface {
 	// List returns the files in loading order, without digests. A folder or a pattern with no files
 	// gives none, and no error.
 	List(ctx context.Context) ([]File, error)
-	// Only returns the same input with just these files of List. Its Reader is a FileReader.
-	Only(files []File) Source
+	// Since compares the files with a ledger. With reload, those that have changed are read again whole.
+	Since(ctx context.Context, ledger map[string]File, reload bool) (Backlog, error)
+}
+
+// Backlog is what an input has beyond a ledger.
+type Backlog struct {
+	// Source has the new files, and the new records of those that grew. It is nil if there are none.
+	// Its Reader is a FileReader.
+	Source Source
+	// Changed holds the locations of the files that changed in another way than by growing.
+	Changed []string
+	// Waiting names the files that may still be being written, and Vacant the prefixes with no object.
+	Waiting, Vacant []string
+}
+
+// Heading is the columns that a file itself has.
+type Heading struct {
+	File    string
+	Columns []string
 }
 
 // FileReader is the Reader of a FileSource.
@@ -133,4 +154,7 @@ type FileReader interface {
 	Reader
 	// Files returns the files with their digests, after Read or Digest.
 	Files() []File
+	// Headings returns each list of columns that files have, with the first such file. Of JSON it has
+	// only those that were read. It is complete after Read.
+	Headings() (headings []Heading, complete bool)
 }

@@ -50,6 +50,12 @@ func (t *Text) Ahead() int { return len(t.ahead) }
 // Join is [Text.Next] for a text that goes on with a block, in place of its source. The chunk is
 // empty if no record ends in the block.
 func (t *Text) Join(b *Block, last bool, cut func([]byte) int) (*Chunk, error) {
+	t.ending.add(b.Data())
+	if last {
+		if err := t.ending.check(t.File); err != nil {
+			return nil, err
+		}
+	}
 	lines, fits := t.lines(t.ahead)+b.lines, len(t.ahead) <= b.lead
 	var data []byte
 	if fits {

@@ -51,6 +51,9 @@ func (c *Chunk) Errorf(pos int, format string, args ...any) error {
 	return errs.Validation("%s:%d: %s", c.File, c.Line(pos), fmt.Sprintf(format, args...))
 }
 
+// Undecodable stands in a text for bytes that its encoding lacks. It is as long as U+FFFD, and not UTF-8.
+const Undecodable = "\xFF\xC0\xFF"
+
 // CheckText refuses a chunk that is not UTF-8.
 func (c *Chunk) CheckText() error {
 	if utf8.Valid(c.Data) {
@@ -63,6 +66,10 @@ func (c *Chunk) CheckText() error {
 			break
 		}
 		pos += size
+	}
+	if bytes.HasPrefix(c.Data[pos:], []byte(Undecodable)) {
+		return errs.Hint(c.Errorf(pos, "the text has bytes that are no character in its encoding"),
+			"Name the encoding that it was written in with --encoding, or export it again.")
 	}
 	if c.Last && !utf8.FullRune(c.Data[pos:]) {
 		return errs.Hint(c.Errorf(pos, "the file ends inside a UTF-8 character, so it is cut off or in another encoding"),

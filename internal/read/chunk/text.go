@@ -27,6 +27,7 @@ type Text struct {
 	ahead   []byte // read, and not handed out
 	ended   bool   // the source
 	started bool
+	ending  ending
 }
 
 // NewText returns the text in source.
@@ -54,6 +55,21 @@ func (t *Text) Discard(size int) {
 	t.ahead = t.ahead[size:]
 }
 
+// SkipTo passes over the text before an offset, if it has not got that far yet.
+func (t *Text) SkipTo(offset int64) error {
+	for {
+		left := offset - t.ending.size + int64(len(t.ahead))
+		if left <= 0 {
+			return nil
+		}
+		head, err := t.Peek(int(min(left, step)))
+		if err != nil || len(head.Data) == 0 {
+			return err
+		}
+		t.Discard(len(head.Data))
+	}
+}
+
 // Rest returns the part of a chunk from pos to end.
 func (c *Chunk) Rest(pos, end int) *Chunk {
 	return &Chunk{File: c.File, Data: c.Data[pos:end], First: c.First && pos == 0, Last: c.Last && end == len(c.Data),
@@ -76,8 +92,10 @@ func withRoom(data []byte, room int) []byte {
 // read extends data by one read, to at most limit bytes.
 func (t *Text) read(data []byte, limit int) ([]byte, error) {
 	n, err := t.source.Read(data[len(data):min(limit, len(data)+step)])
-	if t.ended = err == io.EOF; t.ended { //nolint:errorlint // a wrapped EOF is a cut-off input
-		err = nil
+	t.ending.add(data[len(data) : len(data)+n])
+	t.ended = err == io.EOF //nolint:errorlint // a wrapped EOF is a cut-off input
+	if t.ended {
+		err = t.ending.check(t.File)
 	}
 	return data[:len(data)+n], err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/infer"
 	"github.com/lakeqlgo/lakeql-go/internal/read/chunk"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Settings is what is known of a file before it is read.
@@ -23,8 +24,10 @@ type Settings struct {
 	NoHeader bool
 	// Positional, if it has enough names, gives those of a file with no header.
 	Positional []string
-	Sheet      bool
-	Notice     func(string)
+	// Known holds columns that a header may name, however much the name looks like a value.
+	Known  schema.Schema
+	Sheet  bool
+	Notice func(string)
 }
 
 const headSize = 32 << 10
@@ -109,10 +112,12 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	for i, text := range header.cells {
 		names[i] = string(text)
 	}
-	if i := slices.IndexFunc(header.cells, isData); i >= 0 {
-		notice(fmt.Sprintf("the header has %s for a name; if that line is data, use --no-header", errs.Quote(names[i])))
-	}
 	below, next := l.records[l.header+1:], header.next
+	value := slices.IndexFunc(header.cells, isData)
+	if value >= 0 && settings.SkipRows == nil && settings.Known.Index(names[value]) < 0 && header.resembles(below) {
+		return nil, errs.Hint(head.Errorf(header.start, "the first line looks like a row and not like a header: it has %s for a name", errs.Quote(names[value])),
+			"If it is a row, use --no-header. If it is the header, say so with --skip-rows %d.", head.Line(header.start)-1)
+	}
 	if len(below) > 0 && below[0].isRule(head.Data, header) {
 		notice("skipped the line of dashes under the header")
 		below, next = below[1:], below[0].next

@@ -211,9 +211,43 @@ func isData(text []byte) bool {
 	if year, ok := literal.QuickLong(text); ok {
 		return year < 1900 || year > 2100
 	}
+	return isDate(text) || isNumber(text)
+}
+
+func isDate(text []byte) bool {
+	_, ok := literal.Dates{Order: literal.DayFirst}.Scan(literal.Trim(text))
+	return ok
+}
+
+func isNumber(text []byte) bool {
 	var n literal.Number
-	_, isDate := literal.Dates{Order: literal.DayFirst}.Scan(text)
-	return isDate || (n.Scan(text, '.') || n.Scan(text, ',')) && !n.Special
+	text = bytes.TrimSuffix(literal.Trim(text), []byte("%"))
+	return (n.Scan(text, '.') || n.Scan(text, ',')) && !n.Special
+}
+
+// resembles reports whether a record could be one more of the rows: it has no text above a column of
+// numbers or dates, and no date above a column of numbers.
+func (r record) resembles(below []record) bool {
+	for i, text := range r.cells {
+		text = literal.Trim(text)
+		values, dates, others := 0, 0, 0
+		for _, row := range below {
+			switch {
+			case i >= len(row.cells) || literal.IsNull(literal.Trim(row.cells[i])):
+			case isDate(row.cells[i]):
+				dates++
+			case isNumber(row.cells[i]):
+				values++
+			default:
+				others++
+			}
+		}
+		isText := !literal.IsNull(text) && !isDate(text) && !isNumber(text)
+		if others == 0 && (isText && values+dates > 0 || isDate(text) && values > 0) {
+			return false
+		}
+	}
+	return true
 }
 
 // title returns a record's first text.

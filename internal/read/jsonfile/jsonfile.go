@@ -57,6 +57,39 @@ func Open(text *chunk.Text) (Layout, error) {
 	return Lines, nil
 }
 
+// FirstKeys returns the keys of a text's next record, and reports whether there is one. It uses up nothing.
+func FirstKeys(text *chunk.Text) (keys []string, found bool, err error) {
+	for size := headSize; ; size = min(4*size, chunk.Most) {
+		head, err := text.Peek(size)
+		if err != nil {
+			return nil, false, err
+		}
+		s := jsonscan.Scanner{Data: head.Data}
+		next := s.Peek()
+		found = s.Pos < len(head.Data) && next != ']'
+		keys = keysOf(&s)
+		if head.Last || size == chunk.Most || s.Pos < len(head.Data) && !errors.Is(s.Err, jsonscan.ErrEnd) {
+			return keys, found, nil
+		}
+	}
+}
+
+func keysOf(s *jsonscan.Scanner) (keys []string) {
+	if s.Peek() != '{' {
+		return nil
+	}
+	s.Enter()
+	for first := true; s.More('}', first); first = false {
+		name, escaped := s.Key()
+		if escaped {
+			name, _ = jsonscan.Unescape(nil, name) // a broken key is refused with its record
+		}
+		keys = append(keys, string(name))
+		s.Skip()
+	}
+	return keys
+}
+
 // visitor reads the value at a scanner, and is then told where its record lies, and if it is broken.
 type visitor interface {
 	read(s *jsonscan.Scanner)

@@ -23,6 +23,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 // Delimiter stands between the cells.
@@ -32,11 +33,12 @@ const Delimiter = ','
 type Sheet struct {
 	name    string
 	book    *excelize.File
-	rows    *excelize.Rows
+	archive *zip.Reader
+	strings sharedStrings
+	rows    *rowReader
+	// row is the number of the last row in text.
 	row     int
-	types   types
 	styles  []style
-	notice  func(string)
 	is1904  bool
 	closers []io.Closer
 	text    bytes.Buffer
@@ -50,16 +52,22 @@ type style struct {
 	digits int
 }
 
-// Open opens the named sheet of the workbook at path, or the first visible one that has cells.
+// Open opens the named sheet of a workbook, or the first visible one that has cells.
 // Messages call the workbook name.
-func Open(path, name, sheet string, notice func(string)) (_ *Sheet, err error) {
-	s := &Sheet{name: name, notice: notice}
+func Open(object storage.Object, name, sheet string, notice func(string)) (_ *Sheet, err error) {
+	s := &Sheet{name: name}
 	defer func() {
 		if err = s.refusal(err, recover()); err != nil {
 			_ = s.Close() // the first error is the one to tell
 		}
 	}()
-	if s.book, err = excelize.OpenFile(path); err != nil {
+	if s.archive, err = zip.NewReader(object, object.Info().Size); err != nil {
+		return nil, err
+	}
+	if err = s.readStrings(); err != nil {
+		return nil, err
+	}
+	if s.book, err = openOutline(s.archive); err != nil {
 		return nil, err
 	}
 	s.closers = append(s.closers, s.book)
@@ -72,29 +80,21 @@ func Open(path, name, sheet string, notice func(string)) (_ *Sheet, err error) {
 	}
 	s.is1904 = properties.Date1904 != nil && *properties.Date1904
 	s.readStyles()
-	return s, s.openSheet(path, sheet)
+	s.rows, err = s.openSheet(sheet)
+	return s, err
 }
 
-func (s *Sheet) openSheet(path, sheet string) (err error) {
-	if s.rows, err = s.book.Rows(sheet); err != nil {
-		return err
-	}
-	s.closers = append(s.closers, s.rows)
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return err
-	}
-	s.closers = append(s.closers, archive)
+func (s *Sheet) openSheet(sheet string) (*rowReader, error) {
 	index, err := s.book.GetSheetIndex(sheet)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	part, err := sheetPart(&archive.Reader, s.book.WorkBook.Sheets.Sheet[index].ID)
+	part, err := openPart(s.archive, func(r relation) bool { return r.ID == s.book.WorkBook.Sheets.Sheet[index].ID })
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.closers, s.types.decoder = append(s.closers, part), xml.NewDecoder(part)
-	return nil
+	s.closers = append(s.closers, part)
+	return &rowReader{decoder: xml.NewDecoder(part)}, nil
 }
 
 // refusal makes a validation error of what excelize returned, or of its panic over a broken file.
@@ -132,17 +132,18 @@ func (s *Sheet) hasVisibleCells(sheet string) bool {
 	if visible, err := s.book.GetSheetVisible(sheet); err != nil || !visible {
 		return false
 	}
-	rows, err := s.book.Rows(sheet)
+	rows, err := s.openSheet(sheet)
 	if err != nil {
 		return false
 	}
-	defer func() { _ = rows.Close() }() // nothing was written
-	for rows.Next() {
-		if cells, err := rows.Columns(); err != nil || len(cells) > 0 {
+	for {
+		if err := rows.next(); err != nil {
+			return !errors.Is(err, io.EOF) // a broken sheet is chosen, and then refused
+		}
+		if slices.ContainsFunc(rows.cells, func(c cell) bool { return c.value != "" || c.formula }) {
 			return true
 		}
 	}
-	return false
 }
 
 var (
@@ -187,8 +188,12 @@ func (s *Sheet) Read(p []byte) (n int, err error) {
 		}
 	}()
 	for s.text.Len() < len(p) {
-		if !s.rows.Next() {
-			return 0, errors.Join(s.rows.Error(), s.types.finish())
+		err := s.rows.next()
+		if errors.Is(err, io.EOF) {
+			return 0, nil
+		}
+		if err != nil {
+			return 0, err
 		}
 		if err := s.writeRow(); err != nil {
 			return 0, err
@@ -197,33 +202,34 @@ func (s *Sheet) Read(p []byte) (n int, err error) {
 	return 0, nil
 }
 
-func (s *Sheet) writeRow() error {
-	s.row++
-	values, err := s.rows.Columns(excelize.Options{RawCellValue: true})
-	if err != nil {
-		return err
-	}
-	types, err := s.types.of(s.row)
-	if err != nil {
-		return err
-	}
-	for i, value := range values {
-		if i > 0 {
+func (s *Sheet) writeRow() (err error) {
+	s.text.WriteString(strings.Repeat("\r", s.rows.number-s.row-1))
+	s.row = s.rows.number
+	column := 0
+	for i, c := range s.rows.cells {
+		if c.formula && c.value == "" && (c.letter != "str" || !c.stored) {
+			return errs.Hint(errs.Validation("%s:%d: the formula in column %d has no saved result", s.name, s.row, i+1),
+				"Open the workbook in a spreadsheet program and save it, which stores the results.")
+		}
+		if c.letter == "s" && c.value != "" {
+			c.value, err = s.strings.at(c.value)
+		}
+		if err != nil {
+			return err
+		}
+		if c.value == "" {
+			continue
+		}
+		for ; column < i; column++ {
 			s.text.WriteByte(Delimiter)
 		}
-		if value != "" {
-			s.text.WriteString(s.cell(value, types[i]))
-		}
-	}
-	for i, t := range types {
-		if isText := t.letter == "str" && t.stored; t.formula && !isText && (i >= len(values) || values[i] == "") {
-			s.notice(s.name + ": some formulas have no saved result, and are null; a spreadsheet program saves them with theirs")
-		}
+		s.text.WriteString(s.spell(c))
 	}
 	return s.text.WriteByte('\r')
 }
 
-func (s *Sheet) cell(text string, t cellType) string {
+func (s *Sheet) spell(t cell) string {
+	text := t.value
 	var format style
 	if uint(t.style) < uint(len(s.styles)) {
 		format = s.styles[t.style]
@@ -272,7 +278,7 @@ func (s *Sheet) date(serial float64) string {
 	return moment.Format("2006-01-02 15:04:05.999999")
 }
 
-// Close removes the temporary files of a large workbook.
+// Close frees the temporary file of a workbook with much text.
 func (s *Sheet) Close() (err error) {
 	for _, closer := range slices.Backward(s.closers) {
 		err = errors.Join(err, closer.Close())

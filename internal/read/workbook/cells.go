@@ -1,0 +1,115 @@
+package workbook
+
+import (
+	"encoding/xml"
+	"errors"
+	"strconv"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// cell is a cell as a sheet stores it. Without its letter the number 1.234 and the text "1.234",
+// which may mean a thousand times as much, look the same.
+type cell struct {
+	// letter is "n" or empty for a number, "b" for a boolean, "s" for the number of a shared string, and
+	// something else for text.
+	letter, value string
+	style         int
+	// formula means that it has one, and stored that it has a value, even an empty one.
+	formula, stored bool
+}
+
+// rowReader reads a sheet's XML, row by row.
+type rowReader struct {
+	decoder *xml.Decoder
+	// number is that of the row that cells holds.
+	number int
+	cells  []cell
+	// column is that of the last cell, from 1.
+	column int
+}
+
+// next reads a row, or returns io.EOF.
+func (r *rowReader) next() error {
+	r.cells, r.column = r.cells[:0], 0
+	for inRow := false; ; {
+		token, err := r.decoder.RawToken()
+		if err != nil && inRow {
+			return cutOff(err)
+		}
+		if err != nil {
+			return err
+		}
+		switch element := token.(type) {
+		case xml.EndElement:
+			if element.Name.Local == "row" && inRow {
+				return nil
+			}
+		case xml.StartElement:
+			if element.Name.Local == "row" {
+				inRow = true
+				err = r.startRow(element)
+			} else if inRow {
+				err = r.read(element)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *rowReader) startRow(element xml.StartElement) error {
+	number, _ := strconv.Atoi(attribute(element, "r")) // with none, it is the next
+	if number > excelize.TotalRows {
+		return excelize.ErrMaxRows
+	}
+	r.number = max(number, r.number+1)
+	return nil
+}
+
+func (r *rowReader) read(element xml.StartElement) (err error) {
+	if element.Name.Local == "c" {
+		return r.addCell(element)
+	}
+	if r.column == 0 {
+		return nil
+	}
+	switch c := &r.cells[r.column-1]; element.Name.Local {
+	case "f":
+		c.formula = true
+	case "v":
+		c.stored = true
+		c.value, err = readText(r.decoder)
+	case "is":
+		c.stored = true
+		c.value, err = readRichText(r.decoder, "is")
+	}
+	return err
+}
+
+func (r *rowReader) addCell(element xml.StartElement) (err error) {
+	r.column++
+	if name := attribute(element, "r"); name != "" {
+		r.column, _, err = excelize.CellNameToCoordinates(name)
+	}
+	if err != nil {
+		return err
+	}
+	r.cells = append(r.cells, make([]cell, max(r.column-len(r.cells), 0))...)
+	if r.cells[r.column-1].value != "" {
+		return errors.New("it has a cell twice")
+	}
+	style, _ := strconv.Atoi(attribute(element, "s")) // with none, it is the first
+	r.cells[r.column-1] = cell{letter: attribute(element, "t"), style: style}
+	return nil
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, attribute := range element.Attr {
+		if attribute.Name.Local == name {
+			return attribute.Value
+		}
+	}
+	return ""
+}
