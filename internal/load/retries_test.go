@@ -117,7 +117,7 @@ func TestNewFilesOnlyLoadsEachFileOnce(t *testing.T) {
 	later := time.Now().Add(time.Hour)
 	require.NoError(t, os.Chtimes(filepath.Join(folder, "a.csv"), later, later))
 	require.NoError(t, os.Chtimes(write(t, folder, "b.csv", "n\n9\n"), later, later))
-	result := scheduled(lakeql.Load{})
+	result := scheduled(lakeql.Load{ChangedFiles: lakeql.Skip})
 	require.Equal(t, lakeql.NothingToDo, result.Status)
 	require.Len(t, result.ChangedFiles, 1)
 	require.Equal(t, "b.csv", filepath.Base(result.ChangedFiles[0]))
