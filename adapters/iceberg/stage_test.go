@@ -152,7 +152,9 @@ func TestAStagedLoadWhoseFilesWereRemovedIsNotPublished(t *testing.T) {
 	for _, file := range r.stored("staged") {
 		require.NoError(t, os.Remove(file))
 	}
-	require.Len(t, r.maintain(keepNothing).Notices, 1)
+	_, err = r.lake.Maintain(t.Context(), "t", keepNothing)
+	require.ErrorContains(t, err, "--forget-damaged")
+	require.Len(t, r.maintain(lakeql.Maintain{ForgetDamaged: true}).Notices, 1)
 	require.Len(t, r.history(), 1)
 	require.Equal(t, "id 1", r.rows())
 }
