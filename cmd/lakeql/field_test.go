@@ -64,7 +64,11 @@ func (c fieldCase) check(t *testing.T, dir string) {
 
 // fieldRows returns the values of t in the order of its columns, and none if there is no such table.
 func fieldRows(t *testing.T, dir string) (rows [][]any) {
-	output, _, _ := runInField(t, dir, "scan", "t", "--output", "jsonl")
+	output, message, code := runInField(t, dir, "scan", "t", "--output", "jsonl")
+	if code != 0 {
+		require.Regexp(t, "no (such )?table|no lake|not exist", message)
+		return nil
+	}
 	for line := range strings.Lines(output) {
 		decoder := json.NewDecoder(strings.NewReader(line))
 		_, err := decoder.Token()

@@ -64,7 +64,7 @@ func TestHeaders(t *testing.T) {
 		"a detail and no gap":     {text: "Account;123\nDay;Text;Sum\n13.01.2025;a;1,5\n", rows: list(`"2025-01-13","a",1.5`), notice: "line 2"},
 		"a wide row is no header": {text: "a,b\nx,1\np,q,r\ny,2,3\nz,4\n", rows: list(`"x",1`, `"z",4`), bad: list("stdin:3", "stdin:4")},
 		"dashes for no value":     {text: "name,town\n--,--\nx,y\n", rows: list(`"--","--"`, `"x","y"`)},
-		"data for names":          {text: "1,x\n2,y\n", err: `the header has "1" for a name; if that line is data, use --no-header`},
+		"data for names":          {text: "1,x\n2,y\n", err: `it has "1" for a name`},
 		"group names above":       {text: "Who,,What,\nid,name,n,m\n1,a,2,3\n", types: "id: long, name: string, n: long, m: long", rows: list(`1,"a",2,3`)},
 		"a late value under no name": {text: "id,\n1,\n2,\n3,\n4,\n5,\n6,x\n", trial: trial{known: "id: long", Options: table},
 			types: "id: long, column_2: string", rows: list("1,null", "2,null", "3,null", "4,null", "5,null", `6,"x"`)},

@@ -38,8 +38,9 @@ func Stream(settings Settings, stream io.Reader) rows.Source {
 		}})
 }
 
+// isPipeStream asks an *os.File, or a reader that stands for one.
 func isPipeStream(stream io.Reader) bool {
-	file, ok := stream.(*os.File)
+	file, ok := stream.(interface{ Stat() (os.FileInfo, error) })
 	if !ok {
 		return false
 	}
