@@ -12,7 +12,8 @@ import (
 // Store holds objects. A location is "s3://bucket/key" (also s3a:// and s3n://), "file:///path" or
 // a plain path; what follows the scheme is taken as it is, and never percent-decoded.
 //
-// A Store is safe for concurrent use. It retries passing faults itself, and no call waits for ever.
+// A Store is safe for concurrent use. No call waits for ever. A call that fails with a network error
+// or a time-out may be repeated.
 // The error for a missing object matches [io/fs.ErrNotExist].
 type Store interface {
 	// Put writes a whole object. Once it returns, the object survives a crash of the machine.
@@ -78,6 +79,9 @@ const (
 // Config says how to reach S3-compatible storage. What it leaves empty comes from the standard AWS
 // settings: the environment, the shared files, and the machine's role.
 type Config struct {
+	// Store, if set, is a store of your own. It gets every location that is not on this machine's
+	// disk, whatever its scheme, and the other fields are not used.
+	Store  Store
 	Client Client
 	// Endpoint is the URL of a store other than AWS, which is then addressed by path.
 	Endpoint        string

@@ -82,7 +82,7 @@ func (c Config) check() error {
 	switch r := c.Retention; {
 	case err == nil && !found.IsDir():
 		return errs.Config("the lake %s is a file, and must be a folder", c.Location)
-	case isURL && !slices.Contains([]string{"file", "s3", "s3a", "s3n"}, scheme):
+	case isURL && !stores.Reaches(c.Storage, c.Location):
 		return errs.Config("a lake is a folder or s3://BUCKET/PREFIX, and cannot be at %s://", scheme)
 	case isURL && scheme != "file" && (path == "" || path[0] == '/'):
 		return errs.Config("the lake %s names no bucket", c.Location)

@@ -1,5 +1,5 @@
-// Package bucket is a store on any S3 client. It has what does not depend on the library: retries,
-// time-outs, typed errors, uploads in parts and reads that resume.
+// Package bucket is a store on any S3 client. It has what does not depend on the library:
+// time-outs, typed errors and uploads in parts.
 package bucket
 
 import (

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/internal/location"
+	"github.com/lakeqlgo/lakeql-go/internal/stores/retry"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -27,12 +28,12 @@ type Store struct {
 }
 
 // New returns a store that sends its requests through client.
-func New(client Client, config storage.Config) *Store {
-	return &Store{
+func New(client Client, config storage.Config) storage.Store {
+	return retry.New(&Store{
 		client:  client,
 		secrets: []string{config.SecretAccessKey, config.SessionToken},
 		timeout: cmp.Or(config.Timeout, defaultTimeout),
-	}
+	})
 }
 
 // Put writes an object in one request.

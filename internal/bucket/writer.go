@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lakeqlgo/lakeql-go/internal/stores/retry"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -140,7 +141,7 @@ func (w *writer) finish() error {
 	})
 	if tries > 1 && errors.Is(err, fs.ErrNotExist) {
 		// The upload is gone if an earlier try completed it and its reply was lost.
-		if info, headErr := s.head(w.ctx, key); headErr == nil && info.Size == w.size {
+		if object, openErr := retry.New(s).Open(w.ctx, key.String()); openErr == nil && object.Info().Size == w.size {
 			return nil
 		}
 	}
@@ -162,7 +163,7 @@ func (w *writer) Abort() error {
 		return nil
 	}
 	w.stop(nil)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), min(cleanUpTime, maxStalls*w.store.timeout))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), min(cleanUpTime, retry.MaxStalls*w.store.timeout))
 	defer cancel()
 	var err error
 	if w.upload.ID != "" {

@@ -122,9 +122,9 @@ func (l *lister) expand(ctx context.Context, path string) ([]entry, error) {
 		return nil, errs.Config("the name of an input file is empty")
 	}
 	isFolder := strings.HasSuffix(path, "/")
-	if scheme, rest := location.Scheme(path); scheme == "s3" {
+	if scheme, rest := location.Scheme(path); scheme != "file" {
 		isFolder = isFolder || !strings.Contains(rest, "/")
-	} else if scheme == "file" {
+	} else {
 		stat, err := os.Stat(rest)
 		switch {
 		case err != nil:

@@ -12,25 +12,47 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/bucket"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/location"
+	"github.com/lakeqlgo/lakeql-go/internal/stores/retry"
 	"github.com/lakeqlgo/lakeql-go/storage"
 	"github.com/lakeqlgo/lakeql-go/storage/local"
 	"github.com/lakeqlgo/lakeql-go/storage/minio"
 	"github.com/lakeqlgo/lakeql-go/storage/s3"
 )
 
-// New returns a store that sends each location to the disk or to S3, by its scheme. The S3 client is
-// made when it is first needed. Roots are as in [local.New].
+// Opener makes the store of a back end, when a location first needs it.
+type Opener func(context.Context, storage.Config) (storage.Store, error)
+
+// backEnds holds the remote back ends by their schemes.
+var backEnds = map[string]Opener{"s3": openS3}
+
+// Register adds a back end. Its package calls this from init, so that only programs which import
+// it link it. A back end wraps its store in retry.New.
+func Register(scheme string, open Opener) { backEnds[scheme] = open }
+
+func openS3(ctx context.Context, config storage.Config) (storage.Store, error) {
+	if config.Client == storage.MinIO {
+		return minio.New(ctx, config)
+	}
+	return s3.New(ctx, config)
+}
+
+// New returns a store that sends each location to the back end of its scheme. Roots are as in
+// [local.New].
 func New(config storage.Config, roots ...string) (storage.Store, error) {
 	if err := bucket.Check(config); err != nil {
 		return nil, err
 	}
-	remote := func() (storage.Store, error) {
-		if config.Client == storage.MinIO {
-			return minio.New(context.Background(), config)
-		}
-		return s3.New(context.Background(), config)
+	r := &router{config: config, local: local.New(roots...), remote: map[string]func() (storage.Store, error){}}
+	for scheme, open := range backEnds {
+		r.remote[scheme] = sync.OnceValues(func() (storage.Store, error) { return open(context.Background(), config) })
 	}
-	return &router{local: local.New(roots...), remote: sync.OnceValues(remote)}, nil
+	return r, nil
+}
+
+// Reaches reports whether there is a store for a location's scheme.
+func Reaches(config storage.Config, at string) bool {
+	scheme, _ := location.Scheme(at)
+	return scheme == "file" || config.Store != nil || backEnds[scheme] != nil
 }
 
 // Join appends parts to a location, with one slash between each. It cleans and escapes nothing else.
@@ -66,16 +88,19 @@ func IsLocal(at string) bool {
 }
 
 type router struct {
+	config storage.Config
 	local  storage.Store
-	remote func() (storage.Store, error)
+	remote map[string]func() (storage.Store, error)
 }
 
 func (r *router) route(at string) (storage.Store, error) {
-	switch scheme, _ := location.Scheme(at); scheme {
-	case "file":
+	switch scheme, _ := location.Scheme(at); {
+	case scheme == "file":
 		return r.local, nil
-	case "s3":
-		return r.remote()
+	case r.config.Store != nil:
+		return retry.New(r.config.Store), nil
+	case r.remote[scheme] != nil:
+		return r.remote[scheme]()
 	default:
 		return nil, errs.Hint(errs.Unsupported("cannot reach %s locations", errs.Quote(scheme+"://")),
 			"Use a path or s3://BUCKET/KEY.")
@@ -131,15 +156,16 @@ func (r *router) Uploads(ctx context.Context, folder string) iter.Seq2[storage.U
 }
 
 func (r *router) Delete(ctx context.Context, locations ...string) error {
-	byStore := map[storage.Store][]string{}
+	byScheme := map[string][]string{}
 	for _, at := range locations {
-		store, err := r.route(at)
+		scheme, _ := location.Scheme(at)
+		byScheme[scheme] = append(byScheme[scheme], at)
+	}
+	for _, own := range byScheme {
+		store, err := r.route(own[0])
 		if err != nil {
 			return err
 		}
-		byStore[store] = append(byStore[store], at)
-	}
-	for store, own := range byStore {
 		if err := store.Delete(ctx, own...); err != nil {
 			return err
 		}

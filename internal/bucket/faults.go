@@ -3,7 +3,6 @@ package bucket
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,57 +10,35 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/stores/retry"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
-const (
-	defaultTimeout = 30 * time.Second
-	// A request is given up after this many tries, which take about five seconds if each fails at
-	// once, or when it has stalled about three times.
-	maxTries  = 9
-	maxStalls = 3
-)
+const defaultTimeout = 30 * time.Second
 
-// call runs one request until it succeeds, fails for good or runs out of tries.
+// call retries one request of a call that has many, and so cannot be repeated as a whole.
 func (s *Store) call(ctx context.Context, op string, key Key, request func() error) error {
-	policy := backoff.NewExponentialBackOff()
-	policy.InitialInterval, policy.Multiplier, policy.MaxInterval = 40*time.Millisecond, 2, 1500*time.Millisecond
-	stalls := 0
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := request()
-		if err != nil && errors.Is(errs.Typed(err), lakeql.ErrTimeout) {
-			stalls++
-		}
-		if err != nil && (!passing(err) || stalls == maxStalls) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(policy), backoff.WithMaxTries(maxTries))
+	return retry.Run(ctx, func() error { return s.failure(ctx, op, key, request()) })
+}
+
+// failure gives a request's error, if any, its kind and its hint.
+func (s *Store) failure(ctx context.Context, op string, key Key, err error) error {
 	if err == nil {
 		return nil
 	}
 	return errs.Public(describe(op, key, cmp.Or(ctx.Err(), err)), s.secrets...)
 }
 
-// passing reports whether the same request may succeed later.
-func passing(err error) bool {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		switch refusal.Code {
-		case "RequestTimeout", "SlowDown", "InternalError", "BadDigest", "IncompleteBody", "OperationAborted":
-			return true
-		}
-		return refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusRequestTimeout ||
-			refusal.Status >= 500 && refusal.Status != http.StatusNotImplemented && refusal.Status != http.StatusInsufficientStorage
+// transient reports whether the same request may succeed later.
+func (r *Refusal) transient() bool {
+	switch r.Code {
+	case "RequestTimeout", "SlowDown", "InternalError", "BadDigest", "IncompleteBody", "OperationAborted":
+		return true
 	}
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return false
-	}
-	kind := errs.Typed(err).Kind
-	return errors.Is(kind, lakeql.ErrNetwork) || errors.Is(kind, lakeql.ErrTimeout)
+	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout ||
+		r.Status >= 500 && r.Status != http.StatusNotImplemented && r.Status != http.StatusInsufficientStorage
 }
 
 func describe(op string, key Key, err error) *lakeql.Error {
@@ -81,7 +58,7 @@ func describe(op string, key Key, err error) *lakeql.Error {
 	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden,
 		refusal.Code == "ExpiredToken", refusal.Code == "InvalidToken":
 		typed.Kind, typed.Hint = lakeql.ErrAuth, "Check the S3 credentials, and what the bucket's policy allows them."
-	case passing(err):
+	case refusal.transient():
 		typed.Kind = lakeql.ErrNetwork
 	}
 	return typed
