@@ -1,6 +1,6 @@
-// Package client runs statements on Trino, through trino-go-client. It adds what the driver lacks:
-// a query's id before the query starts, typed errors, repeats of what is safe to repeat, and values
-// in the server's own spelling.
+// Package client runs statements on Trino, over its REST protocol. Unlike trino-go-client, it tells a
+// query's id before the query starts, and keeps values in the server's own spelling: the library
+// fails on years past 9999, and cuts digits below a nanosecond.
 package client
 
 import (
@@ -8,17 +8,24 @@ import (
 	"crypto/tls"
 	"database/sql"
 	"errors"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/trinodb/trino-go-client/trino"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// Trino answers every request within seconds, however long the query runs.
+const (
+	connectTimeout = 15 * time.Second
+	replyTimeout   = 2 * time.Minute
+	killTimeout    = 5 * time.Second
 )
 
 // Config is a connection's settings, with every default filled in.
@@ -48,27 +55,18 @@ type server struct {
 
 	config    Config
 	db        *sql.DB
-	transport *transport
+	transport *http.Transport
 }
 
 // New returns a client, and sends nothing yet.
 func New(config Config) (Client, error) {
-	transport := newTransport(config)
-	attempts := config.Retries + 1
-	connector, err := trino.NewConnector(&trino.Config{
-		ServerURI: config.URL, Catalog: config.Catalog, Schema: config.Schema, Source: config.Source,
-		TimeZone: "UTC", HTTPClient: &http.Client{Transport: transport},
-		// The driver repeats single requests. That is safe even for the one that submits a statement,
-		// as a query whose reply was lost is never fetched, and so never starts.
-		RequestRetryMaxAttempts: &attempts,
-	})
-	if err != nil {
-		return Client{}, errs.Config("%w", err)
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSClientConfig: config.TLS, TLSHandshakeTimeout: connectTimeout, ResponseHeaderTimeout: replyTimeout,
+		MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute,
 	}
-	db := sql.OpenDB(connector)
-	db.SetMaxIdleConns(0) // a "connection" is only session state, which no statement should inherit
 	direct := func(_ string, do func() error) error { return do() }
-	return Client{server: &server{Intercept: direct, config: config, db: db, transport: transport}}, nil
+	return Client{server: &server{Intercept: direct, config: config, db: sql.OpenDB(scanner{}), transport: transport}}, nil
 }
 
 // URL is the server's address, with no secret in it.
@@ -76,7 +74,7 @@ func (c Client) URL() string { return c.config.URL }
 
 // Close hangs up.
 func (c Client) Close() error {
-	c.transport.base.CloseIdleConnections()
+	c.transport.CloseIdleConnections()
 	return c.db.Close()
 }
 
@@ -100,20 +98,25 @@ func (c Client) Once() Client {
 
 // Exec implements sqlload.Conn.
 func (c Client) Exec(ctx context.Context, statement sqlload.Statement) (int64, error) {
-	return repeat(ctx, c, c.repeatExec, func() (int64, error) { return c.Announce(ctx, statement.SQL, nil) })
+	again := func(err error) bool { return c.repeatExec && passing(err) }
+	return repeat(ctx, c, again, func() (int64, error) { return c.Announce(ctx, statement.SQL, nil) })
 }
 
 // Announce runs a statement once, and returns the number of rows that it changed. The statement
 // starts only after announce, if there is one, has been given its query id and has returned nil.
 func (c Client) Announce(ctx context.Context, statement string, announce func(queryID string) error) (count int64, err error) {
 	err = c.Intercept(statement, func() error {
-		q := c.newQuery(ctx, announce)
-		defer q.end()
-		result, err := c.db.ExecContext(q.ctx, statement, c.arguments()...)
-		if err == nil {
-			count, err = result.RowsAffected()
+		q := c.newQuery(ctx)
+		defer q.Close() //nolint:errcheck // it never fails
+		err := q.advance(http.MethodPost, statement)
+		if err == nil && announce != nil {
+			err = announce(q.id)
 		}
-		return q.verdict(err)
+		for err == nil && q.next != "" {
+			err = q.advance(http.MethodGet, "")
+		}
+		count = q.count
+		return err
 	})
 	return count, err
 }
@@ -129,14 +132,23 @@ func (c Client) Query(ctx context.Context, statement sqlload.Statement) (sqlload
 
 // Open starts a query. It is repeated only until its first rows have come.
 func (c Client) Open(ctx context.Context, statement string) (*Rows, error) {
-	return repeat(ctx, c, !c.singleQuery, func() (rows *Rows, err error) {
+	again := func(err error) bool { return !c.singleQuery && passing(err) }
+	return repeat(ctx, c, again, func() (rows *Rows, err error) {
 		err = c.Intercept(statement, func() error {
-			q := c.newQuery(ctx, nil)
-			result, err := c.db.QueryContext(q.ctx, statement, c.arguments()...) //nolint:rowserrcheck,sqlclosecheck // Rows does both
-			if err != nil {
-				defer q.end()
-				return q.verdict(err)
+			q := c.newQuery(ctx)
+			var result *sql.Rows
+			err := q.advance(http.MethodPost, statement)
+			if err == nil {
+				err = q.fill()
 			}
+			if err == nil {
+				result, err = c.db.QueryContext(context.WithoutCancel(ctx), "", q) //nolint:rowserrcheck,sqlclosecheck // Rows does both
+			}
+			if err != nil {
+				_ = q.Close()
+				return err
+			}
+			context.AfterFunc(q.ctx, func() { _ = q.Close() }) // even if nobody is reading
 			rows = &Rows{Rows: result, query: q}
 			return nil
 		})
@@ -148,24 +160,14 @@ func (c Client) Open(ctx context.Context, statement string) (*Rows, error) {
 	})
 }
 
-func (c Client) arguments() []any {
-	if c.session == "" {
-		return nil
-	}
-	return []any{sql.Named("X-Trino-Session", c.session)}
-}
-
-func repeat[T any](ctx context.Context, c Client, safe bool, attempt func() (T, error)) (T, error) {
-	if !safe {
-		return attempt()
-	}
+func repeat[T any](ctx context.Context, c Client, again func(error) bool, attempt func() (T, error), options ...backoff.RetryOption) (T, error) {
 	result, err := backoff.Retry(ctx, func() (T, error) {
 		result, err := attempt()
-		if err != nil && !passing(err) {
+		if err != nil && !again(err) {
 			err = backoff.Permanent(err)
 		}
 		return result, err
-	}, backoff.WithMaxTries(uint(c.config.Retries)+1), backoff.WithMaxElapsedTime(0))
+	}, append(options, backoff.WithMaxTries(uint(c.config.Retries)+1), backoff.WithMaxElapsedTime(0))...)
 	if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
 		err = permanent.Unwrap()
 	}
@@ -179,16 +181,12 @@ type Rows struct {
 }
 
 // Types returns the columns' types, as SQL spells them.
-func (r *Rows) Types() []string { return r.query.state().types }
-
-// Err is what ended the result early.
-func (r *Rows) Err() error { return r.query.verdict(r.Rows.Err()) }
-
-// Close stops the query on the server, if it still runs.
-func (r *Rows) Close() error {
-	r.query.end()
-	_ = r.Rows.Close() // it reports the cancellation that end has caused
-	return nil
+func (r *Rows) Types() []string {
+	types := make([]string, len(r.query.columns))
+	for i, column := range r.query.columns {
+		types[i] = column.Type.String()
+	}
+	return types
 }
 
 // Await returns once nothing of a query runs any more, so that what it did can be looked up.
@@ -218,5 +216,7 @@ func (c Client) Running(ctx context.Context, queryID string) (running bool, err 
 
 // Kill asks the server to stop a query, even if ctx has ended. Await tells whether it did.
 func (c Client) Kill(ctx context.Context, queryID string) {
-	c.transport.delete(ctx, c.config.URL+"/v1/query/"+url.PathEscape(queryID))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killTimeout)
+	defer cancel()
+	_, _ = c.send(ctx, http.MethodDelete, c.config.URL+"/v1/query/"+url.PathEscape(queryID), "")
 }

@@ -1,13 +1,15 @@
 package client
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/trinodb/trino-go-client/trino"
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -25,52 +27,52 @@ var kinds = map[string]error{
 
 // Named reports whether err is a failure that Trino calls by one of these names.
 func Named(err error, names ...string) bool {
-	failure, ok := errors.AsType[*trino.ErrTrino](err)
-	return ok && slices.Contains(names, failure.ErrorName)
+	failed, ok := errors.AsType[*failure](err)
+	return ok && slices.Contains(names, failed.ErrorName)
 }
 
 // Missing reports whether a statement failed for lack of its table or schema.
 func Missing(err error) bool { return Named(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND") }
 
 // passing reports whether the server failed a query for a reason that may soon be gone. Failures of
-// the network are not among them, as the driver has repeated the request already.
+// the network are not among them, as their request has been repeated already.
 func passing(err error) bool {
 	return Named(err, "SERVER_STARTING_UP", "SERVER_SHUTTING_DOWN", "NO_NODES_AVAILABLE", "QUERY_QUEUE_FULL",
 		"REMOTE_TASK_ERROR", "REMOTE_TASK_MISMATCH", "REMOTE_HOST_GONE", "TOO_MANY_REQUESTS_FAILED",
 		"PAGE_TRANSPORT_ERROR", "PAGE_TRANSPORT_TIMEOUT", "CLUSTER_OUT_OF_MEMORY", "ICEBERG_COMMIT_ERROR")
 }
 
-func classify(err error, server string) error {
-	if failure, ok := errors.AsType[*trino.ErrTrino](err); ok {
-		kind, known := kinds[failure.ErrorName]
-		if !known {
-			kind = lakeql.ErrQuery
-		}
-		return &lakeql.Error{Kind: kind, Message: "Trino: " + short(failure.Message) + " (" + failure.ErrorName + ")", Cause: failure}
-	}
-	if errors.Is(err, trino.ErrQueryCancelled) {
-		return errs.New(lakeql.ErrCancelled, "the query was cancelled on the server")
-	}
-	if failed, ok := errors.AsType[*trino.ErrQueryFailed](err); ok {
-		if failed.StatusCode != 0 {
-			return classifyStatus(failed, server)
-		}
-		err = failed.Reason
-	}
+// unreachable reports whether a single request may succeed if it is sent again.
+func unreachable(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return !untrusted && (errors.Is(err, lakeql.ErrNetwork) || errors.Is(err, lakeql.ErrTimeout))
+}
+
+// failure is the server's account of a failed query.
+type failure struct{ ErrorName, Message string }
+
+func (f *failure) Error() string { return f.Message }
+
+func (f *failure) typed() error {
+	kind := cmp.Or(kinds[f.ErrorName], lakeql.ErrQuery)
+	return &lakeql.Error{Kind: kind, Message: "Trino: " + short(f.Message) + " (" + f.ErrorName + ")", Cause: f}
+}
+
+func networkError(err error, server string) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return errs.Hint(errs.New(lakeql.ErrNetwork, "cannot trust Trino at %s: %w", server, err),
 			"If its certificate comes from an authority of your own, name that as the source's CA file.")
 	}
-	kind := errs.Typed(err).Kind
-	if kind == nil {
-		kind = lakeql.ErrNetwork
-	}
+	kind := cmp.Or(errs.Typed(err).Kind, lakeql.ErrNetwork)
 	return errs.Hint(errs.New(kind, "cannot reach Trino at %s: %w", server, err), "Check the source's host, port and TLS setting.")
 }
 
-func classifyStatus(failed *trino.ErrQueryFailed, server string) error {
-	err := errs.New(lakeql.ErrQuery, "Trino at %s answered %d: %s", server, failed.StatusCode, short(failed.Reason.Error()))
-	switch status := failed.StatusCode; {
+func statusError(response *http.Response, body, server string) error {
+	err := errs.New(lakeql.ErrQuery, "Trino at %s answered %d: %s", server, response.StatusCode, short(body))
+	if seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")); seconds > 0 {
+		err.Cause = backoff.RetryAfter(min(seconds, 30))
+	}
+	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		err.Kind, err.Hint = lakeql.ErrAuth, "Check the source's user, and its password or token."
 	case status == http.StatusGatewayTimeout, status == http.StatusRequestTimeout:
