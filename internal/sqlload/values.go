@@ -5,17 +5,14 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"math"
-	"math/big"
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/literal"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -102,14 +99,20 @@ func appendText(builder array.Builder, t schema.Type, text string) bool {
 		data, err := hex.DecodeString(text)
 		return err == nil && add(builder, data)
 	case schema.Decimal:
-		number, ok := parseDecimal(text, t)
-		return ok && add(builder, number)
+		var number literal.Number
+		if !number.Scan([]byte(text), '.') || number.Special || number.Group != 0 {
+			return false
+		}
+		unscaled, ok := number.Decimal(t.Precision, t.Scale)
+		return ok && add(builder, unscaled)
 	case schema.Float:
 		number, err := strconv.ParseFloat(text, 32)
 		return err == nil && add(builder, float32(number))
-	case schema.Date, schema.Time, schema.Timestamp, schema.Timestamptz:
-		moment, ok := parseTime(text, t.Kind)
-		return ok && appendTime(builder, t, moment)
+	case schema.Time:
+		clock, ok := literal.ScanClock([]byte(text))
+		return ok && !clock.Finer && add(builder, arrow.Time64(clock.Micros))
+	case schema.Date, schema.Timestamp, schema.Timestamptz:
+		return appendMoment(builder, t, text)
 	case schema.Struct, schema.List, schema.Map:
 		return appendJSON(builder, t, []byte(text))
 	}
@@ -117,44 +120,16 @@ func appendText(builder array.Builder, t schema.Type, text string) bool {
 	return text != array.NullValueStr && builder.AppendValueFromString(text) == nil
 }
 
-func parseDecimal(text string, t schema.Type) (decimal128.Num, bool) {
-	number, ok := new(big.Rat).SetString(text)
-	if !ok {
-		return decimal128.Num{}, false
+func appendMoment(builder array.Builder, t schema.Type, text string) bool {
+	moment, ok := literal.Dates{}.Scan([]byte(text))
+	if !ok || moment.Finer || moment.Zoned && t.Kind != schema.Timestamptz {
+		return false
 	}
-	number.Mul(number, new(big.Rat).SetInt(decimal128.GetScaleMultiplier(t.Scale).BigInt()))
-	if !number.IsInt() || number.Num().BitLen() > 127 {
-		return decimal128.Num{}, false
+	if t.Kind == schema.Date {
+		return moment.Micros == 0 && add(builder, arrow.Date32(moment.Days))
 	}
-	unscaled := decimal128.FromBigInt(number.Num())
-	return unscaled, unscaled.FitsInPrecision(int32(t.Precision))
-}
-
-// isoTime allows any year, which time.Parse does not.
-var isoTime = regexp.MustCompile(`^([-+]?\d{4,})(-\d\d-\d\d)(?:[T ]([\d:.]+)(Z| UTC|[-+]\d\d:\d\d)?)?$`)
-
-func parseTime(text string, kind schema.Kind) (time.Time, bool) {
-	if kind == schema.Time {
-		text = "1970-01-01T" + text
-	}
-	match := isoTime.FindStringSubmatch(text)
-	if match == nil {
-		return time.Time{}, false
-	}
-	year, err := strconv.Atoi(match[1])
-	if err != nil || year < math.MinInt32 || year > math.MaxInt32 {
-		return time.Time{}, false
-	}
-	clock, zone := match[3], match[4]
-	if clock == "" {
-		clock = "00:00:00"
-	}
-	if zone == "" || zone == " UTC" {
-		zone = "Z"
-	}
-	const leapYear = 2000
-	moment, err := time.Parse(time.RFC3339Nano, strconv.Itoa(leapYear)+match[2]+"T"+clock+zone)
-	return moment.AddDate(year-leapYear, 0, 0), err == nil
+	instant, fits := moment.Instant()
+	return fits && add(builder, arrow.Timestamp(instant))
 }
 
 // appendJSON reads a value as render.JSON writes it.
