@@ -49,22 +49,22 @@ func (a *assembler) zeros(n int) []byte {
 }
 
 // build returns a node's array, which must have n cells.
-func (a *assembler) build(field *node, n int, leaves []leafType) (arrow.ArrayData, error) {
-	from := &a.buffers[field.leaf]
+func (a *assembler) build(field *Node, n int, leaves []leafType) (arrow.ArrayData, error) {
+	from := &a.buffers[field.Leaf]
 	valid, nulls, cells := a.validity(field, from)
 	if cells != n {
 		return nil, errLevels
 	}
-	if len(field.children) == 0 {
-		return a.leaf(leaves[field.leaf], from, valid, nulls, n)
+	if len(field.Children) == 0 {
+		return a.leaf(leaves[field.Leaf], from, valid, nulls, n)
 	}
 	buffers, inner := []*memory.Buffer{wrap(valid)}, n
-	if field.dataType.ID() != arrow.STRUCT {
+	if field.Type.ID() != arrow.STRUCT {
 		offsets := a.listOffsets(field, from, n)
 		buffers, inner = append(buffers, wrap(arrow.GetBytes(offsets))), int(offsets[n])
 	}
-	children := make([]arrow.ArrayData, len(field.children))
-	for i, child := range field.children {
+	children := make([]arrow.ArrayData, len(field.Children))
+	for i, child := range field.Children {
 		var err error
 		if children[i], err = a.build(child, inner, leaves); err != nil {
 			return nil, err
@@ -74,17 +74,17 @@ func (a *assembler) build(field *node, n int, leaves []leafType) (arrow.ArrayDat
 }
 
 // typeWith returns a nested node's type, given its children as they came out: see int96Array.
-func typeWith(field *node, children []arrow.ArrayData) arrow.DataType {
-	if slices.EqualFunc(field.children, children, func(n *node, data arrow.ArrayData) bool { return n.dataType == data.DataType() }) {
-		return field.dataType
+func typeWith(field *Node, children []arrow.ArrayData) arrow.DataType {
+	if slices.EqualFunc(field.Children, children, func(n *Node, data arrow.ArrayData) bool { return n.Type == data.DataType() }) {
+		return field.Type
 	}
-	switch first := children[0]; field.dataType.ID() {
+	switch first := children[0]; field.Type.ID() {
 	case arrow.LIST:
 		return arrow.ListOf(first.DataType())
 	case arrow.MAP:
 		return arrow.MapOf(first.Children()[0].DataType(), first.Children()[1].DataType())
 	}
-	fields := field.dataType.(*arrow.StructType).Fields()
+	fields := field.Type.(*arrow.StructType).Fields()
 	for i, child := range children {
 		fields[i].Type = child.DataType()
 	}
@@ -99,7 +99,7 @@ func wrap(bytes []byte) *memory.Buffer {
 }
 
 // validity counts a node's cells, and returns their bitmap if any is null.
-func (a *assembler) validity(field *node, from *buffer) (valid []byte, nulls, cells int) {
+func (a *assembler) validity(field *Node, from *buffer) (valid []byte, nulls, cells int) {
 	if len(from.reps) == 0 && from.values == from.levels {
 		return nil, 0, from.levels
 	}
@@ -118,8 +118,8 @@ func (a *assembler) validity(field *node, from *buffer) (valid []byte, nulls, ce
 	return valid, nulls, cells
 }
 
-func (a *assembler) listOffsets(list *node, from *buffer, n int) []int32 {
-	offsets, element := arrow.GetData[int32](a.zeros(4*(n+1))), list.children[0]
+func (a *assembler) listOffsets(list *Node, from *buffer, n int) []int32 {
+	offsets, element := arrow.GetData[int32](a.zeros(4*(n+1))), list.Children[0]
 	cell, elements := 0, int32(0)
 	for i, def := range from.defs {
 		if from.reps[i] <= list.rep && def >= list.present {

@@ -41,7 +41,7 @@ func (p *pass) next(ctx context.Context, room int64) (part, bool, error) {
 		if p.groups == p.file.reader.NumRowGroups() {
 			return part{}, false, nil
 		}
-		g, err := newGroup(ctx, p.file, p.groups)
+		g, err := newGroup(ctx, p.file.Reader, p.groups)
 		if err != nil {
 			return part{}, false, err
 		}
@@ -147,7 +147,7 @@ func (r *partReader) flush() error {
 		for i, column := range r.file.tree.columns {
 			data, err := r.held.build(column, r.heldRows, r.file.tree.leaves)
 			if err != nil {
-				return fmt.Errorf("row group %d, column %s: %w", r.group.number+1, errs.Quote(column.name), err)
+				return fmt.Errorf("row group %d, column %s: %w", r.group.number+1, errs.Quote(column.Name), err)
 			}
 			columns[i] = array.MakeFromData(data)
 		}

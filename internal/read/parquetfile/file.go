@@ -7,12 +7,9 @@ package parquetfile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/lakeqlgo/lakeql-go/internal/convert"
 	"github.com/lakeqlgo/lakeql-go/internal/read/format"
@@ -25,8 +22,7 @@ import (
 type parquetFile struct {
 	*records.Stored
 	options rows.Options
-	reader  *file.Reader
-	tree    tree
+	*Reader
 	fields  []arrow.Field
 	columns schema.Schema
 }
@@ -45,20 +41,11 @@ func Open(_ context.Context, name string, object storage.Object, options rows.Op
 }
 
 func (f *parquetFile) readFooter() (err error) {
-	settings := parquet.NewReaderProperties(recycler{})
-	settings.BufferedStreamEnabled = true
-	settings.MaxCompressedPageSize = settings.MaxUncompressedPageSize
-	if f.reader, err = file.NewParquetReader(f.Section(), file.WithReadProps(settings)); err != nil {
-		return err
-	}
-	if f.reader.MetaData().IsSetEncryptionAlgorithm() {
-		return errors.New("it is encrypted")
-	}
-	if f.tree, err = newTree(f.reader.MetaData().Schema); err != nil {
+	if f.Reader, err = NewReader(f.Section()); err != nil {
 		return err
 	}
 	for _, column := range f.tree.columns {
-		f.fields = append(f.fields, arrow.Field{Name: column.name, Type: column.dataType, Nullable: true})
+		f.fields = append(f.fields, arrow.Field{Name: column.Name, Type: column.Type, Nullable: true})
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 // group is a row group. One that is too large for a chunk is read in parts, by decoders that take
 // turns at its cursors.
 type group struct {
-	file   *parquetFile
+	file   *Reader
 	number int
 	reader *file.RowGroupReader
 	// rowBytes is about how many bytes a row takes once it is decoded.
@@ -29,7 +29,7 @@ type group struct {
 }
 
 // newGroup reads a row group's metadata, and the header of each column's first page.
-func newGroup(ctx context.Context, f *parquetFile, number int) (*group, error) {
+func newGroup(ctx context.Context, f *Reader, number int) (*group, error) {
 	g := &group{file: f, number: number, reader: f.reader.RowGroup(number), checked: make([]*io.SectionReader, len(f.tree.leaves))}
 	if g.reader.NumRows() < 0 || g.reader.NumColumns() != len(f.tree.leaves) {
 		return nil, fmt.Errorf("row group %d does not match the schema", number+1)
@@ -60,12 +60,12 @@ func (g *group) survey(ctx context.Context, leaf int) (float64, error) {
 	if dictionary := column.DictionaryPageOffset(); dictionary > 0 && dictionary < start {
 		start = dictionary
 	}
-	first, err := newPageScanner(io.NewSectionReader(g.file, start, column.TotalCompressedSize())).header(ctx)
+	first, err := newPageScanner(io.NewSectionReader(g.file.content, start, column.TotalCompressedSize())).header(ctx)
 	if err != nil {
 		return 0, err
 	}
 	if first.hasChecksum {
-		g.checked[leaf] = io.NewSectionReader(g.file, start, column.TotalCompressedSize())
+		g.checked[leaf] = io.NewSectionReader(g.file.content, start, column.TotalCompressedSize())
 	}
 	values := float64(column.NumValues())
 	switch width := g.file.tree.leaves[leaf].width; {

@@ -23,18 +23,20 @@ func (l levels) element() levels {
 	return levels{rep: l.rep + 1, present: l.defined + 1, defined: l.defined + 1}
 }
 
-// node is a field as Arrow sees it: a leaf, a struct, or a list or map with one child.
-type node struct {
+// Node is a field as Arrow sees it: a leaf, a struct, or a list or map with one child.
+type Node struct {
 	levels
-	name     string
-	dataType arrow.DataType
-	children []*node
-	// leaf is the number of the first leaf column at or below the node.
-	leaf int
+	Name string
+	// ID is the field id, or negative if the file has none.
+	ID       int
+	Type     arrow.DataType
+	Children []*Node
+	// Leaf is the number of the first leaf column at or below the node.
+	Leaf int
 }
 
 type tree struct {
-	columns []*node
+	columns []*Node
 	leaves  []leafType
 	source  *pq.Schema
 }
@@ -53,7 +55,7 @@ func newTree(source *pq.Schema) (tree, error) {
 }
 
 // field reads a field together with its repetition. One that is repeated is a list of its values.
-func (t *tree) field(source pq.Node, at levels, depth int) (*node, error) {
+func (t *tree) field(source pq.Node, at levels, depth int) (*Node, error) {
 	switch source.RepetitionType() {
 	case parquet.Repetitions.Repeated:
 		element, err := t.value(source, at.element(), depth+1)
@@ -64,7 +66,7 @@ func (t *tree) field(source pq.Node, at levels, depth int) (*node, error) {
 	return t.value(source, at, depth)
 }
 
-func (t *tree) value(source pq.Node, at levels, depth int) (*node, error) {
+func (t *tree) value(source pq.Node, at levels, depth int) (*Node, error) {
 	group, isGroup := source.(*pq.GroupNode)
 	switch {
 	case depth > rows.MaxDepth:
@@ -72,7 +74,7 @@ func (t *tree) value(source pq.Node, at levels, depth int) (*node, error) {
 	case !isGroup:
 		leaf, err := leafTypeOf(t.source.Column(len(t.leaves)))
 		t.leaves = append(t.leaves, leaf)
-		return &node{levels: at, name: source.Name(), dataType: leaf.dataType, leaf: len(t.leaves) - 1}, err
+		return &Node{levels: at, Name: source.Name(), ID: int(source.FieldID()), Type: leaf.dataType, Leaf: len(t.leaves) - 1}, err
 	case group.NumFields() == 0:
 		return nil, fmt.Errorf("its group %s has no fields", errs.Quote(group.Name()))
 	case group.NumFields() == 1 && group.Field(0).RepetitionType() == parquet.Repetitions.Repeated:
@@ -84,28 +86,28 @@ func (t *tree) value(source pq.Node, at levels, depth int) (*node, error) {
 	return t.record(group, at, depth)
 }
 
-func (t *tree) record(group *pq.GroupNode, at levels, depth int) (*node, error) {
-	n := &node{levels: at, name: group.Name(), leaf: len(t.leaves)}
+func (t *tree) record(group *pq.GroupNode, at levels, depth int) (*Node, error) {
+	n := &Node{levels: at, Name: group.Name(), ID: int(group.FieldID()), Leaf: len(t.leaves)}
 	for i := range group.NumFields() {
 		child, err := t.field(group.Field(i), at, depth+1)
 		if err != nil {
 			return nil, err
 		}
-		n.children = append(n.children, child)
+		n.Children = append(n.Children, child)
 	}
-	fields := make([]arrow.Field, len(n.children))
-	for i, child := range n.children {
-		fields[i] = arrow.Field{Name: child.name, Type: child.dataType, Nullable: true}
+	fields := make([]arrow.Field, len(n.Children))
+	for i, child := range n.Children {
+		fields[i] = arrow.Field{Name: child.Name, Type: child.Type, Nullable: true}
 	}
-	n.dataType = arrow.StructOf(fields...)
+	n.Type = arrow.StructOf(fields...)
 	return n, nil
 }
 
 // collection reads a list or a map, by the format's rules for the layouts of older writers.
-func (t *tree) collection(group *pq.GroupNode, at levels, depth int) (*node, error) {
+func (t *tree) collection(group *pq.GroupNode, at levels, depth int) (*Node, error) {
 	_, isMap := group.LogicalType().(pq.MapLogicalType)
 	repeated, isGroup := group.Field(0).(*pq.GroupNode)
-	var element *node
+	var element *Node
 	var err error
 	switch {
 	case isMap && isGroup && repeated.NumFields() == 2:
@@ -113,7 +115,7 @@ func (t *tree) collection(group *pq.GroupNode, at levels, depth int) (*node, err
 			return nil, err
 		}
 		n := listOf(group, at, element)
-		n.dataType = arrow.MapOf(element.children[0].dataType, element.children[1].dataType)
+		n.Type = arrow.MapOf(element.Children[0].Type, element.Children[1].Type)
 		return n, nil
 	case isGroup && repeated.NumFields() == 1 && repeated.Field(0).RepetitionType() != parquet.Repetitions.Repeated &&
 		repeated.Name() != "array" && repeated.Name() != group.Name()+"_tuple":
@@ -125,9 +127,9 @@ func (t *tree) collection(group *pq.GroupNode, at levels, depth int) (*node, err
 }
 
 // listOf returns a list's node, or nil if its element could not be read.
-func listOf(source pq.Node, at levels, element *node) *node {
-	if element == nil || element.dataType == nil {
+func listOf(source pq.Node, at levels, element *Node) *Node {
+	if element == nil || element.Type == nil {
 		return nil
 	}
-	return &node{levels: at, name: source.Name(), dataType: arrow.ListOf(element.dataType), children: []*node{element}, leaf: element.leaf}
+	return &Node{levels: at, Name: source.Name(), ID: int(source.FieldID()), Type: arrow.ListOf(element.Type), Children: []*Node{element}, Leaf: element.Leaf}
 }

@@ -5,17 +5,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	ice "github.com/apache/iceberg-go"
 
 	"github.com/lakeqlgo/lakeql-go/internal/convert"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/read/parquetfile"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -31,8 +31,7 @@ const (
 type dataFile struct {
 	path    string
 	object  io.Closer // nil if the file is in memory
-	parquet *file.Reader
-	arrow   *pqarrow.FileReader
+	parquet *parquetfile.Reader
 	layout  *arrow.Schema
 	columns []projection
 	leaves  map[int]bool
@@ -50,16 +49,14 @@ func (r *Reader) open(ctx context.Context, entry ice.DataFile, columns schema.Sc
 		if err != nil {
 			return err
 		}
-		settings := parquet.NewReaderProperties(memory.DefaultAllocator)
-		if err := f.readFooter(content, settings, entry.Count()); err != nil {
+		if err := f.readFooter(content, entry.Count()); err != nil {
 			return err
 		}
 		p := projector{file: f, constants: r.constants(entry)}
-		if f.columns, err = p.fields(columns, f.arrow.Manifest.Fields, r.Mapping); err != nil {
+		if f.columns, err = p.fields(columns, f.parquet.Nodes(), r.Mapping); err != nil {
 			return err
 		}
-		settings.BufferedStreamEnabled = true
-		settings.BufferSize = min(max(r.Memory/int64(4*max(r.Workers, 1)*max(len(f.leaves), 1)), 16<<10), 4<<20)
+		f.parquet.Settings.BufferSize = min(max(r.Memory/int64(4*max(r.Workers, 1)*max(len(f.leaves), 1)), 16<<10), 4<<20)
 		return nil
 	})
 	if err != nil {
@@ -87,21 +84,18 @@ func (r *Reader) fetch(ctx context.Context, entry ice.DataFile, f *dataFile) (pa
 	return bytes.NewReader(content), err
 }
 
-func (f *dataFile) readFooter(content parquet.ReaderAtSeeker, settings *parquet.ReaderProperties, rowCount int64) (err error) {
-	if f.parquet, err = file.NewParquetReader(content, file.WithReadProps(settings)); err != nil {
+func (f *dataFile) readFooter(content parquet.ReaderAtSeeker, rowCount int64) (err error) {
+	if f.parquet, err = parquetfile.NewReader(content); err != nil {
 		return err
 	}
-	// The table says what the columns are, whatever Arrow types the writer noted for itself.
-	f.parquet.MetaData().FileMetaData.KeyValueMetadata = nil
 	var start int64
-	for _, group := range f.parquet.MetaData().RowGroups {
+	for _, group := range f.parquet.Footer().RowGroups {
 		f.starts, start = append(f.starts, uint64(start)), start+group.NumRows
 	}
 	if start != rowCount {
 		return fmt.Errorf("it has %d rows, and the table's metadata says %d", start, rowCount)
 	}
-	f.arrow, err = pqarrow.NewFileReader(f.parquet, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
-	return err
+	return nil
 }
 
 func (f *dataFile) close() {
@@ -135,16 +129,16 @@ func (f *dataFile) read(ctx context.Context, emit func(arrow.RecordBatch, uint64
 
 // readGroup is read for one row group. Several may be read at once.
 func (f *dataFile) readGroup(ctx context.Context, group int, emit func(arrow.RecordBatch, uint64) error) error {
-	total := f.parquet.MetaData().RowGroups[group].NumRows
-	var cursors []*pqarrow.ColumnReader
-	defer func() {
-		for _, cursor := range cursors {
-			if cursor != nil {
-				cursor.Release()
-			}
-		}
-	}()
-	if err := f.guard(func() (err error) { cursors, err = f.cursors(ctx, group); return err }); err != nil {
+	total := f.parquet.Footer().RowGroups[group].NumRows
+	if total == 0 {
+		return nil
+	}
+	var stored *parquetfile.Rows
+	err := f.guard(func() (err error) {
+		stored, err = f.parquet.Rows(group, slices.Sorted(maps.Keys(f.leaves)))
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	for done, step := int64(0), int64(leastRows); done < total; {
@@ -153,7 +147,7 @@ func (f *dataFile) readGroup(ctx context.Context, group int, emit func(arrow.Rec
 		}
 		var record arrow.RecordBatch
 		n := min(step, total-done)
-		if err := f.guard(func() (err error) { record, err = f.next(cursors, int(n)); return err }); err != nil {
+		if err := f.guard(func() (err error) { record, err = f.next(stored, int(n)); return err }); err != nil {
 			return err
 		}
 		var size int64
@@ -165,50 +159,26 @@ func (f *dataFile) readGroup(ctx context.Context, group int, emit func(arrow.Rec
 		}
 		done, step = done+n, max(min(4*step, mostRows, n*convert.BatchBytes/max(size, 1)), 1)
 	}
-	return nil
+	return f.guard(stored.Close)
 }
 
-func (f *dataFile) cursors(ctx context.Context, group int) ([]*pqarrow.ColumnReader, error) {
-	cursors := make([]*pqarrow.ColumnReader, len(f.columns))
-	for i, column := range f.columns {
-		if column.source < 0 {
-			continue
-		}
-		var err error
-		if cursors[i], err = f.arrow.GetFieldReader(ctx, column.source, f.leaves, []int{group}); err != nil {
-			return cursors, err
-		}
+func (f *dataFile) next(stored *parquetfile.Rows, n int) (arrow.RecordBatch, error) {
+	if err := stored.Next(n); err != nil {
+		return nil, err
 	}
-	return cursors, nil
-}
-
-func (f *dataFile) next(cursors []*pqarrow.ColumnReader, n int) (arrow.RecordBatch, error) {
-	columns := make([]arrow.Array, len(f.columns))
+	// Two columns of a key may be parts of one struct.
+	columns, built := make([]arrow.Array, len(f.columns)), map[int]arrow.Array{}
 	for i, column := range f.columns {
-		var stored arrow.Array
 		var err error
-		if cursors[i] != nil {
-			stored, err = nextValues(cursors[i], n)
+		if column.source >= 0 && built[column.source] == nil {
+			built[column.source], err = stored.Column(f.parquet.Nodes()[column.source], n)
 		}
 		if err == nil {
-			columns[i], err = column.apply(stored, n)
+			columns[i], err = column.apply(built[column.source], n)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", errs.Quote(column.field.Name), err)
 		}
 	}
 	return array.NewRecordBatch(f.layout, columns, int64(n)), nil
-}
-
-func nextValues(cursor *pqarrow.ColumnReader, n int) (arrow.Array, error) {
-	values, err := cursor.NextBatch(int64(n))
-	switch {
-	case err != nil:
-		return nil, err
-	case values.Len() != n:
-		return nil, fmt.Errorf("it has %d values where %d are due", values.Len(), n)
-	case len(values.Chunks()) == 1:
-		return values.Chunk(0), nil
-	}
-	return array.Concatenate(values.Chunks(), memory.DefaultAllocator)
 }

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	ice "github.com/apache/iceberg-go"
 
 	"github.com/lakeqlgo/lakeql-go/internal/convert"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/read/parquetfile"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -39,15 +39,14 @@ type projector struct {
 	constants map[int]any
 }
 
-func (p projector) fields(wanted schema.Schema, stored []pqarrow.SchemaField, mapping []ice.MappedField) ([]projection, error) {
+func (p projector) fields(wanted schema.Schema, stored []*parquetfile.Node, mapping []ice.MappedField) ([]projection, error) {
 	places, mapped := map[int]int{}, make([]ice.MappedField, len(stored))
 	for i, s := range stored {
-		if at := slices.IndexFunc(mapping, func(m ice.MappedField) bool { return slices.Contains(m.Names, s.Field.Name) }); at >= 0 {
+		if at := slices.IndexFunc(mapping, func(m ice.MappedField) bool { return slices.Contains(m.Names, s.Name) }); at >= 0 {
 			mapped[i] = mapping[at]
 		}
-		text, _ := s.Field.Metadata.GetValue("PARQUET:field_id")
-		if id, err := strconv.Atoi(text); err == nil && id >= 0 {
-			places[id] = i
+		if s.ID >= 0 {
+			places[s.ID] = i
 		} else if mapped[i].FieldID != nil {
 			places[*mapped[i].FieldID] = i
 		}
@@ -70,10 +69,10 @@ func (p projector) fields(wanted schema.Schema, stored []pqarrow.SchemaField, ma
 	return projections, nil
 }
 
-func (p projector) field(wanted schema.Field, source int, stored pqarrow.SchemaField, mapping []ice.MappedField) (projection, error) {
-	out := projection{field: wanted, dataType: wanted.Type.Arrow(), source: source, leaf: stored.ColIndex}
-	if (wanted.Type.Nested() || len(stored.Children) > 0) && stored.Field.Type.ID() != out.dataType.ID() {
-		return out, fmt.Errorf("the file has %s, and the table %s", stored.Field.Type, wanted.Type)
+func (p projector) field(wanted schema.Field, source int, stored *parquetfile.Node, mapping []ice.MappedField) (projection, error) {
+	out := projection{field: wanted, dataType: wanted.Type.Arrow(), source: source, leaf: stored.Leaf}
+	if (wanted.Type.Nested() || len(stored.Children) > 0) && stored.Type.ID() != out.dataType.ID() {
+		return out, fmt.Errorf("the file has %s, and the table %s", stored.Type, wanted.Type)
 	}
 	err := p.use(stored)
 	if err != nil || !wanted.Type.Nested() {
@@ -102,7 +101,7 @@ func (p projector) field(wanted schema.Field, source int, stored pqarrow.SchemaF
 }
 
 // use notes every leaf of a field, so that its arrays have the shape that the file gives it.
-func (p projector) use(stored pqarrow.SchemaField) error {
+func (p projector) use(stored *parquetfile.Node) error {
 	for _, child := range stored.Children {
 		if err := p.use(child); err != nil {
 			return err
@@ -111,11 +110,10 @@ func (p projector) use(stored pqarrow.SchemaField) error {
 	if len(stored.Children) > 0 {
 		return nil
 	}
-	// arrow-go wraps such times outside the years 1678 to 2261, and a rewrite would keep the damage.
-	if p.file.parquet.MetaData().Schema.Column(stored.ColIndex).PhysicalType() == parquet.Types.Int96 {
+	if p.file.parquet.Footer().Schema.Column(stored.Leaf).PhysicalType() == parquet.Types.Int96 {
 		return errs.Unsupported("its times are stored as INT96, which is not part of Iceberg's format")
 	}
-	p.file.leaves[stored.ColIndex] = true
+	p.file.leaves[stored.Leaf] = true
 	return nil
 }
 
@@ -169,8 +167,19 @@ func (p projection) promote(stored arrow.Array) (arrow.Array, error) {
 	if arrow.TypeEqual(stored.DataType(), p.dataType) {
 		return stored, nil
 	}
-	if floats, ok := stored.(*array.Float32); ok && p.field.Type.Kind == schema.Double {
-		return widen(floats), nil
+	switch values := stored.(type) {
+	case *array.Float32:
+		if p.field.Type.Kind == schema.Double { // the bits are kept, as by every reader of a promoted column
+			return widen(stored, values.Float32Values(), p.dataType, func(v float32) float64 { return float64(v) }), nil
+		}
+	case *array.Decimal32:
+		if p.holds(stored) {
+			return widen(stored, values.Values(), p.dataType, wideDecimal), nil
+		}
+	case *array.Decimal64:
+		if p.holds(stored) {
+			return widen(stored, values.Values(), p.dataType, wideDecimal), nil
+		}
 	}
 	var misfit error
 	values, err := convert.Column(stored, p.field.Type, convert.Options{Name: p.field.Name, Declared: true}, func(bad rows.Bad) {
@@ -179,16 +188,20 @@ func (p projection) promote(stored arrow.Array) (arrow.Array, error) {
 	return values, cmp.Or(err, misfit)
 }
 
-// widen keeps the bits of each float, as every reader of a promoted column does.
-func widen(floats *array.Float32) arrow.Array {
-	doubles := array.NewFloat64Builder(memory.DefaultAllocator)
-	doubles.Reserve(floats.Len())
-	for row, value := range floats.Float32Values() {
-		if floats.IsNull(row) {
-			doubles.AppendNull()
-		} else {
-			doubles.Append(float64(value))
-		}
+// holds reports whether the field takes the digits of stored decimals as they are.
+func (p projection) holds(decimals arrow.Array) bool {
+	from, to := decimals.DataType().(arrow.DecimalType), p.field.Type
+	return to.Kind == schema.Decimal && int(from.GetScale()) == to.Scale && int(from.GetPrecision()) <= to.Precision
+}
+
+func wideDecimal[T ~int32 | ~int64](v T) decimal128.Num { return decimal128.FromI64(int64(v)) }
+
+// widen returns stored, which has no offset, with values of a wider type.
+func widen[From any, To float64 | decimal128.Num](stored arrow.Array, values []From, to arrow.DataType, wider func(From) To) arrow.Array {
+	wide := make([]To, len(values))
+	for i, value := range values {
+		wide[i] = wider(value)
 	}
-	return doubles.NewArray()
+	buffers := []*memory.Buffer{stored.Data().Buffers()[0], memory.NewBufferBytes(arrow.GetBytes(wide))}
+	return array.MakeFromData(array.NewData(to, len(wide), buffers, nil, stored.NullN(), 0))
 }

@@ -125,9 +125,9 @@ func (r *Reader) search(ctx context.Context, files []manifest.File, columns sche
 
 // bounds returns a row group's statistics, for the columns whose form there is Iceberg's too.
 func (f *dataFile) bounds(group int) []keys.Bounds {
-	bounds, meta := make([]keys.Bounds, len(f.columns)), f.parquet.MetaData()
+	bounds, meta := make([]keys.Bounds, len(f.columns)), f.parquet.Footer()
 	for i, column := range f.columns {
-		if column.source < 0 || !arrow.TypeEqual(f.arrow.Manifest.Fields[column.source].Field.Type, column.dataType) || column.field.Type.Nested() {
+		if column.source < 0 || !arrow.TypeEqual(f.parquet.Nodes()[column.source].Type, column.dataType) || column.field.Type.Nested() {
 			continue
 		}
 		if column.field.Type.Kind == schema.Decimal && meta.Schema.Column(column.leaf).PhysicalType() != parquet.Types.FixedLenByteArray {
