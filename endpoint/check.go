@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakeqlgo/lakeql-go/internal/engine"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -119,7 +119,7 @@ func (c *checker) mutation(n node, fields []Field) *Mutation {
 		return nil
 	}
 	m := &Mutation{
-		LoadStrategy:       oneOf(n.get("loadStrategy"), load.Strategies()...),
+		LoadStrategy:       oneOf(n.get("loadStrategy"), engine.Strategies()...),
 		BasePath:           n.get("basePath").text(),
 		PartitioningFormat: oneOf(n.get("partitioningFormat"), "year", "year/month", defaultFormat),
 	}

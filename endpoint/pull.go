@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakeqlgo/lakeql-go/internal/engine"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -27,11 +28,12 @@ func Pull(ctx context.Context, source Source, table string) (e *Endpoint, notice
 	if err != nil {
 		return nil, nil, err
 	}
+	history, latest := engine.PairOf(name)
 	info, err := source.Describe(ctx, table)
 	// An endpoint for T_latest alone would append to it and bypass the history. T_all has the partitioning.
-	pair := err == nil && strings.EqualFold(info.Name, name.As(load.Latest).Table)
+	pair := err == nil && strings.EqualFold(info.Name, latest.Table)
 	if pair {
-		info, err = source.Describe(ctx, name.As(load.All).String())
+		info, err = source.Describe(ctx, history.String())
 		info.Name = name.Table
 	}
 	if err != nil {

@@ -2,7 +2,8 @@ package schema
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/fold"
 )
 
 // Field is a column, or a part of a nested one.
@@ -18,9 +19,7 @@ type Field struct {
 type Schema []Field
 
 // SameName reports whether two names mean one column: case and surrounding spaces do not count.
-func SameName(a, b string) bool {
-	return a == b || strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
-}
+func SameName(a, b string) bool { return fold.Same(a, b) }
 
 // Index returns the position of the field with that name by [SameName], or -1.
 func (s Schema) Index(name string) int {

@@ -14,9 +14,9 @@ import (
 	"github.com/microsoft/go-mssqldb/msdsn"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 const (
@@ -32,15 +32,14 @@ var limits = []string{
 	"this adapter has not yet been run against a live warehouse",
 }
 
-type commands = source.Transactional
-
 // Warehouse is a Fabric warehouse, or the read-only SQL endpoint of a lakehouse. It is safe for
 // concurrent use.
-//
-// Its methods are Load, Position, Scan, Query, Describe, History, Schemas, Tables, Views, Alter, Drop,
-// Maintain, DedupeView, Capabilities, Doctor and Close, with the signatures of those of
-// [github.com/lakeqlgo/lakeql-go/adapters/trino.Source]. Scan promises no order.
-type Warehouse struct{ commands }
+// Its methods are those of [source.Source].
+type Warehouse struct{ *source.Source }
+
+func open(settings txload.Settings) *Warehouse {
+	return &Warehouse{source.New(txload.New(settings))}
+}
 
 // Open returns the warehouse of config. It signs in and connects when it is first used.
 func Open(_ context.Context, config Config) (*Warehouse, error) {
@@ -56,7 +55,7 @@ func Open(_ context.Context, config Config) (*Warehouse, error) {
 	if err != nil {
 		return nil, errs.Public(err)
 	}
-	return &Warehouse{txload.New(settings)}, nil
+	return open(settings), nil
 }
 
 var hostName = regexp.MustCompile(`^[\w.-]+$`)

@@ -8,14 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/internal/conformance"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-)
-
-var (
-	_ source.Source = (*Warehouse)(nil)
-	_ source.SQL    = (*Warehouse)(nil)
 )
 
 func TestLiveWarehouse(t *testing.T) {

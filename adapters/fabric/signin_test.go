@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -28,7 +27,7 @@ func (e *entra) open(t *testing.T, config Config) *Warehouse {
 	require.NoError(t, err)
 	settings, err := config.settings(address, tokens)
 	require.NoError(t, err)
-	w := &Warehouse{txload.New(settings)}
+	w := open(settings)
 	t.Cleanup(func() { require.NoError(t, w.Close()) })
 	return w
 }

@@ -51,7 +51,7 @@ func newStandIn(tables ...string) *standIn {
 }
 
 func (s *standIn) warehouse() *Warehouse {
-	return &Warehouse{txload.New(txload.Settings{DB: s, Dialect: s, Kind: "fabric", Location: "the stand-in", Schema: "dbo"})}
+	return open(txload.Settings{DB: s, Dialect: s, Kind: "fabric", Location: "the stand-in", Schema: "dbo"})
 }
 
 func (s *standIn) load(t *testing.T, request lakeql.Load, lines ...string) (lakeql.Result, error) {

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,92 +11,44 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Alter renames columns and changes their types, in one commit for each table. Where Iceberg cannot
-// promote a type it rewrites the files, and fails if that would change a value or the table is
-// partitioned by the column.
-func (l *Lake) Alter(ctx context.Context, table string, alter lakeql.Alter) (lakeql.Report, error) {
-	report, err := l.alter(ctx, table, alter)
-	return report, l.public(err)
+// Alter is one commit. Where Iceberg cannot promote a type it rewrites the files, which it refuses if the
+// table is partitioned by the column.
+func (t *table) Alter(_ context.Context, request load.Alteration) (load.Update, error) {
+	a := &alteration{drafts: drafts{store: t.lake.store}, reader: t.lake.newReader(0, request.Memory/2), request: request}
+	if err := errors.Join(t.writable(), a.design(t)); err != nil {
+		return nil, err
+	}
+	u := t.newUpdate(a.propose)
+	u.drafts, u.plan = &a.drafts, a.plan
+	return u, nil
 }
 
-func (l *Lake) alter(ctx context.Context, name string, request lakeql.Alter) (report lakeql.Report, err error) {
-	tables, err := l.lookup(ctx, name)
-	if err != nil {
-		return report, err
+func (a *alteration) plan(ctx context.Context, base *table) (effect load.Effect, err error) {
+	if !slices.Contains(a.retyped, true) {
+		return effect, nil
 	}
-	for _, t := range tables {
-		report.Tables = append(report.Tables, t.name.String())
+	tasks, _, err := base.tasks(ctx, a.reader)
+	if len(tasks) > 0 {
+		effect.Steps = []string{fmt.Sprintf("rewrite the data files of %s (%d)", base.name, len(tasks))}
 	}
-	alterations, err := l.alterations(tables, request)
-	if err != nil {
-		return report, err
-	}
-	defer func() {
-		for _, a := range alterations {
-			l.tidy(ctx, a.unused(nil))
-		}
-	}()
-	// Both tables of a pair are rewritten before either commits, so a value that does not fit changes neither.
-	for _, a := range alterations {
-		if _, err := readLatest(ctx, a.table, func(t *table) (*edit, error) { return a.propose(ctx, t) }); err != nil {
-			return report, err
-		}
-		if report.Steps = append(report.Steps, a.steps...); len(a.runs) > 0 {
-			report.Steps = append(report.Steps, fmt.Sprintf("rewrite the data files of %s (%d)", a.table.name, len(a.runs)))
-		}
-	}
-	if request.DryRun {
-		return report, nil
-	}
-	for i, a := range alterations {
-		if err := l.commitDrafts(ctx, a.table, &a.drafts, a.propose); err != nil {
-			if i > 0 {
-				err = load.HalfDone(fmt.Sprintf("%s is altered, and %s may not be", tables[0].name, a.table.name), err)
-			}
-			return report, err
-		}
-	}
-	return report, nil
-}
-
-// alterations checks the request, and returns one for each table that it changes.
-func (l *Lake) alterations(tables []*table, request lakeql.Alter) ([]*alteration, error) {
-	var due []*alteration
-	for _, t := range slices.Backward(tables) {
-		// An earlier attempt may have got as far as T_all, whose old names are then gone.
-		if len(due) > 0 && !sameColumns(t.state.Schema, due[0].before) && sameColumns(t.state.Schema, due[0].after) {
-			continue
-		}
-		a := &alteration{drafts: drafts{store: l.store}, reader: l.newReader(0, request.Memory/2), table: t, request: request}
-		if err := errors.Join(t.writable(), a.design(t)); err != nil {
-			return nil, err
-		}
-		if len(a.steps) > 0 {
-			due = slices.Insert(due, 0, a)
-		}
-	}
-	return due, nil
-}
-
-func sameColumns(a, b schema.Schema) bool {
-	return slices.EqualFunc(a, b, func(a, b schema.Field) bool { return a.Name == b.Name && a.Type.String() == b.Type.String() })
+	return effect, cmp.Or(err, base.rewritable(a.columns()))
 }
 
 // alteration is an alter of one table.
 type alteration struct {
 	drafts
 	reader  *tableread.Reader
-	table   *table
-	request lakeql.Alter
+	request load.Alteration
 
 	// The rest holds for the table while it has this schema, spec and highest field id.
 	designedFor   [3]int
 	before, after schema.Schema
-	steps         []string
+	// from is the columns with their new names and their old types.
+	from  schema.Schema
+	steps []string
 	// retyped marks the columns that Iceberg cannot promote.
 	retyped []bool
 	runs    []*run
@@ -109,18 +62,21 @@ func shapeOf(t *table) [3]int {
 // specification asks, so that earlier snapshots still read as they did.
 func (a *alteration) design(base *table) (err error) {
 	a.designedFor, a.before, a.runs = shapeOf(base), base.state.Schema, nil
-	if a.after, a.steps, err = load.Altered(base.state, a.request); err != nil {
+	after, steps, err := a.request.Apply(base.state)
+	if err != nil {
+		return err
+	}
+	a.after, a.steps = after.Schema, steps
+	a.from, err = a.request.Relabelled(base.state)
+	if err != nil {
 		return err
 	}
 	a.retyped = make([]bool, len(a.after))
 	for i, column := range a.after {
 		a.retyped[i] = !icetype.Holds(a.after[i:i+1], a.before[i:i+1])
-		if lost := lostField(renamed(a.before[i], column), column); lost != "" {
-			return errs.Config("the new type of column %s has no field %s, whose values would be lost", errs.Quote(column.Name), errs.Quote(lost))
-		}
 		if a.retyped[i] && base.partitionsBy(a.before[i]) {
 			return errs.Hint(errs.Unsupported("column %s of %s cannot become a %s, as the table is or was partitioned by it", errs.Quote(a.before[i].Name), base.name, column.Type),
-				"Load the rows of `lakeql scan --output jsonl` into a new table, with --type and --partition-by.")
+				"Load the table's rows into a new table that has the type and the partitioning.")
 		}
 	}
 	_, _, err = base.reshape(a.columns(), nil)
@@ -160,10 +116,11 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 			return nil, err
 		}
 	}
-	change := &edit{
-		operation: "alter", columns: a.columns(),
-		remember: func(memory *load.Memory) { *memory = a.remembered(*memory, base.state) },
+	after, _, err := a.request.Apply(base.state)
+	if err != nil {
+		return nil, err
 	}
+	change := &edit{operation: "alter", columns: a.columns(), remember: func(memory *load.Memory) { *memory = after.Memory }}
 	if !slices.Contains(a.retyped, true) {
 		return change, nil
 	}
@@ -177,12 +134,4 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	change.replace(a.runs)
 	change.remove = append(change.remove, now.deletes...)
 	return change, nil
-}
-
-func (a *alteration) remembered(memory load.Memory, state load.State) load.Memory {
-	// A table that goes by the default name must not lose its load times to a rename.
-	if name := state.LoadedAtColumn(); name != "" {
-		memory.LoadedAtColumn = name
-	}
-	return memory.Renamed(a.before, a.after)
 }

@@ -54,10 +54,11 @@ func (r *rig) exercise() {
 	schemas, err := r.lake.Schemas(r.Context())
 	require.NoError(r, err)
 	require.Contains(r, schemas, schema)
-	for _, want := range [][]string{{schema + ".t"}, nil} {
+	for _, want := range [][]string{{schema + ".t"}, {}} {
 		tables, err := r.lake.Tables(r.Context(), schema)
 		require.NoError(r, err)
-		if require.Equal(r, want, tables); want != nil {
+		require.Equal(r, want, tables)
+		if len(want) > 0 {
 			r.drop()
 		}
 	}
@@ -277,7 +278,7 @@ func TestNoSecretReachesATableOrADoctorsReport(t *testing.T) {
 	found, err := r.handle().survey(t.Context())
 	require.NoError(t, err)
 	for _, file := range found.files {
-		data, err := object.Read(t.Context(), r.lake.store, file.Location)
+		data, err := object.Read(t.Context(), r.lake.warehouse().store, file.Location)
 		require.NoError(t, err)
 		seen += string(data)
 	}

@@ -9,9 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
-	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
@@ -22,12 +19,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-const (
-	// commitPatience is how long a commit goes on losing races before it gives up.
-	commitPatience = 5 * time.Minute
-	// tidyPatience bounds the removal of files that nothing needs. What it leaves, maintain removes.
-	tidyPatience = time.Minute
-)
+// tidyPatience bounds the removal of files that nothing needs. What it leaves, maintain removes.
+const tidyPatience = time.Minute
 
 // edit is one commit's change to a table.
 type edit struct {
@@ -38,12 +31,16 @@ type edit struct {
 	// rewrite means that the rows stay as they are.
 	rewrite     bool
 	rowsDeleted int64
+	// effect is what else the engine is told.
+	effect load.Effect
 	// columns and partitioning are the table's new ones, or nil. Fields without an id get one.
 	columns      schema.Schema
 	partitioning *partition.Spec
 
 	receipts []load.Receipt
 	remember func(*load.Memory)
+	// sequence raises that of the memory.
+	sequence int64
 	// forget names damaged files of the journal.
 	forget []string
 	// set and unset change table properties.
@@ -57,88 +54,136 @@ type edit struct {
 	expiry *expiry
 }
 
-// committer is one commit, over all its attempts.
+// committer is the load.Committer of one commit, over all its attempts.
 type committer struct {
-	lake *Lake
+	lake    *warehouse
+	planned *table
+	// propose returns the change to a version of the table, or nil if there is none to make.
+	propose func(ctx context.Context, base *table) (*edit, error)
 	// id is also that of the snapshot, if there is one.
 	id        int64
 	manifests manifest.Builder
 	// spare are manifests that lost attempts wrote, and later ones may use.
 	spare []string
+	// landed is the edit that is part of the table, or may be. The files of any other never will be.
+	landed *edit
+	// certain means that the last attempt has surely committed, or had nothing to.
+	certain bool
 }
 
-// commit changes a table in one step, and returns it as it then is. It calls prepare with the table's
-// present version, and again after each lost race; a nil edit ends it with nothing done.
-//
-// After lakeql.ErrOutcomeUnknown the edit's files may belong to the table. After any other error they
-// do not, and never will.
-func (l *Lake) commit(ctx context.Context, t *table, prepare func(ctx context.Context, base *table) (*edit, error)) (*table, error) {
-	turn, _ := l.turns.LoadOrStore(t.name, make(chan struct{}, 1))
+func newCommitter(t *table, propose func(ctx context.Context, base *table) (*edit, error)) *committer {
+	c := &committer{lake: t.lake, planned: t, propose: propose, id: 1 + rand.Int64N(1<<63-1)}
+	c.manifests = manifest.Builder{Reader: t.manifests, Snapshot: c.id}
+	return c
+}
+
+func (c *committer) close(ctx context.Context) {
+	c.lake.tidy(ctx, c.spare)
+	c.spare = nil
+}
+
+// Begin waits for this process's other commits to the table, and reads the base.
+func (c *committer) Begin(ctx context.Context) (load.Tx, error) {
+	turn, _ := c.lake.turns.LoadOrStore(c.planned.name, make(chan struct{}, 1))
+	tx := &tx{committer: c, turn: turn.(chan struct{})}
 	select {
-	case turn.(chan struct{}) <- struct{}{}:
-		defer func() { <-turn.(chan struct{}) }()
+	case tx.turn <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	c := &committer{lake: l, id: 1 + rand.Int64N(1<<63-1)}
-	c.manifests = manifest.Builder{Reader: t.manifests, Snapshot: c.id}
-	defer func() { l.tidy(ctx, c.spare) }()
-
-	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.MaxInterval, pause.RandomizationFactor = 10*time.Millisecond, time.Second, 0.9
-	for deadline := time.Now().Add(commitPatience); time.Now().Before(deadline); {
-		after, err := c.try(ctx, t, prepare)
-		if !errors.Is(err, catalog.ErrLost) {
-			return after, err
-		}
-		select {
-		case <-time.After(pause.NextBackOff()):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	base, err := c.planned.base(ctx)
+	if err != nil {
+		tx.Close()
+		return nil, err
 	}
-	return nil, errs.Hint(errs.New(lakeql.ErrConflict, "other writers of table %s kept committing first, for %s", t.name, commitPatience),
-		"Nothing was changed. Run it again when the table is less busy.")
+	tx.base = base
+	return tx, nil
 }
 
-// try makes one attempt. It returns catalog.ErrLost if another is worth making.
-func (c *committer) try(ctx context.Context, t *table, prepare func(context.Context, *table) (*edit, error)) (*table, error) {
+// base returns the table's present version, if a commit may build on that.
+func (t *table) base(ctx context.Context) (*table, error) {
 	// The catalog is read second, so that it has whatever the witness saw.
 	seen, err := t.witness(ctx)
 	if err != nil {
 		return nil, err
 	}
 	base, err := t.reload(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if t.meta != nil && !base.is(t) {
+	switch {
+	case err != nil || t.meta == nil:
+		return base, err
+	case !base.is(t):
 		return nil, errs.New(lakeql.ErrConflict, "table %s was dropped: %w", t.name, load.ErrStale)
 	}
-	if t.meta != nil {
-		if err := base.checkCurrent(ctx, seen); err != nil {
-			return nil, err
-		}
+	return base, base.checkCurrent(ctx, seen)
+}
+
+// tx is one attempt: a compare-and-swap from base.
+type tx struct {
+	committer *committer
+	turn      chan struct{}
+	base      *table
+	proposed  bool
+	// edit is nil if there is nothing to commit, and so is draft until Apply.
+	edit  *edit
+	draft *draft
+}
+
+func (tx *tx) Table() load.Table { return tx.base }
+func (tx *tx) Close()            { <-tx.turn }
+
+func (tx *tx) Removed(ctx context.Context) (_ int64, err error) {
+	if !tx.proposed {
+		tx.proposed = true
+		tx.edit, err = tx.committer.propose(ctx, tx.base)
 	}
-	var d *draft
-	e, err := prepare(ctx, base)
-	if err == nil && e != nil {
-		d, err = c.draft(ctx, base, e)
+	return valueOf(tx.edit).rowsDeleted, tx.overtaken(ctx, err)
+}
+
+func (tx *tx) Apply(ctx context.Context, entry load.Entry) error {
+	_, err := tx.Removed(ctx)
+	if err != nil || tx.edit == nil {
+		return err
 	}
-	if outlived(err) {
-		if now, reloadErr := t.reload(ctx); reloadErr == nil && now.pointer != base.pointer {
-			c.manifests.Forget()
-			return nil, catalog.ErrLost
-		}
+	tx.edit.receipts, tx.edit.sequence = entry.Receipts, entry.Sequence
+	tx.draft, err = tx.committer.draft(ctx, tx.base, tx.edit)
+	return tx.overtaken(ctx, err)
+}
+
+// overtaken returns load.ErrLost for a missing file, if a later commit may have removed it.
+func (tx *tx) overtaken(ctx context.Context, err error) error {
+	if !outlived(err) {
+		return err
 	}
-	if err != nil || e == nil {
-		return base, err
+	now, reloadErr := tx.base.reload(ctx)
+	if reloadErr != nil || now.pointer == tx.base.pointer {
+		return err
 	}
-	return c.send(ctx, base, d)
+	tx.committer.manifests.Forget()
+	return load.ErrLost
+}
+
+func (tx *tx) Commit(ctx context.Context) (load.Effect, error) {
+	if tx.edit == nil {
+		tx.committer.certain = true
+		return load.Effect{}, nil
+	}
+	err := tx.committer.send(ctx, tx.base, tx.draft)
+	if unless(err, lakeql.ErrOutcomeUnknown) == nil {
+		tx.committer.landed, tx.committer.certain = tx.edit, err == nil
+	}
+	effect := tx.edit.effect
+	effect.RowsDeleted = tx.edit.rowsDeleted
+	if tx.draft.snapshot != nil {
+		effect.Snapshot = tx.committer.id
+	}
+	if x := tx.edit.expiry; x != nil && err == nil {
+		effect.FilesRemoved, err = int64(x.removed), x.err
+	}
+	return effect, err
 }
 
 // send writes a draft's files, swaps the table's pointer, and removes what that leaves unused.
-func (c *committer) send(ctx context.Context, base *table, d *draft) (*table, error) {
+func (c *committer) send(ctx context.Context, base *table, d *draft) error {
 	var after *table
 	err := c.lake.put(ctx, d.files)
 	if err == nil {
@@ -162,10 +207,9 @@ func (c *committer) send(ctx context.Context, base *table, d *draft) (*table, er
 		c.lake.tidy(ctx, unused)
 	default:
 		c.spare = slices.DeleteFunc(c.spare, d.lists)
-		after.committed = c.id
 		c.clearUp(ctx, base, after, d)
 	}
-	return after, err
+	return err
 }
 
 // clearUp follows a commit, so what it fails to remove are orphans and no worse.
@@ -182,11 +226,13 @@ func (c *committer) clearUp(ctx context.Context, base, after *table, d *draft) {
 		d.expiry.release(ctx, base, after)
 	}
 	if d.snapshot != nil && after.collects() && (d.expiry != nil || d.snapshot.SequenceNumber%trashInterval == 0) {
-		_, _ = after.emptyTrash(ctx, readerGrace, trashPortion, false)
+		if lists, files, err := after.trash(ctx, readerGrace, trashPortion); err == nil {
+			_ = after.deleteTrash(ctx, lists, files)
+		}
 	}
 }
 
-func (l *Lake) put(ctx context.Context, files object.Batch) error {
+func (l *warehouse) put(ctx context.Context, files object.Batch) error {
 	err := files.Put(ctx, l.store)
 	if errors.Is(err, lakeql.ErrAuth) && strings.Contains(err.Error(), "/_lakeql/") {
 		return errs.Hint(err, "If the store takes only Iceberg's own files there, set the table property %s to a folder elsewhere.", journal.PathProperty)
@@ -195,7 +241,7 @@ func (l *Lake) put(ctx context.Context, files object.Batch) error {
 }
 
 // tidy removes files that nothing points to, even when ctx has ended.
-func (l *Lake) tidy(ctx context.Context, locations []string) {
+func (l *warehouse) tidy(ctx context.Context, locations []string) {
 	if len(locations) == 0 {
 		return
 	}

@@ -11,36 +11,45 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 )
 
 // compact merges small files and folds in deletes, or writes every file anew. The rows and their order
 // in each partition stay.
-func (l *Lake) compact(ctx context.Context, t *table, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	if err := t.rewritable(t.state.Schema); err != nil {
-		if maintain.RewriteAll {
-			return errs.Hint(err, "Rewrite its files with the engine that made the table.")
+func (t *table) compact(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+	if err := t.rewritable(t.state.Schema); err != nil && upkeep.RewriteAll {
+		return nil, errs.Hint(err, "Rewrite its files with the engine that made the table.")
+	} else if err != nil {
+		return &load.Action{Effect: load.Effect{Notices: []string{fmt.Sprintf("No file was compacted: %v.", err)}}}, nil
+	}
+	c := &compaction{drafts: drafts{store: t.lake.store}, reader: t.lake.newReader(0, upkeep.Memory/2), all: upkeep.RewriteAll}
+	u := t.newUpdate(c.propose)
+	u.drafts = &c.drafts
+	u.plan = func(ctx context.Context, base *table) (load.Effect, error) {
+		now, err := takeCensus(ctx, base, c.reader)
+		if err != nil {
+			return load.Effect{}, err
 		}
-		result.Notices = append(result.Notices, fmt.Sprintf("No file was compacted: %v.", err))
-		return nil
+		c.plan(base, now)
+		return c.effect(base), nil
 	}
-	c := &compaction{drafts: drafts{store: l.store}, reader: l.newReader(0, maintain.Memory/2), dryRun: maintain.DryRun, all: maintain.RewriteAll}
-	if err := l.revise(ctx, t, &c.drafts, c.propose); err != nil {
-		return err
-	}
+	return u, nil
+}
+
+func (c *compaction) effect(t *table) (effect load.Effect) {
 	for _, r := range c.runs {
-		result.FilesCompacted += int64(len(r.tasks))
-		if result.FilesWritten += int64(len(r.files)); !r.written {
-			result.FilesWritten += r.estimate(t.targetFileSize())
+		effect.FilesCompacted += int64(len(r.tasks))
+		effect.FilesWritten += int64(len(r.files))
+		if !r.written {
+			effect.FilesWritten += r.estimate(t.targetFileSize())
 		}
 	}
-	return nil
+	return effect
 }
 
 type compaction struct {
 	drafts
 	reader *tableread.Reader
-	dryRun bool
 	// all takes every file, whatever its size.
 	all bool
 
@@ -55,9 +64,7 @@ func (c *compaction) propose(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.plan(base, now); c.dryRun {
-		return nil, nil
-	}
+	c.plan(base, now)
 	err = writeRuns(ctx, c.reader, c.runs, func(ctx context.Context, r *run, config datafile.Config) ([]manifest.File, error) {
 		config.Schema = base.state.Schema
 		return c.writeBeside(ctx, base, r.tasks[0].Data, ice.EntryContentData, config, c.reader.Read(ctx, r.tasks, config.Schema))
@@ -65,7 +72,7 @@ func (c *compaction) propose(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &edit{operation: "maintain", rewrite: true}
+	change := &edit{operation: "maintain", rewrite: true, effect: c.effect(base)}
 	change.replace(c.runs)
 	if change.remove = append(change.remove, folded(now, change.remove)...); len(change.remove) == 0 {
 		return nil, nil

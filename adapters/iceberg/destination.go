@@ -14,27 +14,25 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // maxName is the length of a name, in bytes, that every catalog holds.
 const maxName = 255
 
-// destination is a lake as a load sees it.
-type destination struct{ lake *Lake }
+// storagePath is the one way to a lake's tables.
+type storagePath struct{ lake *warehouse }
 
-func (destination) Path() lakeql.Path {
-	return lakeql.Path{
-		WriteStrategy: lakeql.WriteStorage,
-		Strategies:    load.Strategies(),
-		Atomic:        true, AtomicSchemaChange: true, ConcurrentWriters: true, Stage: true,
-		Limits: []string{"full_load_append commits TABLE_all and then TABLE_latest: between the two, TABLE_latest still has the load before."},
-	}
+func (storagePath) Promises() load.Promises {
+	return load.Promises{WriteStrategy: lakeql.WriteStorage, Selective: true, Atomic: true, AtomicSchemaChange: true, ConcurrentWriters: true, Stage: true}
+}
+
+func (l *warehouse) Routes(context.Context, string) (load.Routes, error) {
+	return load.Routes{Paths: []load.Path{storagePath{l}}}, nil
 }
 
 // Resolve lower-cases names, as Trino cannot query any others.
-func (d destination) Resolve(name load.Name) (load.Name, error) {
-	name = load.Name{Schema: strings.ToLower(cmp.Or(name.Schema, d.lake.config.Schema)), Table: strings.ToLower(name.Table)}
+func (l *warehouse) Resolve(_ context.Context, name load.Name) (load.Name, error) {
+	name = load.Name{Schema: strings.ToLower(cmp.Or(name.Schema, l.config.Schema)), Table: strings.ToLower(name.Table)}
 	for _, part := range []string{name.Schema, name.Table} {
 		if part == "." || part == ".." || len(part) > maxName || strings.TrimSpace(part) == "" ||
 			strings.ContainsFunc(part, func(r rune) bool { return r == '/' || unicode.IsControl(r) }) {
@@ -48,7 +46,19 @@ func (d destination) Resolve(name load.Name) (load.Name, error) {
 	return name, nil
 }
 
-func (d destination) Open(ctx context.Context, name load.Name, _ schema.Schema) (load.Table, error) {
+func (l *warehouse) Open(ctx context.Context, name load.Name) (load.Table, error) {
+	t, err := l.open(ctx, name, manifest.NewReader(l.store))
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (d storagePath) Open(ctx context.Context, name load.Name, _ load.Hints) (load.Table, error) {
+	name, err := d.lake.Resolve(ctx, name) // it may have grown since, or be a Trino source's
+	if err != nil {
+		return nil, err
+	}
 	t, err := d.lake.open(ctx, name, manifest.NewReader(d.lake.store))
 	if err != nil {
 		return nil, err
@@ -67,23 +77,12 @@ func (d destination) Open(ctx context.Context, name load.Name, _ schema.Schema) 
 	return t, nil
 }
 
-// finder is a destination that opens tables for other commands than a load.
-type finder struct{ destination }
-
-func (f finder) Open(ctx context.Context, name load.Name, _ schema.Schema) (load.Table, error) {
-	t, err := f.lake.open(ctx, name, manifest.NewReader(f.lake.store))
-	if err != nil {
-		return nil, err
-	}
-	return t, nil
-}
-
-func (d destination) Explain(_ context.Context, plan load.Plan) ([]string, error) {
+func (d storagePath) Explain(_ context.Context, plan load.Plan) ([]string, error) {
 	_, err := d.lake.newWrite(plan)
 	return nil, err
 }
 
-func (d destination) Begin(ctx context.Context, plan load.Plan) (load.Write, error) {
+func (d storagePath) Write(ctx context.Context, plan load.Plan) (load.Write, error) {
 	w, err := d.lake.newWrite(plan)
 	if err != nil {
 		return nil, err
@@ -97,18 +96,8 @@ func (d destination) Begin(ctx context.Context, plan load.Plan) (load.Write, err
 	return w, nil
 }
 
-// lookup opens what a TABLE argument means: that table, or else TABLE_all and TABLE_latest.
-func (l *Lake) lookup(ctx context.Context, name string) ([]*table, error) {
-	found, err := load.Lookup(ctx, finder{destination{l}}, name)
-	tables := make([]*table, len(found))
-	for i, t := range found {
-		tables[i] = t.(*table)
-	}
-	return tables, err
-}
-
 // locationOf returns the usual folder of a new table.
-func (l *Lake) locationOf(name load.Name) string {
+func (l *warehouse) locationOf(name load.Name) string {
 	location := stores.Join(l.config.Location, folderName(name.Schema), folderName(name.Table))
 	// Other readers parse a file: URL, and would cut one with these characters short.
 	if strings.HasPrefix(location, "/") && !strings.ContainsAny(location, "?#") {

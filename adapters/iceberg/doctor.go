@@ -13,31 +13,24 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 // Doctor tries the storage and the catalog, and says how Trino would read the lake. It leaves nothing
 // behind.
-func (l *Lake) Doctor(ctx context.Context) []lakeql.Check {
+func (l *warehouse) Doctor(ctx context.Context) []lakeql.Check {
 	schemas, err := l.catalog.Namespaces(ctx)
 	return []lakeql.Check{
-		l.check("storage", "wrote, read, listed and deleted a file in "+l.config.Location, l.probe(ctx),
+		load.Check("storage", "wrote, read, listed and deleted a file in "+l.config.Location, l.probe(ctx),
 			"Check the location, and for S3 the bucket, the endpoint, the region and the credentials."),
-		l.check("catalog", fmt.Sprintf("%s, with %d schemas", l.address, len(schemas)), err, "Check the catalog's address and credentials."),
+		load.Check("catalog", fmt.Sprintf("%s, with %d schemas", l.address, len(schemas)), err, "Check the catalog's address and credentials."),
 		{Name: "trino catalog", OK: true, Detail: l.trinoProperties()},
 	}
 }
 
-func (l *Lake) check(name, detail string, err error, hint string) lakeql.Check {
-	if err == nil {
-		return lakeql.Check{Name: name, OK: true, Detail: detail}
-	}
-	failure := errs.Typed(l.public(err))
-	return lakeql.Check{Name: name, Detail: failure.Message, Hint: cmp.Or(failure.Hint, hint)}
-}
-
-func (l *Lake) probe(ctx context.Context) (err error) {
+func (l *warehouse) probe(ctx context.Context) (err error) {
 	// The file is named as a load's are, as a store may take no others.
 	folder := stores.Join(l.config.Location, "_lakeql_doctor", uuid.NewString(), "data")
 	location, content := stores.Join(folder, "probe.parquet"), []byte("lakeql doctor\n")
@@ -55,7 +48,7 @@ func (l *Lake) probe(ctx context.Context) (err error) {
 }
 
 // trinoProperties returns a Trino catalog file for the lake. Secrets are left to Trino's environment.
-func (l *Lake) trinoProperties() string {
+func (l *warehouse) trinoProperties() string {
 	lines := []string{"connector.name=iceberg"}
 	add := func(key, value string) {
 		if value != "" {

@@ -2,7 +2,6 @@ package iceberg
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"slices"
 	"sync"
@@ -13,7 +12,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -74,33 +72,6 @@ func (d *drafts) unused(keep []manifest.File) []string {
 	paths := slices.DeleteFunc(d.paths, namesOf(manifest.Paths(keep)).has)
 	d.paths = nil
 	return paths
-}
-
-// commitDrafts commits the edit that propose makes of each base, and then deletes the drafts that
-// are certainly not part of the table. The caller has called propose once: the slow part of the work
-// then does not hold up this process's other commits.
-func (l *Lake) commitDrafts(ctx context.Context, t *table, d *drafts, propose func(context.Context, *table) (*edit, error)) error {
-	var added []manifest.File
-	_, err := l.commit(ctx, t, func(ctx context.Context, base *table) (*edit, error) {
-		change, err := propose(ctx, base)
-		added = valueOf(change).add
-		return change, err
-	})
-	if err != nil && !errors.Is(err, lakeql.ErrOutcomeUnknown) {
-		added = nil
-	}
-	l.tidy(ctx, d.unused(added))
-	return err
-}
-
-// revise is commitDrafts with the first call of propose.
-func (l *Lake) revise(ctx context.Context, t *table, d *drafts, propose func(context.Context, *table) (*edit, error)) error {
-	change, err := readLatest(ctx, t, func(t *table) (*edit, error) { return propose(ctx, t) })
-	if err != nil || change == nil {
-		l.tidy(ctx, d.unused(nil))
-		return err
-	}
-	return l.commitDrafts(ctx, t, d, propose)
 }
 
 // rewritable says why lakeql cannot write these columns of the table again, or returns nil.

@@ -11,35 +11,15 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// Drop removes a table from the catalog, and then its files, with its history and its staged loads.
-// Files that nothing shows to be its own stay, and all do if its property gc.enabled is false. It
-// refuses a table whose folder has another table's metadata, or newer commits than the catalog knows.
-func (l *Lake) Drop(ctx context.Context, table string, drop lakeql.Drop) (report lakeql.Report, err error) {
-	tables, err := l.lookup(ctx, table)
-	if err != nil {
-		return report, l.public(err)
-	}
-	own := make([][]string, len(tables))
-	for i, t := range tables {
-		own[i], err = t.ownFiles(ctx)
-		if err != nil {
-			return report, l.public(err)
-		}
-	}
-	for i, t := range tables {
-		files := own[i]
-		if !drop.DryRun {
-			if err = l.drop(ctx, t, files); err != nil {
-				break
-			}
-		}
-		report.Tables = append(report.Tables, t.name.String())
-		report.Steps = append(report.Steps, fmt.Sprintf("Drop %s, and delete %d files in %s.", t.name, len(files), t.state.Location))
-	}
-	if err != nil && len(report.Tables) > 0 && !drop.DryRun && !errors.Is(err, lakeql.ErrOutcomeUnknown) {
-		err = load.HalfDone(report.Tables[0]+" is dropped, and its twin is not", err)
-	}
-	return report, l.public(err)
+// Drop removes the table from the catalog, and then its files. Those that nothing shows to be its own
+// stay, and all do if its property gc.enabled is false. It refuses a table whose folder has another
+// table's metadata, or newer commits than the catalog knows.
+func (t *table) Drop(ctx context.Context) (load.Update, error) {
+	files, err := t.ownFiles(ctx)
+	step := fmt.Sprintf("Drop %s, and delete %d files in %s.", t.name, len(files), t.state.Location)
+	return &load.Action{On: t, Effect: load.Effect{Steps: []string{step}}, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+		return t.lake.drop(ctx, t, files)
+	}}, err
 }
 
 // ownFiles returns the files that go with the table. They are listed before it is dropped, so none
@@ -65,7 +45,7 @@ func (t *table) ownFiles(ctx context.Context) ([]string, error) {
 	return files, err
 }
 
-func (l *Lake) drop(ctx context.Context, t *table, files []string) error {
+func (l *warehouse) drop(ctx context.Context, t *table, files []string) error {
 	if err := l.catalog.Drop(ctx, t.name); err != nil {
 		now, reloadErr := t.reload(context.WithoutCancel(ctx))
 		if reloadErr != nil {

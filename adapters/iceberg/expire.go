@@ -14,6 +14,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
 )
 
 // The table properties that say which snapshots are kept. The last is lakeql's own, and marks the
@@ -240,7 +241,7 @@ func (x *expiry) border(t *table, kept []itable.Snapshot) (border []itable.Snaps
 	appendsOnly = true
 	for i := 1; i < len(all); i++ {
 		s := all[i]
-		if valueOf(s.ParentSnapshotID) != all[i-1].SnapshotID || s.Summary == nil || s.Summary.Properties[operationKey] == "" {
+		if valueOf(s.ParentSnapshotID) != all[i-1].SnapshotID || s.Summary == nil || s.Summary.Properties[lineage.OperationKey] == "" {
 			return kept, false
 		}
 		appendsOnly = appendsOnly && (i > oldest || s.Summary.Operation == itable.OpAppend)

@@ -12,15 +12,13 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/conformance"
 	"github.com/lakeqlgo/lakeql-go/internal/faults"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 var _ interface {
-	source.Source
-	source.Snapshots
+	conformance.Source
 } = (*Lake)(nil)
 
 // intercepted opens a lake whose every storage and catalog call goes through call.
@@ -29,7 +27,7 @@ func intercepted(t *testing.T, config Config, call faults.Around) *Lake {
 	require.NoError(t, err)
 	lake, err := open(config, faults.Store(store, call))
 	require.NoError(t, err)
-	lake.catalog = interceptedCatalog{lake.catalog, call}
+	lake.warehouse().catalog = interceptedCatalog{lake.warehouse().catalog, call}
 	t.Cleanup(func() { _ = lake.Close() })
 	return lake
 }
@@ -75,7 +73,7 @@ func sweep(t *testing.T, config Config, sample int) {
 	}
 	target := conformance.Target{Source: openRig(t, config, "").lake, Schema: testenv.Name(t)}
 	conformance.Sweep(t, target, conformance.SweepConfig{Sample: sample, Seed: 1,
-		Open: func(t *testing.T, injector *faults.Injector) source.Source {
+		Open: func(t *testing.T, injector *faults.Injector) conformance.Source {
 			return intercepted(t, config, injector.Call)
 		}})
 }

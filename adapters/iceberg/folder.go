@@ -70,7 +70,7 @@ func (t *table) mark() object.Mark {
 
 // firstMark is the mark of the loads that try to create a table of this catalog in a folder. They
 // cannot know its UUID, as any of them may win.
-func (l *Lake) firstMark(location string) object.Mark {
+func (l *warehouse) firstMark(location string) object.Mark {
 	return object.MarkOf(l.address, l.config.CatalogName, stores.Canonical(location))
 }
 
@@ -109,7 +109,7 @@ func (t *table) housed(ctx context.Context, pointers []string) (*table, error) {
 
 // isFree reports whether a folder is no table's, and holds only what loads wrote that raced or
 // failed to create a table there.
-func (l *Lake) isFree(ctx context.Context, home string, pointers []string) (bool, error) {
+func (l *warehouse) isFree(ctx context.Context, home string, pointers []string) (bool, error) {
 	canonical := stores.Canonical(home)
 	if slices.ContainsFunc(pointers, func(pointer string) bool { return homeOf(pointer) == canonical }) {
 		return false, nil

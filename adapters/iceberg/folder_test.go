@@ -70,7 +70,7 @@ func TestOwnFoldersAreTheTablesAndNotTheWholeLake(t *testing.T) {
 	r := newRig(t)
 	r.of("s.other").append("id 1")
 	r.plant("default/t/data/mine.csv")
-	table, err := destination{r.lake}.Open(t.Context(), load.Name{Schema: "default", Table: "t"}, nil)
+	table, err := storagePath{r.lake.warehouse()}.Open(t.Context(), load.Name{Schema: "default", Table: "t"}, load.Hints{})
 	require.NoError(t, err)
 	own := table.State().OwnFolders
 	require.Subset(t, own, []string{r.path("s/other/data"), r.path("s/other/_lakeql"), r.path("default/t.2/metadata"), r.path("catalog.db")})
@@ -122,7 +122,7 @@ func TestOthersFilesInATablesFolderSurvive(t *testing.T) {
 	require.NoError(t, os.Remove(r.path("default/linked/data")))
 	require.NoError(t, os.Symlink(r.path("default/t/data"), r.path("default/linked/data")))
 	linked.append("id 3")
-	upload, err := r.lake.store.Create(t.Context(), linked.handle().newDataLocation())
+	upload, err := r.lake.warehouse().store.Create(t.Context(), linked.handle().newDataLocation())
 	require.NoError(t, err)
 
 	r.load(lakeql.Load{Strategy: lakeql.FullLoad}, "id 4")

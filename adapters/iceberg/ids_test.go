@@ -36,11 +36,11 @@ func rememberIDs(ctx context.Context, lake *Lake, name, prefix string, count int
 		if err != nil {
 			return err
 		}
-		if err := lake.put(ctx, files); err != nil {
+		if err := lake.warehouse().put(ctx, files); err != nil {
 			return err
 		}
 		update := itable.NewSetPropertiesUpdate(ice.Properties{journal.Property: head})
-		if _, err := lake.catalog.Commit(ctx, &catalog.Swap{Name: t.name, Base: t.version(), Updates: []itable.Update{update}, Mark: t.mark()}); err != nil {
+		if _, err := lake.warehouse().catalog.Commit(ctx, &catalog.Swap{Name: t.name, Base: t.version(), Updates: []itable.Update{update}, Mark: t.mark()}); err != nil {
 			return err
 		}
 	}

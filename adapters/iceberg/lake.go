@@ -15,22 +15,23 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/source"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
-type mark = source.Mark //nolint:unused // it is embedded
+type handle = load.Handle
 
-// Lake is Iceberg tables in a folder or a bucket. It is safe for concurrent use, and any number of
-// processes may use one lake at once.
-//
-// Where a table argument names the pair of a full_load_append, Describe and Scan mean TABLE_latest,
-// History and Position mean TABLE_all, and the other methods mean both.
+// Lake is Iceberg tables in a folder or a bucket. Its methods are those of [source.Source]. Any number
+// of processes may use one lake at once.
 type Lake struct {
-	mark //nolint:unused // Config.Lake of package trino needs it
+	*source.Source
+	handle // for Config.Lake of package trino
+}
 
+// warehouse is the load.Driver of a Lake.
+type warehouse struct {
 	config  Config
 	store   storage.Store
 	catalog catalog.Catalog
@@ -59,7 +60,7 @@ func open(config Config, store storage.Store) (*Lake, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	l := &Lake{store: store, embedded: config.Catalog == ""}
+	l := &warehouse{store: store, embedded: config.Catalog == ""}
 	config.Location = stores.Canonical(config.Location)
 	config.Schema, config.CatalogName = cmp.Or(config.Schema, "default"), cmp.Or(config.CatalogName, "lakeql")
 	if l.embedded {
@@ -71,9 +72,9 @@ func open(config Config, store storage.Store) (*Lake, error) {
 	l.config, l.address, l.secrets = config, settings.Address(), settings.Secrets()
 	var err error
 	if l.catalog, err = catalog.Open(settings, store); err != nil {
-		return nil, l.public(err)
+		return nil, errs.Public(err, l.secrets...)
 	}
-	return l, nil
+	return &Lake{source.New(l), load.Hold(l)}, nil
 }
 
 func (c Config) check() error {
@@ -100,30 +101,10 @@ func (c Config) check() error {
 	return nil
 }
 
-// Close releases the connections to the catalog.
-func (l *Lake) Close() error { return l.public(l.catalog.Close()) }
+func (l *warehouse) Secrets() []string { return l.secrets }
 
-func (l *Lake) public(err error) error { return errs.Public(err, l.secrets...) }
+func (l *warehouse) Close() error { return l.catalog.Close() }
 
-// Load writes one input to one table, all or nothing.
-func (l *Lake) Load(ctx context.Context, request lakeql.Load, in lakeql.Input) (lakeql.Result, error) {
-	if err := load.NoEngine(request.Engine); err != nil {
-		return lakeql.Result{}, err
-	}
-	result, err := load.Run(ctx, destination{l}, request, in)
-	return result, l.public(err)
-}
-
-// Position returns what the stream writer of this name committed last, or "".
-func (l *Lake) Position(ctx context.Context, table, writer string) (string, error) {
-	tables, err := l.lookup(ctx, table)
-	if err != nil {
-		return "", l.public(unless(err, lakeql.ErrNotFound))
-	}
-	return tables[0].state.Memory.Positions[writer], nil
-}
-
-// Capabilities returns what a lake can do.
-func (l *Lake) Capabilities(context.Context) (lakeql.Capabilities, error) {
-	return lakeql.Capabilities{Type: "iceberg", Paths: []lakeql.Path{destination{l}.Path()}, TimeTravel: true, Rollback: true}, nil
+func (l *warehouse) Capabilities(context.Context) (lakeql.Capabilities, error) {
+	return lakeql.Capabilities{Type: "iceberg", TimeTravel: true, Rollback: true}, nil
 }

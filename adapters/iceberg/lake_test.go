@@ -76,7 +76,7 @@ func (r *rig) requireNoOrphans() {
 	tables, err := r.lake.lookup(r.Context(), r.table)
 	require.NoError(r, err)
 	for _, t := range tables {
-		orphans, notice, err := t.orphans(r.Context(), 0)
+		orphans, notice, err := t.orphans(r.Context(), 0, nil)
 		require.NoError(r, err)
 		require.Empty(r, notice)
 		require.Empty(r, orphans)

@@ -2,9 +2,6 @@ package iceberg
 
 import (
 	"context"
-	"slices"
-
-	itable "github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
@@ -16,12 +13,15 @@ func (t *table) Last(ctx context.Context) (ids []string, err error) {
 	if t.meta == nil {
 		return nil, nil
 	}
-	ancestors := journal.Ancestors(t.meta)
-	last := slices.IndexFunc(ancestors, func(s *itable.Snapshot) bool {
-		return changesRows(s) && valueOf(s.Summary).Properties[operationKey] != "alter"
-	})
-	if last >= 0 {
-		for _, load := range loadsOf(ancestors[last]) {
+	line, err := t.Lineage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range line.Ancestors(line.Current) {
+		if s.SameRows || s.Operation == "alter" {
+			continue
+		}
+		for _, load := range s.Loads {
 			ids = append(ids, load.ID)
 		}
 		return ids, nil

@@ -4,90 +4,63 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	itable "github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// Maintain keeps a table healthy, and is safe beside running loads. In this order it removes rows
-// that are too old, compacts, expires snapshots, and removes what has been abandoned.
-func (l *Lake) Maintain(ctx context.Context, table string, maintain lakeql.Maintain) (lakeql.MaintainResult, error) {
-	if err := load.NoEngine(maintain.Engine); err != nil {
-		return lakeql.MaintainResult{}, err
+// Upkeep removes rows that are too old, compacts, expires snapshots, and removes what has been abandoned.
+// Each step starts from the table as the one before has left it.
+func (t *table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.Update, error] {
+	steps := []func(*table, context.Context, load.Upkeep) (load.Update, error){(*table).repair}
+	if !upkeep.Cutoff.IsZero() {
+		steps = append(steps, (*table).deleteOlder)
 	}
-	result, err := load.Maintain(maintain, func(result *lakeql.MaintainResult) error {
-		given, err := load.Resolve(destination{l}, table)
-		if err != nil {
-			return err
-		}
-		tables, err := l.lookup(ctx, table)
-		if err != nil {
-			return err
-		}
-		for _, t := range tables {
-			options := maintain
-			if !load.Ages(given, t.name) {
-				options.DeleteOlderThan = 0
+	steps = append(steps, (*table).compact, (*table).expire)
+	if t.collects() {
+		steps = append(steps, (*table).emptyTrash, (*table).removeOrphans, (*table).abortUploads)
+	}
+	fresh := make([]load.Step, len(steps))
+	for i, step := range steps {
+		fresh[i] = func(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+			now, err := t.reload(ctx)
+			if err != nil {
+				return nil, err
 			}
-			result.Tables = append(result.Tables, t.name.String())
-			if err := l.maintain(ctx, t, options, result); err != nil {
-				return err
+			if !now.is(t) {
+				return nil, errs.NoTable(t.name, t.state.Location)
 			}
+			return step(now, ctx, upkeep)
 		}
-		return nil
-	})
-	return result, l.public(err)
+	}
+	return load.Steps(ctx, upkeep, fresh...)
 }
 
-func (l *Lake) maintain(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
+// repair refuses a table whose folder is not its own alone, or whose records of its loads are damaged.
+// If asked to, it lets the table do without those records.
+func (t *table) repair(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
 	if err := t.writable(); err != nil {
-		return err
+		return nil, err
 	}
 	if t.collects() {
 		if _, err := t.survey(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	steps := []func(context.Context, *table, lakeql.Maintain, *lakeql.MaintainResult) error{l.mend}
-	if options.DeleteOlderThan > 0 {
-		steps = append(steps, l.deleteOlder)
-	}
-	if steps = append(steps, l.compact); t.collects() {
-		steps = append(steps, l.expire, l.removeAbandoned)
-	} else {
-		result.Notices = append(result.Notices, fmt.Sprintf("No snapshot of %s was expired and no file removed, as its gc.enabled is false.", t.name))
-	}
-	for _, step := range steps {
-		now, err := t.reload(ctx)
-		if err != nil {
-			return err
-		}
-		if !now.is(t) {
-			return errs.NoTable(t.name, t.state.Location)
-		}
-		if err := step(ctx, now, options, result); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// mend refuses a table whose records of its loads are damaged, or if asked to, lets it do without them.
-func (l *Lake) mend(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
-	var lost []string
-	_, err := l.commit(ctx, t, func(ctx context.Context, base *table) (*edit, error) {
+	return t.newUpdate(func(ctx context.Context, base *table) (*edit, error) {
 		damaged, err := base.journal.Damaged(ctx)
 		if err != nil {
 			return nil, err
 		}
 		e := &edit{forget: damaged}
-		lost = slices.Clone(damaged)
+		lost := slices.Clone(damaged)
 		for key, value := range base.properties() {
 			if !strings.HasPrefix(key, stagedPrefix) {
 				continue
@@ -102,83 +75,85 @@ func (l *Lake) mend(ctx context.Context, t *table, options lakeql.Maintain, resu
 				return nil, err
 			}
 		}
-		if len(lost) > 0 && !options.ForgetDamaged {
+		if len(lost) > 0 && !upkeep.ForgetDamaged {
 			// A missing file makes the commit look again if another has replaced it meanwhile.
 			return nil, base.named(journal.Damage(strings.Join(lost, ", _lakeql/"), fs.ErrNotExist))
 		}
-		if len(lost) == 0 || options.DryRun {
+		if len(lost) == 0 {
 			return nil, nil
+		}
+		for _, name := range lost {
+			e.effect.Notices = append(e.effect.Notices, fmt.Sprintf("Table %s forgets what was in _lakeql/%s, which is missing or damaged.", t.name, name))
 		}
 		return e, nil
-	})
-	if err != nil {
-		return err
-	}
-	for _, name := range lost {
-		result.Notices = append(result.Notices, fmt.Sprintf("Table %s forgets what was in _lakeql/%s, which is missing or damaged.", t.name, name))
-	}
-	return nil
+	}), nil
 }
 
-func (l *Lake) expire(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
-	retention, grace := t.retention(), readerGrace
-	if options.KeepSnapshots > 0 || options.KeepFor != nil {
-		retention = Retention{KeepSnapshots: options.KeepSnapshots, KeepFor: valueOf(options.KeepFor), MaxSnapshots: noLimit}
+// graceOf returns how long files outlast the snapshots that had them.
+func graceOf(upkeep load.Upkeep) time.Duration {
+	if upkeep.KeepFor == nil {
+		return readerGrace
 	}
-	if options.KeepFor != nil {
-		grace = min(grace, *options.KeepFor)
+	return min(readerGrace, *upkeep.KeepFor)
+}
+
+func (t *table) expire(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+	if !t.collects() {
+		notice := fmt.Sprintf("No snapshot of %s was expired and no file removed, as its gc.enabled is false.", t.name)
+		return &load.Action{Effect: load.Effect{Notices: []string{notice}}}, nil
 	}
-	var x *expiry
-	base, err := l.commit(ctx, t, func(_ context.Context, base *table) (*edit, error) {
-		if x = base.expiry(retention, 0, grace); x == nil || options.DryRun {
+	retention := t.retention()
+	if upkeep.KeepSnapshots > 0 || upkeep.KeepFor != nil {
+		retention = Retention{KeepSnapshots: upkeep.KeepSnapshots, KeepFor: valueOf(upkeep.KeepFor), MaxSnapshots: noLimit}
+	}
+	u := t.newUpdate(func(_ context.Context, base *table) (*edit, error) {
+		x := base.expiry(retention, 0, graceOf(upkeep))
+		if x == nil {
 			return nil, nil
 		}
-		return &edit{expiry: x}, nil
+		return &edit{expiry: x, effect: load.Effect{SnapshotsExpired: int64(len(x.snapshots))}}, nil
 	})
-	if err != nil {
-		return err
+	u.plan = func(ctx context.Context, base *table) (load.Effect, error) {
+		return base.expiry(retention, 0, graceOf(upkeep)).plan(ctx, base)
 	}
-	if x != nil {
-		if options.DryRun {
-			x.rehearse(ctx, base)
-		}
-		result.SnapshotsExpired += int64(len(x.snapshots))
-		if result.FilesRemoved += int64(x.removed); x.err != nil {
-			return x.err
-		}
-	}
-	due, err := base.emptyTrash(ctx, grace, noLimit, options.DryRun)
-	result.FilesRemoved += int64(due)
-	return err
+	return u, nil
 }
 
-// rehearse counts what release would remove.
-func (x *expiry) rehearse(ctx context.Context, t *table) {
+// plan counts what an expiry, which may be nil, would remove.
+func (x *expiry) plan(ctx context.Context, t *table) (effect load.Effect, err error) {
+	if x == nil {
+		return effect, nil
+	}
 	expired := x.ids()
 	kept := slices.DeleteFunc(t.meta.Snapshots(), func(s itable.Snapshot) bool { return slices.Contains(expired, s.SnapshotID) })
-	if x.recent(t, kept) {
-		return
+	var files []string
+	if !x.recent(t, kept) {
+		files, err = x.unused(ctx, t, kept)
 	}
-	files, err := x.unused(ctx, t, kept)
-	x.removed, x.err = len(files), err
+	return load.Effect{SnapshotsExpired: int64(len(expired)), FilesRemoved: int64(len(files))}, err
 }
 
-func (l *Lake) removeAbandoned(ctx context.Context, t *table, options lakeql.Maintain, result *lakeql.MaintainResult) error {
-	minAge := load.MinAge(options)
-	orphans, notice, err := t.orphans(ctx, minAge)
-	if err != nil {
-		return err
-	}
+func (t *table) emptyTrash(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+	lists, files, err := t.trash(ctx, graceOf(upkeep), noLimit)
+	return &load.Action{Effect: load.Effect{FilesRemoved: int64(len(files))}, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+		return t.deleteTrash(ctx, lists, files)
+	}}, err
+}
+
+func (t *table) removeOrphans(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+	orphans, notice, err := t.orphans(ctx, upkeep.Abandoned(), upkeep.StagedBy)
+	action := &load.Action{Effect: load.Effect{FilesRemoved: int64(len(orphans))}}
 	if notice != "" {
-		result.Notices = append(result.Notices, notice)
+		action.Effect.Notices = []string{notice}
 	}
-	if len(orphans) > 0 && !options.DryRun {
-		if err := l.store.Delete(ctx, orphans...); err != nil {
-			return err
+	if len(orphans) > 0 {
+		action.Do = func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+			return t.lake.store.Delete(ctx, orphans...)
 		}
 	}
-	result.FilesRemoved += int64(len(orphans))
-	aborted, err := t.abortUploads(ctx, minAge, options.DryRun)
-	result.UploadsAborted += aborted
-	return err
+	return action, err
+}
+
+func (t *table) abortUploads(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+	return load.AbortUploads(t.lake.store.Uploads(ctx, t.location()), t.marked, upkeep.Abandoned())
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// matcher removes the rows whose key is among those of an upsert or a delete.
+// matcher removes the rows whose key is among those of a change.
 type matcher struct {
 	*remover
 	// added is the delete files of the last match.
 	added []manifest.File
 }
 
-func newMatcher(l *Lake, plan load.Plan, change load.Change) *matcher {
+func newMatcher(l *warehouse, plan load.Plan, change load.Change) *matcher {
 	m := &matcher{remover: l.newRemover(plan.Workers, plan.Memory)}
 	m.find = func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error) {
 		key, err := keyIn(base.state.Schema, change)

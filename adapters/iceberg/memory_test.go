@@ -18,7 +18,7 @@ import (
 func (r *rig) foreign(updates ...itable.Update) {
 	r.Helper()
 	t := r.handle()
-	_, err := r.lake.catalog.Commit(r.Context(), &catalog.Swap{Name: t.name, Base: t.version(), Updates: updates})
+	_, err := r.lake.warehouse().catalog.Commit(r.Context(), &catalog.Swap{Name: t.name, Base: t.version(), Updates: updates})
 	require.NoError(r, err)
 }
 

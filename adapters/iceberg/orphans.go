@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
@@ -69,31 +68,34 @@ func (t *table) stagedLocations(ctx context.Context) (files []string, err error)
 	return files, err
 }
 
-// stagedByTwin returns, for a TABLE_latest, the files that its TABLE_all has staged for both.
-func (t *table) stagedByTwin(ctx context.Context) (fileNames, error) {
-	pair, ok := strings.CutSuffix(t.name.Table, "_"+string(load.Latest))
-	if !ok {
-		return nil, nil
+// stagedBy returns the files of the loads that other tables hold staged, some of which may be for this one.
+func (t *table) stagedBy(ctx context.Context, hosts []load.Name) (fileNames, error) {
+	var files []string
+	for _, name := range hosts {
+		host, err := t.lake.open(ctx, load.Name{Schema: name.Schema, Table: name.Table}, t.manifests)
+		if err != nil {
+			return nil, err
+		}
+		staged, err := readLatest(ctx, host, func(host *table) ([]string, error) { return host.stagedLocations(ctx) })
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, staged...)
 	}
-	all, err := t.lake.open(ctx, load.Name{Schema: t.name.Schema, Table: pair}.As(load.All), t.manifests)
-	if err != nil {
-		return nil, err
-	}
-	files, err := readLatest(ctx, all, func(all *table) ([]string, error) { return all.stagedLocations(ctx) })
-	return namesOf(files), err
+	return namesOf(files), nil
 }
 
 // orphans returns the table's own files that nothing points to, and that are so old that no running
 // load will. The notice tells of such files whose owner does not show.
-func (t *table) orphans(ctx context.Context, minAge time.Duration) (orphans []string, notice string, err error) {
+func (t *table) orphans(ctx context.Context, minAge time.Duration, hosts []load.Name) (orphans []string, notice string, err error) {
 	// The listing comes first: whatever commits after it is then either needed, or not in it.
 	cutoff := time.Now().Add(-minAge)
 	found, err := t.survey(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	// Likewise, a load that the twin no longer has staged is in the table by the time it is read.
-	staged, err := t.stagedByTwin(ctx)
+	// Likewise, a load that its host no longer has staged is in the table by the time it is read.
+	staged, err := t.stagedBy(ctx, hosts)
 	if err != nil {
 		return nil, "", err
 	}
@@ -122,19 +124,4 @@ func (t *table) orphans(ctx context.Context, minAge time.Duration) (orphans []st
 		notice = fmt.Sprintf("Files that %s does not use stay in its folder, as nothing shows them to be its own: %d, such as %s.", t.name, len(unknown), errs.Quote(path.Base(unknown[0])))
 	}
 	return orphans, notice, nil
-}
-
-// abortUploads ends the table's unfinished uploads that are so old, and counts them.
-func (t *table) abortUploads(ctx context.Context, minAge time.Duration, dryRun bool) (count int64, err error) {
-	for upload, err := range t.lake.store.Uploads(ctx, t.location()) {
-		if err == nil && t.marked(upload.Location) && (minAge == 0 || time.Since(upload.Started) >= minAge) {
-			if count++; !dryRun {
-				err = upload.Abort(ctx)
-			}
-		}
-		if err != nil {
-			return count, err
-		}
-	}
-	return count, nil
 }

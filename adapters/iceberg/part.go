@@ -28,13 +28,13 @@ type part struct {
 	files   []manifest.File
 	matcher *matcher
 	// finish, if set, has a say in each edit.
-	finish func(base *table, e *edit) error
-	// keep is set once the files may belong to the table.
-	keep bool
+	finish    func(base *table, e *edit) error
+	committer *committer
 }
 
 func newPart(plan load.Plan, change load.Change) (*part, error) {
 	p := &part{plan: plan, change: change, planned: change.Table.(*table)}
+	p.committer = newCommitter(p.planned, p.edit)
 	if err := p.planned.writable(); err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func carryIDs(columns, earlier schema.Schema) schema.Schema {
 
 // edit returns what the change does to the table as it is now.
 func (p *part) edit(ctx context.Context, base *table) (*edit, error) {
-	e := &edit{operation: "load"}
+	e := &edit{operation: "load", effect: load.Effect{FilesWritten: int64(len(p.files)), BytesWritten: sizeOf(p.files)}}
 	if err := p.fit(base, e); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 )
 
 // remover takes single rows out of a table. It works out the whole change anew for each base that a
@@ -26,8 +27,6 @@ type remover struct {
 	reader *tableread.Reader
 	// find returns the rows of files that are to go, whether or not they are deleted already.
 	find func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error)
-	// dryRun counts the rows, and writes no delete file.
-	dryRun bool
 
 	searched map[string]bool
 	found    tableread.Positions
@@ -41,12 +40,57 @@ type deletion struct {
 	files   []manifest.File
 }
 
-func (l *Lake) newRemover(workers int, memory int64) *remover {
+func (l *warehouse) newRemover(workers int, memory int64) *remover {
 	return &remover{drafts: drafts{store: l.store}, reader: l.newReader(workers, memory), searched: map[string]bool{}, found: tableread.Positions{}}
+}
+
+// update returns the removal as a commit of its own.
+func (r *remover) update(t *table, operation string) load.Update {
+	u := t.newUpdate(func(ctx context.Context, base *table) (*edit, error) {
+		change, err := r.plan(ctx, base)
+		if err != nil || change.rowsDeleted == 0 {
+			return nil, err
+		}
+		change.operation = operation
+		return change, nil
+	})
+	u.drafts = &r.drafts
+	u.plan = func(ctx context.Context, base *table) (load.Effect, error) {
+		found, err := r.locate(ctx, base)
+		return load.Effect{RowsDeleted: valueOf(found).rows}, err
+	}
+	return u
+}
+
+// removal is the rows that go from one version of a table.
+type removal struct {
+	rows int64
+	// tasks are all the table's, and emptied those that lose every row. The others have deletions, by
+	// partition.
+	tasks, emptied []tableread.Task
+	deletions      map[string]*deletion
 }
 
 // plan returns the change that removes the rows from base.
 func (r *remover) plan(ctx context.Context, base *table) (*edit, error) {
+	found, err := r.locate(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	change := &edit{rowsDeleted: found.rows}
+	for _, task := range found.emptied {
+		change.remove = append(change.remove, task.Data)
+	}
+	spent, err := spentDeletes(ctx, r.reader, found.tasks, found.emptied)
+	if err != nil {
+		return nil, err
+	}
+	change.remove = append(change.remove, spent...)
+	change.add, err = r.writeDeletions(ctx, base, found.deletions)
+	return change, err
+}
+
+func (r *remover) locate(ctx context.Context, base *table) (*removal, error) {
 	tasks, _, err := base.tasks(ctx, r.reader)
 	if err != nil {
 		return nil, err
@@ -59,31 +103,21 @@ func (r *remover) plan(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	change, deletions := &edit{}, map[string]*deletion{}
-	var emptied []tableread.Task
+	found := &removal{tasks: tasks, deletions: map[string]*deletion{}}
 	for i, task := range hit {
 		fresh := roaring64.AndNot(r.found[task.Data.FilePath()], deleted[i])
-		change.rowsDeleted += int64(fresh.GetCardinality())
+		found.rows += int64(fresh.GetCardinality())
 		switch key := task.Data.PartitionKey(); {
 		case fresh.IsEmpty():
 		case int64(fresh.GetCardinality()+deleted[i].GetCardinality()) == task.Data.Count():
-			emptied, change.remove = append(emptied, task), append(change.remove, task.Data)
-		case deletions[key] == nil:
-			deletions[key] = &deletion{sibling: task.Data, rows: tableread.Positions{task.Data.FilePath(): fresh}}
+			found.emptied = append(found.emptied, task)
+		case found.deletions[key] == nil:
+			found.deletions[key] = &deletion{sibling: task.Data, rows: tableread.Positions{task.Data.FilePath(): fresh}}
 		default:
-			deletions[key].rows[task.Data.FilePath()] = fresh
+			found.deletions[key].rows[task.Data.FilePath()] = fresh
 		}
 	}
-	if r.dryRun {
-		return change, nil
-	}
-	spent, err := spentDeletes(ctx, r.reader, tasks, emptied)
-	if err != nil {
-		return nil, err
-	}
-	change.remove = append(change.remove, spent...)
-	change.add, err = r.writeDeletions(ctx, base, deletions)
-	return change, err
+	return found, nil
 }
 
 func (r *remover) search(ctx context.Context, base *table, tasks []tableread.Task) error {

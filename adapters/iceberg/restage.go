@@ -1,7 +1,6 @@
 package iceberg
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -26,13 +25,13 @@ import (
 // chunkBytes is about how much of the staged rows makes one chunk when they are written again.
 const chunkBytes = 16 << 20
 
-// plan returns the staged loads as one load into the tables as they are now.
-func (p *publication) plan() (load.Plan, error) {
-	plan := load.Plan{Workers: runtime.GOMAXPROCS(0), Memory: cmp.Or(p.options.Memory, load.DefaultMemory()) / 2, MaxPartitions: math.MaxInt32,
+// newPlan returns the staged loads as one load into the tables as they are now.
+func (p *publication) newPlan() (load.Plan, error) {
+	plan := load.Plan{Workers: runtime.GOMAXPROCS(0), Memory: p.memory / 2, MaxPartitions: math.MaxInt32,
 		Notice: func(string) {}, Logger: slog.New(slog.DiscardHandler)}
 	for i, t := range p.tables {
 		first := p.loads[0].Parts[i]
-		change := load.Change{Table: t, Role: first.Role, Remove: first.Remove, Add: first.Add, ResetSchema: first.ResetSchema,
+		change := load.Change{Table: t, Remove: first.Remove, Add: first.Add, ResetSchema: first.ResetSchema,
 			Schema: t.state.Schema, Partitioning: t.state.Partitioning}
 		if first.ResetSchema {
 			change.Schema, change.Partitioning = nil, first.partitioning()
@@ -138,7 +137,7 @@ func (p *publication) sources(ctx context.Context, index int, target *part) (sou
 			return nil, false, err
 		}
 		view := asWritten(columns, written, staged.oldIDs())
-		// An upsert replaces whole rows, so it would empty a column that it does not have.
+		// Whole rows are replaced, which would empty a column that the load does not have.
 		lacks := staged.Remove == load.RemoveKeys && slices.ContainsFunc(columns, func(column schema.Field) bool {
 			return counterpart(column, written, staged.oldIDs()) < 0
 		})
@@ -156,30 +155,6 @@ func (p *publication) sources(ctx context.Context, index int, target *part) (sou
 	return sources, reusable, nil
 }
 
-// write returns the staged rows as a write that is ready to commit. The caller releases it, also
-// after an error.
-func (p *publication) write(ctx context.Context, plan load.Plan) (w *write, release func(), err error) {
-	var spool *keys.Spool
-	if change := plan.Changes[0]; change.Remove == load.RemoveKeys {
-		spool = keys.NewSpool(plan.Columns, change.Key, plan.Memory)
-		plan.Keys = spool.Keys()
-	}
-	release = func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyPatience)
-		defer cancel()
-		if w != nil {
-			_ = w.Close(ctx)
-		}
-		if spool != nil {
-			_ = spool.Close()
-		}
-	}
-	if w, err = p.lake.newWrite(plan); err != nil {
-		return nil, release, err
-	}
-	return w, release, p.fill(ctx, w, spool)
-}
-
 func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) error {
 	var sources []stagedRows
 	reusable := true
@@ -188,7 +163,7 @@ func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) err
 		if err != nil {
 			return err
 		}
-		if reusable = reusable && fits; i == len(w.parts)-1 { // TABLE_latest's files have the input's row order.
+		if reusable = reusable && fits; i == len(w.parts)-1 { // The last table's files have the input's row order.
 			sources = own
 		}
 		for _, s := range own {
@@ -229,7 +204,7 @@ func (p *publication) verify(ctx context.Context, w *write) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(object.Parallel)
 	parts := w.parts
-	if p.loads[0].begun { // TABLE_all has its files, and may have compacted them since.
+	if p.loads[0].begun { // The first table has its files, and may have compacted them since.
 		parts = parts[1:]
 	}
 	for _, part := range parts {
@@ -251,7 +226,7 @@ func (p *publication) verify(ctx context.Context, w *write) error {
 func (p *publication) copyRows(ctx context.Context, sources []stagedRows, sink rows.Sink) error {
 	worker, chunk, size := sink.Worker(), 0, uint64(0)
 	for _, s := range sources {
-		for record, err := range p.lake.readFiles(ctx, p.tables[len(p.tables)-1], s.files, s.view, p.options.Memory/2) {
+		for record, err := range p.lake.readFiles(ctx, p.tables[len(p.tables)-1], s.files, s.view, p.memory/2) {
 			if err == nil {
 				err = worker.Write(ctx, rows.Batch{Chunk: chunk, Record: record})
 			}

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -11,40 +12,23 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// deleteOlder removes the rows that are older than the result's Cutoff. A row without a time stays.
-func (l *Lake) deleteOlder(ctx context.Context, t *table, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	r := l.newRemover(0, maintain.Memory/2)
-	r.dryRun = maintain.DryRun
+// deleteOlder removes the rows that are older than the cutoff.
+func (t *table) deleteOlder(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+	column := t.state.Schema[t.state.Schema.Index(upkeep.TimeColumn)]
+	r := t.lake.newRemover(0, upkeep.Memory/2)
 	r.find = func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error) {
-		column, err := base.state.TimeColumn(maintain.TimeColumn)
-		if err != nil {
-			return nil, err
+		if !slices.ContainsFunc(base.state.Schema, func(f schema.Field) bool { return f.ID == column.ID }) {
+			return nil, errs.New(lakeql.ErrConflict, "column %s of %s was replaced meanwhile", errs.Quote(column.Name), t.name)
 		}
-		return olderRows(ctx, r.reader, files, column, result.Cutoff)
+		return olderRows(ctx, r.reader, files, column, upkeep.Cutoff)
 	}
-	if _, err := t.state.TimeColumn(maintain.TimeColumn); err != nil {
-		return err
-	}
-	var deleted int64
-	err := l.revise(ctx, t, &r.drafts, func(ctx context.Context, base *table) (*edit, error) {
-		change, err := r.plan(ctx, base)
-		if err != nil {
-			return nil, err
-		}
-		if deleted = change.rowsDeleted; deleted == 0 || maintain.DryRun {
-			return nil, nil
-		}
-		change.operation = "maintain"
-		return change, nil
-	})
-	if err == nil {
-		result.RowsDeleted += deleted
-	}
-	return err
+	return r.update(t, "maintain"), nil
 }
 
 // olderRows returns the rows from before cutoff. It reads only the files whose bounds lie on both

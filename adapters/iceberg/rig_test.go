@@ -15,6 +15,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/input"
+	"github.com/lakeqlgo/lakeql-go/internal/engine"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/render"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
@@ -177,8 +179,8 @@ func (r *rig) partitionedBy(text string) lakeql.Load {
 // it has loaded the table, so it loses its first race.
 func (r *rig) racing(other func()) *rig {
 	loser := openRig(r.T, r.config, r.table)
-	race := &racingStore{Store: loser.lake.store, other: other}
-	loser.lake.store = race
+	race := &racingStore{Store: loser.lake.warehouse().store, other: other}
+	loser.lake.warehouse().store = race
 	r.Cleanup(func() { require.True(r, race.ran, "no data file was read") })
 	return loser
 }
@@ -204,4 +206,32 @@ func numbered(header, format string, first, last int) string {
 		lines = append(lines, fmt.Sprintf(format, n))
 	}
 	return strings.Join(lines, " ")
+}
+
+func (l *Lake) warehouse() *warehouse { return load.Of(l).(*warehouse) }
+
+// lookup opens the table of this name, or else those of its pair.
+func (l *Lake) lookup(ctx context.Context, text string) (tables []*table, err error) {
+	name, err := load.ParseName(text)
+	if err != nil {
+		return nil, err
+	}
+	name, err = l.warehouse().Resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	history, latest := engine.PairOf(name)
+	for _, name := range []load.Name{name, history, latest} {
+		t, err := l.warehouse().Open(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if t.State().Exists {
+			tables = append(tables, t.(*table))
+		}
+	}
+	if tables == nil {
+		return nil, lakeql.ErrNotFound
+	}
+	return tables, nil
 }

@@ -1,7 +1,6 @@
 package iceberg
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"runtime"
@@ -18,101 +17,61 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/keys"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Scan reads a table's rows, the oldest load first; for the pair of a full_load_append, those of
-// T_latest. An earlier snapshot is read with the columns that it had. The reader lasts until ctx
-// ends, and the caller releases it.
-func (l *Lake) Scan(ctx context.Context, table string, scan lakeql.Scan) (array.RecordReader, error) {
-	records, err := l.scan(ctx, table, scan)
-	return records, l.public(err)
-}
-
-func (l *Lake) scan(ctx context.Context, name string, scan lakeql.Scan) (array.RecordReader, error) {
-	if err := checkScan(scan); err != nil {
-		return nil, err
-	}
-	tables, err := l.lookup(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	if len(scan.LatestBy) > 0 && scan.Staged == "" {
-		tables = tables[:1]
-	}
-	t := tables[len(tables)-1]
-	files, columns, err := l.filesToScan(ctx, tables, scan)
-	if err != nil {
-		return nil, err
-	}
-	records := batch.Reader(columns.Arrow(), func(yield func(arrow.RecordBatch, error) bool) {
-		for record, err := range l.readFiles(ctx, t, files, columns, scan.Memory/2) {
-			if !yield(record, l.public(err)) {
-				return
-			}
+// Read gives the oldest load's rows first.
+func (t *table) Read(ctx context.Context, read load.Read) (_ array.RecordReader, err error) {
+	snapshot, columns := t.current(), t.state.Schema
+	if read.Snapshot != 0 {
+		if snapshot, err = t.snapshot(read.Snapshot); err != nil {
+			return nil, err
 		}
-	})
-	if len(scan.LatestBy) > 0 {
-		all, then := records, load.State{Schema: columns, Memory: t.state.Memory}
-		defer all.Release()
-		if records, err = keys.Latest(ctx, all, columns, scan.LatestBy, then.LoadedAtColumn(), cmp.Or(scan.Memory, load.DefaultMemory())/4); err != nil {
+		if columns, err = t.schemaOf(snapshot); err != nil {
 			return nil, err
 		}
 	}
-	if scan.Limit > 0 {
-		records = batch.Limit(records, scan.Limit)
-	}
-	return records, nil
-}
-
-func checkScan(scan lakeql.Scan) error {
-	atSnapshot, atTime := scan.Snapshot != 0, !scan.AsOf.IsZero()
-	switch {
-	case scan.Limit < 0:
-		return errs.Config("the limit is %d, and cannot be negative", scan.Limit)
-	case atSnapshot && atTime, scan.Staged != "" && (atSnapshot || atTime):
-		return errs.Config("a scan takes only one of a snapshot, a time and a staged load")
-	}
-	return nil
-}
-
-func (l *Lake) filesToScan(ctx context.Context, tables []*table, scan lakeql.Scan) ([]manifest.File, schema.Schema, error) {
-	if scan.Staged != "" {
-		return l.stagedFiles(ctx, tables, scan.Staged)
-	}
-	t := tables[len(tables)-1]
-	snapshot, err := t.snapshotAt(scan.Snapshot, scan.AsOf)
-	// The history of a pair shows the snapshots and times of T_all, which commits a moment earlier.
-	if all := tables[0]; all != t && (scan.Snapshot != 0 || !scan.AsOf.IsZero()) {
-		if inAll, _ := all.snapshotAt(scan.Snapshot, scan.AsOf); inAll != nil && (err != nil || all.loadNumber(inAll) != t.loadNumber(snapshot)) {
-			if snapshot, err = t.afterLoad(all.loadNumber(inAll)); err != nil {
-				err = errs.Hint(err, "Scan each table of the pair by its own name.")
-			}
-		}
-	}
-	if err != nil || snapshot == nil {
-		return nil, t.state.Schema, err
-	}
-	columns := t.state.Schema
-	if scan.Snapshot != 0 || !scan.AsOf.IsZero() {
-		if columns, err = t.schemaOf(snapshot); err != nil {
-			return nil, nil, err
-		}
-	}
 	files, err := t.files(ctx, snapshot)
-	return files, columns, err
+	if err != nil {
+		return nil, err
+	}
+	return t.read(ctx, files, columns, read)
+}
+
+func (t *table) read(ctx context.Context, files []manifest.File, columns schema.Schema, read load.Read) (array.RecordReader, error) {
+	if len(read.Columns) > 0 {
+		columns = pick(columns, read.Columns)
+	}
+	records := batch.Reader(columns.Arrow(), t.lake.readFiles(ctx, t, files, columns, read.Memory/2))
+	if len(read.LatestBy) == 0 {
+		return batch.Limit(records, read.Limit), nil
+	}
+	defer records.Release()
+	then := load.State{Schema: columns, Memory: t.state.Memory}
+	// Rows have an order only within a partition.
+	if then.LoadedAtColumn() == "" && slices.ContainsFunc(t.state.Partitioning, func(f partition.Field) bool {
+		return !slices.ContainsFunc(read.LatestBy, func(name string) bool { return schema.SameName(name, f.Column) })
+	}) {
+		return nil, errs.Hint(errs.Config("table %s has no column with the time of the load, and a key's rows may be in several of its partitions", t.name),
+			"Name the columns that it is partitioned by as part of the key, or load it with the time of the load.")
+	}
+	latest, err := keys.Latest(ctx, records, columns, read.LatestBy, then.LoadedAtColumn(), read.Memory/4)
+	if err != nil {
+		return nil, err
+	}
+	return batch.Limit(latest, read.Limit), nil
 }
 
 // readFiles yields the live rows of the data files among files, in order.
-func (l *Lake) readFiles(ctx context.Context, t *table, files []manifest.File, columns schema.Schema, memory int64) iter.Seq2[arrow.RecordBatch, error] {
+func (l *warehouse) readFiles(ctx context.Context, t *table, files []manifest.File, columns schema.Schema, memory int64) iter.Seq2[arrow.RecordBatch, error] {
 	reader := l.newReader(0, memory)
 	t.inform(reader)
 	return reader.Read(ctx, reader.Plan(files), columns)
 }
 
 // countRows counts the rows of the data files among files, less those that the delete files remove.
-func (l *Lake) countRows(ctx context.Context, t *table, files []manifest.File) (int64, error) {
+func (l *warehouse) countRows(ctx context.Context, t *table, files []manifest.File) (int64, error) {
 	reader := l.newReader(0, 0)
 	t.inform(reader)
 	tasks := reader.Plan(files)
@@ -127,10 +86,10 @@ func (l *Lake) countRows(ctx context.Context, t *table, files []manifest.File) (
 	return count, nil
 }
 
-// newReader returns a reader that a table has yet to inform. Zeros stand for a load's defaults.
-func (l *Lake) newReader(workers int, memory int64) *tableread.Reader {
+// newReader returns a reader that a table has yet to inform. Zeros stand for defaults.
+func (l *warehouse) newReader(workers int, memory int64) *tableread.Reader {
 	if memory <= 0 {
-		memory = load.DefaultMemory() / 2
+		memory = 256 << 20
 	}
 	if workers <= 0 {
 		workers = int(min(int64(runtime.GOMAXPROCS(0)), max(memory/(64<<20), 1)))

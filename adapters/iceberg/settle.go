@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -22,7 +23,7 @@ const (
 var settlePause = 200 * time.Millisecond
 
 // swap sends a draft's swap and finds out what became of it. It returns the table that has it,
-// catalog.ErrLost, lakeql.ErrOutcomeUnknown, or another error after which it never happens.
+// load.ErrLost, lakeql.ErrOutcomeUnknown, or another error after which it never happens.
 //
 // No reply but a refusal is taken on trust, since a client that sends a request twice hears that it
 // lost to itself. And a swap that is not in the table may still be on its way there, so it is sent
@@ -40,11 +41,11 @@ func (c *committer) swap(ctx context.Context, base *table, d *draft) (*table, er
 			}
 		case doubt == nil && errors.Is(err, catalog.ErrRefused):
 			return nil, err
-		case doubt == nil && !errors.Is(err, catalog.ErrLost):
+		case doubt == nil && !errors.Is(err, load.ErrLost):
 			doubt = err
 		}
 		now, verdict := c.inquire(ctx, base, d, doubt == nil && err != nil)
-		if verdict == nil || errors.Is(verdict, catalog.ErrLost) {
+		if verdict == nil || errors.Is(verdict, load.ErrLost) {
 			return now, verdict
 		}
 		if doubt == nil {
@@ -60,7 +61,7 @@ func (c *committer) swap(ctx context.Context, base *table, d *draft) (*table, er
 
 var errUnsettled = errors.New("the table does not show it")
 
-// inquire returns the table if it has the commit, catalog.ErrLost if it never will, and otherwise
+// inquire returns the table if it has the commit, load.ErrLost if it never will, and otherwise
 // why it cannot tell. With answered, the catalog has said that the swap lost.
 func (c *committer) inquire(ctx context.Context, base *table, d *draft, answered bool) (*table, error) {
 	now, err := base.reload(ctx)
@@ -69,7 +70,7 @@ func (c *committer) inquire(ctx context.Context, base *table, d *draft, answered
 	}
 	// A table that is gone took any commit with it.
 	if base.meta != nil && !now.is(base) {
-		return nil, catalog.ErrLost
+		return nil, load.ErrLost
 	}
 	passed := false // whether snapshots have come and gone, so that this one may be among them
 	if now.meta != nil {
@@ -82,14 +83,14 @@ func (c *committer) inquire(ctx context.Context, base *table, d *draft, answered
 		if d.snapshot != nil {
 			for _, other := range now.meta.Snapshots() {
 				if other.SequenceNumber == d.snapshot.SequenceNumber {
-					return nil, catalog.ErrLost
+					return nil, load.ErrLost
 				}
 			}
 			passed = now.meta.LastSequenceNumber() >= d.snapshot.SequenceNumber
 		}
 	}
 	if answered || !passed && catalog.Blocked(c.lake.catalog, d.swap, now.version()) {
-		return nil, catalog.ErrLost
+		return nil, load.ErrLost
 	}
 	return nil, errUnsettled
 }

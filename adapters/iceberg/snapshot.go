@@ -16,24 +16,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
-
-// The keys that lakeql adds to a snapshot's summary.
-const (
-	operationKey   = "lakeql.operation"
-	loadsKey       = "lakeql.loads"
-	rowsDeletedKey = "lakeql.rows-deleted"
-)
-
-// summarized is a load as its snapshot's summary has it: a stored format.
-type summarized struct {
-	ID       string          `json:"id"`
-	Strategy lakeql.Strategy `json:"strategy"`
-	Rows     int64           `json:"rows"`
-	Sequence int64           `json:"sequence,omitempty"`
-}
 
 // draft is an edit worked out against one base: the files to write, and the swap that shows them.
 type draft struct {
@@ -70,7 +56,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 			return nil, err
 		}
 	}
-	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, Receipts: e.receipts, Remember: e.remember, Forget: e.forget}
+	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, Receipts: e.receipts, Remember: e.memory, Forget: e.forget}
 	if len(e.add)+len(e.remove)+len(e.receipts) > 0 || e.fence && !c.lake.catalog.Exact() {
 		if err := c.addSnapshot(ctx, d, shape, e); err != nil {
 			return nil, err
@@ -95,6 +81,13 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 		d.update(itable.NewRemoveSnapshotsUpdate(d.expiry.ids(), false))
 	}
 	return d, nil
+}
+
+func (e *edit) memory(m *load.Memory) {
+	m.Sequence = max(m.Sequence, e.sequence)
+	if e.remember != nil {
+		e.remember(m)
+	}
 }
 
 func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Metadata, e *edit) (err error) {
@@ -124,28 +117,20 @@ func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Meta
 
 func (e *edit) summary(parent *itable.Snapshot) (*itable.Summary, error) {
 	summary := manifest.Summary(parent, e.add, e.remove, e.rewrite)
-	summary.Properties[operationKey] = e.operation
+	summary.Properties[lineage.OperationKey] = e.operation
 	if e.rowsDeleted > 0 {
-		summary.Properties[rowsDeletedKey] = strconv.FormatInt(e.rowsDeleted, 10)
+		summary.Properties[lineage.RowsDeletedKey] = strconv.FormatInt(e.rowsDeleted, 10)
 	}
 	if len(e.receipts) == 0 {
 		return summary, nil
 	}
-	loads := make([]summarized, len(e.receipts))
+	loads := make([]lineage.Load, len(e.receipts))
 	for i, r := range e.receipts {
-		loads[i] = summarized{r.ID, r.Strategy, r.Rows, r.Sequence}
+		loads[i] = r.Load()
 	}
 	text, err := json.Marshal(loads)
-	summary.Properties[loadsKey] = string(text)
+	summary.Properties[lineage.LoadsKey] = string(text)
 	return summary, err
-}
-
-// loadsOf returns the loads that made a snapshot: none if another engine did.
-func loadsOf(snapshot *itable.Snapshot) (loads []summarized) {
-	if snapshot.Summary == nil || json.Unmarshal([]byte(snapshot.Summary.Properties[loadsKey]), &loads) != nil {
-		return nil
-	}
-	return loads
 }
 
 // makeCurrent moves the main branch, and keeps its settings.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow/array"
 	ice "github.com/apache/iceberg-go"
 	"github.com/google/uuid"
 
@@ -22,12 +23,11 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
-	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // A staged load is a record file, and a table property that names it. So staging, publishing and
-// discarding are commits, and of two that race, one sees the other. The property of a pair's load is
-// on TABLE_all, and starts with begunMark from the moment that table has the rows.
+// discarding are commits, and of two that race, one sees the other. The property of a load for several
+// tables is on the first, and starts with begunMark from the moment that table has the rows.
 const (
 	stagedPrefix = "lakeql.staged."
 	begunMark    = "begun:"
@@ -50,7 +50,6 @@ type stagedLoad struct {
 
 type stagedPart struct {
 	Table       uuid.UUID    `json:"table_uuid"`
-	Role        load.Role    `json:"role,omitempty"`
 	Remove      load.Removal `json:"remove"`
 	Add         bool         `json:"add"`
 	Key         []string     `json:"key,omitempty"`
@@ -123,65 +122,65 @@ func (t *table) allStaged(ctx context.Context) (all []*stagedLoad, err error) {
 	return all, nil
 }
 
-func (t *table) notStaged(id string) error {
-	return errs.Hint(errs.New(lakeql.ErrNotFound, "table %s has no staged load %s", t.name, errs.Quote(id)), "`lakeql history` shows those that it has.")
+func (s *stagedLoad) summary() load.Staged {
+	first := s.Parts[0]
+	return load.Staged{Receipt: s.Receipt, Key: first.Key, ResetSchema: first.ResetSchema, Bytes: first.Bytes, Begun: s.begun}
 }
 
-// stagedFiles returns the files of a staged load, and their columns.
-func (l *Lake) stagedFiles(ctx context.Context, tables []*table, id string) ([]manifest.File, schema.Schema, error) {
-	s, err := tables[0].staged(ctx, stagedKey(id))
+func (t *table) Staged(ctx context.Context, id string) (*load.Staged, error) {
+	s, err := readLatest(ctx, t, func(t *table) (*stagedLoad, error) { return t.staged(ctx, stagedKey(id)) })
 	if s == nil {
-		return nil, nil, cmp.Or(err, tables[0].notStaged(id))
+		return nil, err
+	}
+	return new(s.summary()), nil
+}
+
+func (t *table) AllStaged(ctx context.Context) (all []load.Staged, err error) {
+	loads, err := readLatest(ctx, t, func(t *table) ([]*stagedLoad, error) { return t.allStaged(ctx) })
+	for _, s := range loads {
+		all = append(all, s.summary())
+	}
+	return all, err
+}
+
+// ReadStaged reads the files of the load's last table.
+func (t *table) ReadStaged(ctx context.Context, id string, read load.Read) (array.RecordReader, error) {
+	s, err := t.staged(ctx, stagedKey(id))
+	if s == nil {
+		return nil, cmp.Or(err, load.NotStaged(t.name, id))
 	}
 	last := s.Parts[len(s.Parts)-1]
 	columns, err := icetype.Columns(last.Schema)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	files, err := last.files(ctx, tables[0].manifests)
-	return files, columns, err
-}
-
-func (w *write) Stage(ctx context.Context, receipt load.Receipt) (earlier *load.Receipt, err error) {
-	files, name, err := w.record(receipt)
+	files, err := last.files(ctx, t.manifests)
 	if err != nil {
 		return nil, err
 	}
-	if err = w.lake.put(ctx, files); err == nil {
-		_, err = w.lake.commit(ctx, w.parts[0].planned, func(ctx context.Context, base *table) (*edit, error) {
-			key := stagedKey(receipt.ID)
-			s, err := base.staged(ctx, key)
-			if err != nil {
-				return nil, err
-			}
-			if earlier, err = base.Find(ctx, receipt.ID); s != nil && !s.begun {
-				earlier = &s.Receipt
-			}
-			if earlier != nil || err != nil {
-				return nil, err
-			}
-			return &edit{set: map[string]string{key: name}}, nil
-		})
-	}
-	keep := err == nil && earlier == nil || errors.Is(err, lakeql.ErrOutcomeUnknown)
-	for _, p := range w.parts {
-		p.keep = keep
-	}
-	if !keep {
-		w.lake.tidy(ctx, files.Locations())
-	}
-	return earlier, err
+	return t.read(ctx, files, columns, read)
 }
 
-// record returns the files that describe the write as a staged load, and the name of the first.
-func (w *write) record(receipt load.Receipt) (files object.Batch, name string, err error) {
+func (w *write) Stage(ctx context.Context, receipt load.Receipt) (load.Committer, error) {
+	record, name, err := w.describe(receipt)
+	if err != nil {
+		return nil, err
+	}
+	w.record, w.staging = record, newCommitter(w.parts[0].planned, func(context.Context, *table) (*edit, error) {
+		return &edit{set: map[string]string{stagedKey(receipt.ID): name}}, nil
+	})
+	return w.staging, w.lake.put(ctx, record)
+}
+
+// describe returns the files that describe the write as a staged load, and the name of the first.
+func (w *write) describe(receipt load.Receipt) (files object.Batch, name string, err error) {
 	s, files := stagedLoad{Receipt: receipt}, object.Batch{}
 	for _, p := range w.parts {
 		t, change := p.planned, p.change
 		if t.meta == nil {
 			return nil, "", errs.NoTable(t.name, t.state.Location)
 		}
-		staged := stagedPart{Table: t.meta.TableUUID(), Role: change.Role, Remove: change.Remove, Add: change.Add, Key: change.Key, ResetSchema: change.ResetSchema,
+		staged := stagedPart{Table: t.meta.TableUUID(), Remove: change.Remove, Add: change.Add, Key: change.Key, ResetSchema: change.ResetSchema,
 			Schema: icetype.Schema(0, p.layout.columns, ice.NewSchema(0)), Spec: p.layout.spec, LastColumnID: t.meta.LastColumnID(), Bytes: sizeOf(p.files)}
 		if len(p.files) > 0 {
 			staged.Manifest = stores.Join(t.stagedFolder(), t.mark().NewName()+".avro")
@@ -196,47 +195,25 @@ func (w *write) record(receipt load.Receipt) (files object.Batch, name string, e
 	return files, name, err
 }
 
-// Discard removes a staged load and its files.
-func (l *Lake) Discard(ctx context.Context, table string, discard lakeql.Discard) (lakeql.Report, error) {
-	tables, err := l.lookup(ctx, table)
-	if err == nil {
-		err = l.discard(ctx, tables[0], discard)
-	}
-	if err != nil {
-		return lakeql.Report{}, l.public(err)
-	}
-	report := lakeql.Report{Steps: []string{"Discard the staged load " + errs.Quote(discard.ID) + "."}}
-	for _, t := range tables {
-		report.Tables = append(report.Tables, t.name.String())
-	}
-	return report, nil
-}
-
-func (l *Lake) discard(ctx context.Context, t *table, options lakeql.Discard) error {
+func (t *table) Discard(id string) load.Update {
 	var own, data []string
-	key := stagedKey(options.ID)
-	_, err := l.commit(ctx, t, func(ctx context.Context, base *table) (*edit, error) {
-		s, err := base.staged(ctx, key)
+	u := t.newUpdate(func(ctx context.Context, base *table) (*edit, error) {
+		s, err := base.staged(ctx, stagedKey(id))
 		if s == nil {
-			return nil, cmp.Or(err, base.notStaged(options.ID))
+			return nil, cmp.Or(err, load.NotStaged(t.name, id))
 		}
-		if own, data, err = s.locations(ctx, base.manifests); err != nil {
+		own, data, err = s.locations(ctx, base.manifests)
+		if err != nil {
 			return nil, err
 		}
 		if s.begun {
-			if published, err := base.Find(ctx, options.ID); published != nil || err != nil {
-				return nil, cmp.Or(err, errs.Hint(errs.New(lakeql.ErrConflict, "the load %s is half published", errs.Quote(options.ID)), "Publish it again to finish it."))
+			if published, err := base.Find(ctx, id); published != nil || err != nil {
+				return nil, cmp.Or(err, errs.Hint(errs.New(lakeql.ErrConflict, "the load %s is half published", errs.Quote(id)), "Publish it again to finish it."))
 			}
 			data = nil // The snapshot that was rolled back still has them.
 		}
-		if options.DryRun {
-			own, data = nil, nil
-			return nil, nil
-		}
-		return &edit{operation: "discard", rewrite: true, fence: true, unset: []string{key}}, nil
+		return &edit{operation: "discard", rewrite: true, fence: true, unset: []string{stagedKey(id)}}, nil
 	})
-	if err == nil {
-		l.tidy(ctx, append(data, own...))
-	}
-	return err
+	u.unused = func() []string { return append(data, own...) }
+	return u
 }

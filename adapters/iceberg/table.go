@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	ice "github.com/apache/iceberg-go"
 	itable "github.com/apache/iceberg-go/table"
@@ -29,7 +28,7 @@ import (
 
 // table is a table as it was at one moment, or the place for one. It never changes.
 type table struct {
-	lake  *Lake
+	lake  *warehouse
 	name  load.Name
 	state load.State
 	// meta, pointer (the location of its file) and journal are unset if the table does not exist.
@@ -40,11 +39,9 @@ type table struct {
 	home string
 	// manifests is shared by the versions of the table that one operation sees.
 	manifests *manifest.Reader
-	// committed is set in what commit returns: the id of that commit, and of its snapshot.
-	committed int64
 }
 
-func (l *Lake) open(ctx context.Context, name load.Name, manifests *manifest.Reader) (*table, error) {
+func (l *warehouse) open(ctx context.Context, name load.Name, manifests *manifest.Reader) (*table, error) {
 	version, err := l.catalog.Load(ctx, name)
 	if err != nil {
 		return nil, err
@@ -52,7 +49,7 @@ func (l *Lake) open(ctx context.Context, name load.Name, manifests *manifest.Rea
 	return l.tableAt(ctx, name, version, manifests)
 }
 
-func (l *Lake) tableAt(ctx context.Context, name load.Name, version catalog.Version, manifests *manifest.Reader) (t *table, err error) {
+func (l *warehouse) tableAt(ctx context.Context, name load.Name, version catalog.Version, manifests *manifest.Reader) (t *table, err error) {
 	t = &table{lake: l, name: name, meta: version.Metadata, pointer: version.Location, manifests: manifests}
 	t.state = load.State{Name: name, Exists: t.meta != nil}
 	if t.meta == nil {
@@ -70,6 +67,7 @@ func (l *Lake) tableAt(ctx context.Context, name load.Name, version catalog.Vers
 		return nil, fmt.Errorf("table %s: %w", name, err)
 	}
 	t.state.Location, t.state.Memory = shown(t.location()), t.journal.Memory()
+	t.state.Versioned, t.state.Snapshot = true, valueOf(t.current()).SnapshotID
 	t.state.Partitioning = icetype.Partitioning(t.meta.PartitionSpec(), current)
 	return t, nil
 }
@@ -199,26 +197,12 @@ func (t *table) files(ctx context.Context, snapshot *itable.Snapshot) ([]manifes
 	return t.manifests.Files(ctx, snapshot)
 }
 
-// snapshotAt returns the snapshot with this id, or the one that was current at that time, or with
-// neither the current one, which may be nil.
-func (t *table) snapshotAt(id int64, asOf time.Time) (*itable.Snapshot, error) {
-	if id == 0 && asOf.IsZero() {
-		return t.current(), nil
-	}
-	wanted := fmt.Sprint(id)
-	if id == 0 {
-		wanted = "as old as " + asOf.UTC().Format(time.RFC3339Nano)
-		for entry := range t.meta.SnapshotLogs() {
-			if entry.TimestampMs <= asOf.UnixMilli() {
-				id = entry.SnapshotID
-			}
-		}
-	}
+// snapshot returns the kept snapshot with this id.
+func (t *table) snapshot(id int64) (*itable.Snapshot, error) {
 	if snapshot := t.meta.SnapshotByID(id); snapshot != nil {
 		return snapshot, nil
 	}
-	return nil, errs.Hint(errs.New(lakeql.ErrNotFound, "table %s has no snapshot %s", t.name, wanted),
-		"`lakeql history` shows those that are kept.")
+	return nil, errs.New(lakeql.ErrNotFound, "table %s no longer has snapshot %d", t.name, id)
 }
 
 // schemaOf returns the columns that the table had when it made a snapshot.

@@ -73,14 +73,13 @@ func (t *table) trash(ctx context.Context, age time.Duration, limit int) (lists,
 	return lists, slices.DeleteFunc(slices.Concat(each...), func(file string) bool { return !t.holds(file) }), err
 }
 
-// emptyTrash deletes the files of up to limit lists that have waited so long, and counts them.
-func (t *table) emptyTrash(ctx context.Context, grace time.Duration, limit int, dryRun bool) (int, error) {
-	lists, files, err := t.trash(ctx, grace, limit)
-	if err != nil || dryRun || len(lists) == 0 {
-		return len(files), err
+// deleteTrash deletes what trash has returned.
+func (t *table) deleteTrash(ctx context.Context, lists, files []string) error {
+	if len(lists) == 0 {
+		return nil
 	}
 	if err := t.lake.store.Delete(ctx, files...); err != nil {
-		return 0, err
+		return err
 	}
-	return len(files), t.lake.store.Delete(ctx, lists...)
+	return t.lake.store.Delete(ctx, lists...)
 }

@@ -127,7 +127,7 @@ func TestOnlyOldOrphansAreRemoved(t *testing.T) {
 	for _, file := range []string{old, young, notOurs} {
 		require.NoError(t, os.WriteFile(file, nil, 0o600))
 	}
-	upload, err := r.lake.store.Create(t.Context(), newFile())
+	upload, err := r.lake.warehouse().store.Create(t.Context(), newFile())
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = upload.Abort() })
 	age(t, 25*time.Hour, r.stored("default")...)
@@ -152,8 +152,8 @@ func TestCleaningUpKnowsS3AFromS3(t *testing.T) {
 	location := r.append("id 1").Tables[0].Location
 	r.foreign(itable.NewSetLocationUpdate(strings.Replace(location, "s3://", "s3a://", 1)))
 	r.append("id 2")
-	require.NoError(t, r.lake.store.Put(t.Context(), r.handle().newDataLocation(), nil))
-	orphans, _, err := r.handle().orphans(t.Context(), 0)
+	require.NoError(t, r.lake.warehouse().store.Put(t.Context(), r.handle().newDataLocation(), nil))
+	orphans, _, err := r.handle().orphans(t.Context(), 0, nil)
 	require.NoError(t, err)
 	require.Len(t, orphans, 1)
 	r.maintain(keepNothing)

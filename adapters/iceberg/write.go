@@ -9,22 +9,23 @@ import (
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// write is a load's rows on their way into one table or two.
+// write is a load's rows on their way into the tables of a plan.
 type write struct {
-	lake    *Lake
+	lake    *warehouse
 	plan    load.Plan
 	parts   []*part
 	outputs []output
-	// stale is set if Commit has found that the rows no longer fit.
-	stale bool
+	// staging is set if the write ends as a staged load, and record is then the files that describe it.
+	staging *committer
+	record  object.Batch
 }
 
 // output encodes the rows once, and stores a copy of each file for each of its parts.
@@ -34,7 +35,7 @@ type output struct {
 }
 
 // newWrite refuses what the tables cannot take. It writes nothing.
-func (l *Lake) newWrite(plan load.Plan) (*write, error) {
+func (l *warehouse) newWrite(plan load.Plan) (*write, error) {
 	w := &write{lake: l, plan: plan}
 	for _, change := range plan.Changes {
 		// A Trino source writes its pending tables through the lake.
@@ -100,7 +101,21 @@ func (w *write) Worker() rows.Worker {
 	for _, out := range w.outputs {
 		all = append(all, out.writer.Worker())
 	}
+	if w.plan.Mixed {
+		return addedRows{all}
+	}
 	return all
+}
+
+// addedRows passes on the rows of a mixed batch that do more than remove their key.
+type addedRows struct{ rows.Worker }
+
+func (w addedRows) Write(ctx context.Context, b rows.Batch) (err error) {
+	b.Record, err = rows.Added(b.Record)
+	if err != nil {
+		return err
+	}
+	return w.Worker.Write(ctx, b)
 }
 
 // workers hands each batch to every output.
@@ -139,33 +154,11 @@ func (w *write) Flush(ctx context.Context) error {
 	return nil
 }
 
-func (w *write) Commit(ctx context.Context, judge load.Judge) ([]load.Outcome, error) {
-	var outcomes []load.Outcome
-	for i, p := range w.parts {
-		var outcome load.Outcome
-		after, err := w.lake.commit(ctx, p.planned, func(ctx context.Context, base *table) (*edit, error) {
-			outcome = load.Outcome{Skipped: true}
-			receipts, err := judge.Decide(ctx, i, base)
-			if err != nil || len(receipts) == 0 {
-				return nil, err
-			}
-			e, err := p.edit(ctx, base)
-			if err != nil {
-				return nil, err
-			}
-			e.receipts, outcome = receipts, load.Outcome{RowsDeleted: e.rowsDeleted}
-			return e, judge.Allow(ctx, i, base, func() (int64, error) { return e.rowsDeleted, nil })
-		})
-		p.keep = !outcome.Skipped && unless(err, lakeql.ErrOutcomeUnknown) == nil
-		if w.stale = errors.Is(err, load.ErrStale); err != nil {
-			return outcomes, err
-		}
-		if p.keep {
-			outcome.Snapshot, outcome.Files, outcome.Bytes = after.committed, int64(len(p.files)), sizeOf(p.files)
-		}
-		outcomes = append(outcomes, outcome)
-	}
-	return outcomes, nil
+func (w *write) Committer(change int) load.Committer { return w.parts[change].committer }
+
+// keeps reports whether a part's files may belong to its table.
+func (w *write) keeps(p *part) bool {
+	return p.committer.landed != nil || w.staging != nil && w.staging.landed != nil
 }
 
 func sizeOf(files []manifest.File) (bytes int64) {
@@ -177,18 +170,22 @@ func sizeOf(files []manifest.File) (bytes int64) {
 
 func (w *write) Close(ctx context.Context) error {
 	var failures []error
+	if w.staging != nil && w.staging.landed == nil {
+		w.lake.tidy(ctx, w.record.Locations())
+	}
 	for _, p := range w.parts {
+		p.committer.close(ctx)
 		if p.matcher != nil {
-			failures = append(failures, p.matcher.close(ctx, p.keep))
+			failures = append(failures, p.matcher.close(ctx, w.keeps(p)))
 		}
 	}
 	for _, out := range w.outputs {
-		if !slices.ContainsFunc(out.parts, func(p *part) bool { return p.keep }) {
+		if !slices.ContainsFunc(out.parts, w.keeps) {
 			failures = append(failures, out.writer.Abort(ctx))
 			continue
 		}
 		for _, p := range out.parts {
-			if !p.keep {
+			if !w.keeps(p) {
 				failures = append(failures, w.lake.store.Delete(ctx, manifest.Paths(p.files)...))
 			}
 		}

@@ -21,9 +21,9 @@ func TestAnInputsOwnLoadTimesArePartitionedOneByOne(t *testing.T) {
 }
 
 func TestANewPairIsEncodedOnceUnlessAColumnOfTheInputPartitionsIt(t *testing.T) {
-	lake := destination{newRig(t).lake}
+	lake := storagePath{newRig(t).lake.warehouse()}
 	open := func(name string) load.Table {
-		table, err := lake.Open(t.Context(), load.Name{Schema: "default", Table: name}, nil)
+		table, err := lake.Open(t.Context(), load.Name{Schema: "default", Table: name}, load.Hints{})
 		require.NoError(t, err)
 		return table
 	}
@@ -35,7 +35,7 @@ func TestANewPairIsEncodedOnceUnlessAColumnOfTheInputPartitionsIt(t *testing.T) 
 			{Table: open("t_all"), Add: true, Schema: columns, NewSchema: true, Partitioning: spec},
 			{Table: open("t_latest"), Add: true, Schema: columns, NewSchema: true},
 		}}
-		w, err := lake.Begin(t.Context(), plan)
+		w, err := lake.Write(t.Context(), plan)
 		require.NoError(t, err)
 		require.Len(t, w.(*write).outputs, encodings, text)
 		require.NoError(t, w.Close(t.Context()))

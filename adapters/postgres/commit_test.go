@@ -18,7 +18,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/conformance"
 	"github.com/lakeqlgo/lakeql-go/internal/faults"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
@@ -27,7 +26,7 @@ func TestConformance(t *testing.T) { conformance.Run(t, newFixture(t).target()) 
 
 func TestSweep(t *testing.T) {
 	f := newFixture(t)
-	conformance.Sweep(t, f.target(), conformance.SweepConfig{Open: func(_ *testing.T, injector *faults.Injector) source.Source {
+	conformance.Sweep(t, f.target(), conformance.SweepConfig{Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
 		return f.through(func(statement string, do func() error) error {
 			return injector.Call(strings.Fields(statement)[0], do)
 		}).Database

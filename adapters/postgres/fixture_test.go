@@ -15,16 +15,9 @@ import (
 	"github.com/lakeqlgo/lakeql-go/input"
 	"github.com/lakeqlgo/lakeql-go/internal/conformance"
 	"github.com/lakeqlgo/lakeql-go/internal/render"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload/sqlfault"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-)
-
-var (
-	_ source.Source = (*Database)(nil)
-	_ source.SQL    = (*Database)(nil)
 )
 
 // fixture is a source with a schema of its own, and a connection that is not ours to read it with.
@@ -57,7 +50,7 @@ func (f fixture) through(call sqlfault.Call) fixture {
 	settings, err := f.config.settings()
 	require.NoError(f.t, err)
 	settings.DB = sqlfault.Wrap(settings.DB, call)
-	f.Database = &Database{txload.New(settings)}
+	f.Database = open(settings)
 	f.t.Cleanup(func() { require.NoError(f.t, f.Close()) })
 	return f
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 const (
@@ -26,14 +26,13 @@ const (
 	cancelTime = 2 * time.Second
 )
 
-type commands = source.Transactional
-
 // Database is a PostgreSQL database. It is safe for concurrent use.
-//
-// Its methods are Load, Position, Scan, Query, Describe, History, Schemas, Tables, Views, Alter, Drop,
-// Maintain, DedupeView, Capabilities, Doctor and Close, with the signatures of those of
-// [github.com/lakeqlgo/lakeql-go/adapters/trino.Source]. Scan promises no order.
-type Database struct{ commands }
+// Its methods are those of [source.Source].
+type Database struct{ *source.Source }
+
+func open(settings txload.Settings) *Database {
+	return &Database{source.New(txload.New(settings))}
+}
 
 // Open returns the database of config. It connects when it is first used.
 func Open(_ context.Context, config Config) (*Database, error) {
@@ -41,7 +40,7 @@ func Open(_ context.Context, config Config) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Database{txload.New(settings)}, nil
+	return open(settings), nil
 }
 
 func (c Config) settings() (txload.Settings, error) {

@@ -146,7 +146,7 @@ func TestErrorsHaveTheirKindAndNoSecret(t *testing.T) {
 func TestOnlyReadsAreRepeated(t *testing.T) {
 	s := newStandIn(t)
 	source := s.open(t)
-	must(source.catalog(t.Context(), ""))
+	must(source.cluster.catalog(t.Context(), ""))
 	s.answer, s.requests = answerError("NO_NODES_AVAILABLE"), nil
 	_, err := source.Query(t.Context(), "INSERT INTO t VALUES 1")
 	require.ErrorIs(t, err, lakeql.ErrQuery)

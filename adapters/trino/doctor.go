@@ -17,26 +17,14 @@ import (
 )
 
 // Capabilities says what the source can do in its own catalog.
-func (s *Source) Capabilities(ctx context.Context) (lakeql.Capabilities, error) {
-	r, err := s.routeIn(ctx, "", false)
+func (s *cluster) Capabilities(ctx context.Context) (lakeql.Capabilities, error) {
+	r, err := s.catalog(ctx, "")
 	if err != nil {
-		return lakeql.Capabilities{}, s.public(err)
+		return lakeql.Capabilities{}, err
 	}
 	iceberg := r.Connector == catalog.Iceberg
-	can := lakeql.Capabilities{Type: "trino", Query: true, TimeTravel: iceberg, Rollback: iceberg}
-	if r.files != nil {
-		can.Paths = []lakeql.Path{r.files.Path()}
-	} else if r.lake != nil {
-		lake, err := r.lake.Capabilities(ctx)
-		if err != nil {
-			return can, s.public(err)
-		}
-		can.Paths = slices.Clone(lake.Paths)
-	}
-	if can.Paths = append(can.Paths, r.Path()); s.config.WriteStrategy == lakeql.WriteInsert {
-		slices.Reverse(can.Paths)
-	}
-	if can.Views = r.Connector == catalog.Hive; !can.Views {
+	can := lakeql.Capabilities{Type: "trino", Query: true, TimeTravel: iceberg, Rollback: iceberg, Views: r.Connector == catalog.Hive}
+	if !can.Views {
 		// Only an attempt tells. This one cannot succeed, as its schema does not exist.
 		err := r.Run(ctx, "CREATE VIEW "+dialect.SQL.Name(nowhere(r.Name))+" AS SELECT 1 AS probe")
 		can.Views = client.Missing(err) || client.Named(err, "NOT_FOUND")
@@ -50,15 +38,15 @@ func nowhere(catalog string) load.Name {
 }
 
 // Doctor tries the server, the catalog and the storage path, and leaves nothing behind.
-func (s *Source) Doctor(ctx context.Context) []lakeql.Check {
+func (s *cluster) Doctor(ctx context.Context) []lakeql.Check {
 	var version string
 	err := sqlload.One(ctx, s.client, "SELECT version()", &version)
-	checks := []lakeql.Check{s.check("engine", "Trino "+version+" at "+s.client.URL(), err)}
+	checks := []lakeql.Check{load.Check("engine", "Trino "+version+" at "+s.client.URL(), err, "")}
 	if err == nil {
 		checks = append(checks, s.checkCatalog(ctx)...)
 	}
-	if s.config.Lake != nil {
-		checks = append(checks, s.config.Lake.Doctor(ctx)...)
+	if s.lake != nil {
+		checks = append(checks, s.lake.Doctor(ctx)...)
 	}
 	if s.store != nil {
 		probe := stores.Join(s.config.Location, load.Reserved+"probe_"+rand.Text())
@@ -66,12 +54,12 @@ func (s *Source) Doctor(ctx context.Context) []lakeql.Check {
 		if err == nil {
 			err = s.store.Delete(ctx, probe)
 		}
-		checks = append(checks, s.check("storage", "can write and delete in "+s.config.Location, err))
+		checks = append(checks, load.Check("storage", "can write and delete in "+s.config.Location, err, ""))
 	}
 	return checks
 }
 
-func (s *Source) checkCatalog(ctx context.Context) []lakeql.Check {
+func (s *cluster) checkCatalog(ctx context.Context) []lakeql.Check {
 	c, err := catalog.New(ctx, s.client, s.config.Catalog, "", catalog.Settings{})
 	var schemas []string
 	if err == nil {
@@ -79,14 +67,14 @@ func (s *Source) checkCatalog(ctx context.Context) []lakeql.Check {
 	}
 	switch {
 	case err != nil:
-	case s.config.Lake != nil && c.Connector != catalog.Iceberg:
+	case s.lake != nil && c.Connector != catalog.Iceberg:
 		err = errs.Hint(errs.Config("catalog %s has the connector %s, but the source has a lake", c.Name, c.Connector), "Name the Iceberg catalog that reads the lake.")
-	case s.config.Lake != nil:
+	case s.lake != nil:
 		err = s.sameSchemas(ctx, schemas)
 	case s.store != nil && c.Connector != catalog.Hive:
 		err = errs.Hint(errs.Config("catalog %s has the connector %s, but the source has a location for Hive tables", c.Name, c.Connector), "Name a Hive catalog, or leave the location out.")
 	}
-	checks := []lakeql.Check{s.check("trino catalog", "catalog "+c.Name+", with the connector "+c.Connector, err)}
+	checks := []lakeql.Check{load.Check("trino catalog", "catalog "+c.Name+", with the connector "+c.Connector, err, "")}
 	if err == nil && s.store != nil {
 		// The call cannot succeed, and says so in another way if the procedure is turned off.
 		err := c.Run(ctx, dialect.Procedure(nowhere(c.Name), "register_partition", "ARRAY['a']", "ARRAY['a']"))
@@ -95,25 +83,17 @@ func (s *Source) checkCatalog(ctx context.Context) []lakeql.Check {
 		} else {
 			err = errs.Hint(err, "To partition by a field, set hive.allow-register-partition-procedure=true in the catalog's properties.")
 		}
-		checks = append(checks, s.check("partitions", "partition folders can be registered", err))
+		checks = append(checks, load.Check("partitions", "partition folders can be registered", err, ""))
 	}
 	return checks
 }
 
 // sameSchemas notices a lake that is not the one behind Trino's catalog.
-func (s *Source) sameSchemas(ctx context.Context, inTrino []string) error {
-	inLake, err := s.config.Lake.Schemas(ctx)
+func (s *cluster) sameSchemas(ctx context.Context, inTrino []string) error {
+	inLake, err := s.lake.Schemas(ctx)
 	if err != nil || len(inLake) == 0 || slices.ContainsFunc(inLake, func(name string) bool { return slices.Contains(inTrino, name) }) {
 		return nil //nolint:nilerr // the lake's own checks report it
 	}
 	return errs.Hint(errs.Config("catalog %s has none of the lake's schemas", s.config.Catalog),
 		"Give Trino the catalog properties below; iceberg.jdbc-catalog.catalog-name must match.")
-}
-
-func (s *Source) check(name, detail string, err error) lakeql.Check {
-	if err == nil {
-		return lakeql.Check{Name: name, OK: true, Detail: detail}
-	}
-	typed := errs.Typed(s.public(err))
-	return lakeql.Check{Name: name, Detail: typed.Message, Hint: typed.Hint}
 }

@@ -18,16 +18,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
 	"github.com/lakeqlgo/lakeql-go/input"
 	"github.com/lakeqlgo/lakeql-go/internal/render"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-)
-
-var (
-	_ source.Source    = (*Source)(nil)
-	_ source.Snapshots = (*Source)(nil)
-	_ source.SQL       = (*Source)(nil)
-	_ Lake             = (*iceberg.Lake)(nil)
 )
 
 // rig is a source with a schema of its own, and a connection that is not lakeql's.
@@ -68,7 +60,7 @@ func newRig(t *testing.T, catalog string, options ...option) *rig {
 func (r *rig) reopen() *Source {
 	s, err := Open(r.t.Context(), r.settings)
 	require.NoError(r.t, err)
-	r.t.Cleanup(func() { require.NoError(r.t, s.client.Close()) })
+	r.t.Cleanup(func() { require.NoError(r.t, s.cluster.client.Close()) })
 	return s
 }
 
@@ -153,7 +145,7 @@ func (r *rig) describe(table string) lakeql.TableInfo {
 // objects lists the files below a folder of the rig's location.
 func (r *rig) objects(folder string) []string {
 	var names []string
-	for file, err := range r.store.List(context.Background(), r.settings.Location+"/"+folder) {
+	for file, err := range r.cluster.store.List(context.Background(), r.settings.Location+"/"+folder) {
 		require.NoError(r.t, err)
 		names = append(names, strings.TrimPrefix(file.Location, r.settings.Location+"/"+folder+"/"))
 	}

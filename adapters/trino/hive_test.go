@@ -63,14 +63,14 @@ func TestHiveLayout(t *testing.T) {
 
 func TestHiveTableThatLakeQLMade(t *testing.T) {
 	r := newRig(t, "hive", withFiles)
-	r.grace = 0
+	r.cluster.grace = 0
 	const columns = "(day date, at timestamp(6), owner row(mail varchar))"
 	r.must(lakeql.Load{Table: "seed", Columns: r.endpoint(`{"loadStrategy": "append", "basePath": "x"}`).Columns}, statsRow("01"))
 	seed := r.settings.Schema + "/seed/all.parquet"
-	object := must(r.store.Open(t.Context(), r.settings.Location+"/"+seed+"/"+r.objects(seed)[0]))
+	object := must(r.cluster.store.Open(t.Context(), r.settings.Location+"/"+seed+"/"+r.objects(seed)[0]))
 	data := make([]byte, object.Info().Size)
 	_, _ = object.ReadAt(data, 0)
-	require.NoError(t, r.store.Put(t.Context(), r.settings.Location+"/stats/all.parquet/year=2026/month=08/day=01/old.parquet", data))
+	require.NoError(t, r.cluster.store.Put(t.Context(), r.settings.Location+"/stats/all.parquet/year=2026/month=08/day=01/old.parquet", data))
 	r.exec("CREATE TABLE ~.t " + columns + " WITH (format = 'PARQUET', external_location = '" + r.settings.Location + "/stats/all.parquet/')")
 	before := r.query("SHOW CREATE TABLE ~.t")
 
@@ -95,7 +95,7 @@ func TestHiveTableThatLakeQLMade(t *testing.T) {
 func TestHivePartitionWithAFolderOfItsOwn(t *testing.T) {
 	r := newRig(t, "hive", withFiles)
 	r.must(lakeql.Load{Table: "seed"}, "id\n1\n")
-	require.NoError(t, r.store.Put(t.Context(), r.settings.Location+"/theirs/_empty", nil))
+	require.NoError(t, r.cluster.store.Put(t.Context(), r.settings.Location+"/theirs/_empty", nil))
 	r.exec("CREATE TABLE ~.t (id bigint, m varchar) WITH (format = 'PARQUET', partitioned_by = ARRAY['m'], external_location = '"+r.settings.Location+"/theirs')",
 		fmt.Sprintf("CALL hive.system.register_partition('%s', 't', ARRAY['m'], ARRAY['a'], '%s')", r.settings.Schema, r.describe("seed").Location))
 

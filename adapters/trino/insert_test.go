@@ -176,8 +176,8 @@ func TestWriteSettings(t *testing.T) {
 	require.Contains(t, strings.Join(result.Notices, "\n"), "pending table")
 	require.Len(t, r.ownTables(), 2)
 
-	r.config.NoCreateTables = true
-	r.catalogs.Clear()
+	r.cluster.config.NoCreateTables = true
+	r.cluster.catalogs.Clear()
 	_, err = r.try(lakeql.Load{}, "id\n1\n")
 	require.ErrorIs(t, err, lakeql.ErrNotFound)
 }

@@ -16,7 +16,7 @@ import (
 // dieAfter returns a source whose process dies once a statement with this text in it has run.
 func (r *rig) dieAfter(text string) *Source {
 	s, dead := r.reopen(), false
-	s.client.Intercept = func(statement string, do func() error) error {
+	s.cluster.client.Intercept = func(statement string, do func() error) error {
 		if dead {
 			return faults.ErrInjected
 		}
@@ -51,9 +51,9 @@ func TestIDsFollowTheSnapshots(t *testing.T) {
 func TestIDsOutliveExpiry(t *testing.T) {
 	r := newRig(t, "iceberg")
 	r.must(lakeql.Load{Table: "closed", ID: "1"}, "id\n1\n")
-	r.outbox.Flush(t.Context())
+	r.cluster.outbox.Flush(t.Context())
 	r.must(lakeql.Load{Table: "killed", ID: "1"}, "id\n1\n")
-	expiring := r.client.WithSession("iceberg.expire_snapshots_min_retention", "0s")
+	expiring := r.cluster.client.WithSession("iceberg.expire_snapshots_min_retention", "0s")
 	for _, table := range []string{"closed", "killed"} {
 		r.exec("INSERT INTO ~." + table + " VALUES 2")
 		must(expiring.Announce(t.Context(), r.expand("ALTER TABLE ~."+table+" EXECUTE expire_snapshots(retention_threshold => '0s')"), nil))
@@ -118,13 +118,13 @@ func TestCancellationStopsTheQuery(t *testing.T) {
 	cancel()
 	require.ErrorIs(t, <-done, lakeql.ErrCancelled)
 	id := r.query("SELECT query_id FROM system.runtime.queries " + mark)[0]
-	require.NoError(t, r.client.Await(t.Context(), id))
+	require.NoError(t, r.cluster.client.Await(t.Context(), id))
 	require.Equal(t, []string{"USER_CANCELED"}, r.query("SELECT error_code FROM system.runtime.queries "+mark))
 }
 
 func TestAStatementWaitsForItsAnnouncement(t *testing.T) {
 	r := newRig(t, "iceberg")
-	_, err := r.client.Announce(t.Context(), "CREATE SCHEMA "+dialect.SQL.Quote(r.settings.Schema), func(queryID string) error {
+	_, err := r.cluster.client.Announce(t.Context(), "CREATE SCHEMA "+dialect.SQL.Quote(r.settings.Schema), func(queryID string) error {
 		require.Empty(t, r.query("SELECT state FROM system.runtime.queries WHERE query_id = '"+queryID+"'"))
 		return faults.ErrInjected
 	})
@@ -136,7 +136,7 @@ func TestARetryKillsTheQueryOfItsFirstAttempt(t *testing.T) {
 	r := newRig(t, "iceberg")
 	r.must(lakeql.Load{}, "id\n1\n")
 	// This query stands for the first attempt's. It runs for as long as nobody fetches its rows.
-	rows := must(r.client.Open(t.Context(), "SELECT /*"+r.settings.Schema+"*/ * FROM UNNEST(sequence(1, 9999)), UNNEST(sequence(1, 9999))"))
+	rows := must(r.cluster.client.Open(t.Context(), "SELECT /*"+r.settings.Schema+"*/ * FROM UNNEST(sequence(1, 9999)), UNNEST(sequence(1, 9999))"))
 	defer func() { require.NoError(t, rows.Close()) }()
 	id := r.query("SELECT query_id FROM system.runtime.queries WHERE query LIKE 'SELECT /*" + r.settings.Schema + "%'")[0]
 	r.exec(`INSERT INTO ~._lakeql_loads VALUES ('t', '', 'load', '', 2, '{"id": "slow", "query_id": "` + id + `"}')`)
@@ -175,7 +175,7 @@ func TestAHalfDoneRollbackSaysSo(t *testing.T) {
 	r.must(lakeql.Load{Strategy: lakeql.FullLoadAppend}, "id\n1\n")
 	r.must(lakeql.Load{Strategy: lakeql.FullLoadAppend}, "id\n2\n")
 	s := r.reopen()
-	s.client.Intercept = func(statement string, do func() error) error {
+	s.cluster.client.Intercept = func(statement string, do func() error) error {
 		if strings.Contains(statement, "rollback_to_snapshot") && strings.Contains(statement, "t_all") {
 			return faults.ErrInjected
 		}

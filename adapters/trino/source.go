@@ -20,8 +20,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/source"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -34,11 +36,19 @@ const (
 	closeTimeout = 30 * time.Second
 )
 
-// Source is a Trino cluster. It is safe for concurrent use.
+// Source is a Trino cluster. Its methods are those of [source.Source].
 type Source struct {
-	config  Config
-	client  client.Client
-	store   storage.Store
+	*source.Source
+	cluster *cluster
+}
+
+// cluster is the load.Driver of a Source, and a load.Server.
+type cluster struct {
+	config Config
+	client client.Client
+	store  storage.Store
+	// lake is nil, or holds the tables of the source's own catalog.
+	lake    load.Driver
 	secrets []string
 	grace   time.Duration
 
@@ -49,14 +59,14 @@ type Source struct {
 
 // Open checks the settings and returns the source. It sends nothing to the server yet.
 func Open(_ context.Context, config Config) (*Source, error) {
-	s := &Source{secrets: []string{config.Password, config.Token, config.Storage.SecretAccessKey, config.Storage.SessionToken}}
+	s := &cluster{secrets: []string{config.Password, config.Token, config.Storage.SecretAccessKey, config.Storage.SessionToken}}
 	if err := s.open(config); err != nil {
-		return nil, s.public(err)
+		return nil, errs.Public(err, s.secrets...)
 	}
-	return s, nil
+	return &Source{source.New(s), s}, nil
 }
 
-func (s *Source) open(config Config) (err error) {
+func (s *cluster) open(config Config) (err error) {
 	config.TLS = config.TLS || config.CAFile != ""
 	if err := config.check(); err != nil {
 		return err
@@ -89,6 +99,10 @@ func (s *Source) open(config Config) (err error) {
 		if s.store, err = stores.New(config.Storage, config.Location); err != nil {
 			return err
 		}
+	}
+	if config.Lake != nil {
+		s.lake = load.Of(config.Lake)
+		s.secrets = append(s.secrets, s.lake.Secrets()...)
 	}
 	connection.URL = server.String()
 	s.client, err = client.New(connection)
@@ -141,40 +155,32 @@ func trust(caFile string) (*tls.Config, error) {
 	return config, nil
 }
 
+func (s *cluster) Secrets() []string { return s.secrets }
+
 // Close notes in _lakeql_loads how each table's last load by SQL ended, so that its id outlives its
 // snapshot, and hangs up.
-func (s *Source) Close() error {
+func (s *cluster) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	s.outbox.Flush(ctx)
-	return s.public(s.client.Close())
+	return s.client.Close()
 }
 
-func (s *Source) public(err error) error { return errs.Public(err, s.secrets...) }
-
 // catalog returns the catalog of this name, or the source's own.
-func (s *Source) catalog(ctx context.Context, name string) (catalog.Catalog, error) {
+func (s *cluster) catalog(ctx context.Context, name string) (catalog.Catalog, error) {
 	name = cmp.Or(dialect.Fold(name), s.config.Catalog)
 	if known, ok := s.catalogs.Load(name); ok {
 		return known.(catalog.Catalog), nil
 	}
 	connector := ""
-	if s.lake(name) != nil {
+	if s.lake != nil && name == s.config.Catalog {
 		connector = catalog.Iceberg
 	}
 	c, err := catalog.New(ctx, s.client, name, connector, catalog.Settings{
-		Schema: s.config.Schema, Properties: s.config.TableProperties, NoCreate: s.config.NoCreateTables, Secrets: s.secrets,
+		Schema: s.config.Schema, Properties: s.config.TableProperties,
 	})
 	if err == nil {
 		s.catalogs.Store(name, c)
 	}
 	return c, err
-}
-
-// lake returns the lake that holds a catalog's tables, or nil.
-func (s *Source) lake(catalog string) Lake {
-	if catalog != s.config.Catalog {
-		return nil
-	}
-	return s.config.Lake
 }

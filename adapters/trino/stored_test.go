@@ -32,7 +32,7 @@ func (r *rig) restore(folder, location string, words *strings.Replacer) {
 		if path.Ext(name) == ".json" {
 			data = []byte(words.Replace(string(data)))
 		}
-		return r.store.Put(r.t.Context(), location+strings.TrimPrefix(name, folder), data)
+		return r.cluster.store.Put(r.t.Context(), location+strings.TrimPrefix(name, folder), data)
 	}))
 }
 
@@ -77,14 +77,14 @@ func TestHiveKeepsTheUsersIDsForGood(t *testing.T) {
 	// As if there had been 1,100 loads more.
 	folder := "_lakeql/hive/" + r.settings.Schema
 	location := r.settings.Location + "/" + folder + "/t.json"
-	body := must(r.store.Get(t.Context(), location))
+	body := must(r.cluster.store.Get(t.Context(), location))
 	var journal map[string]any
 	require.NoError(t, json.Unmarshal(must(io.ReadAll(body)), &journal))
 	require.NoError(t, body.Close())
 	for n := range 1100 {
 		journal["loads"] = append(journal["loads"].([]any), map[string]any{"id": fmt.Sprint(n), "generated": true})
 	}
-	require.NoError(t, r.store.Put(t.Context(), location, must(json.Marshal(journal))))
+	require.NoError(t, r.cluster.store.Put(t.Context(), location, must(json.Marshal(journal))))
 
 	r.must(lakeql.Load{}, "id\n2\n")
 	require.Len(t, r.objects(folder), 2, "the journal, and the one id that has left it")
@@ -96,9 +96,9 @@ func TestHiveKeepsTheUsersIDsForGood(t *testing.T) {
 func TestATableMadeAnewHasNoIDsAfterItsFirstSnapshotExpires(t *testing.T) {
 	r := newRig(t, "iceberg")
 	r.must(lakeql.Load{ID: "1"}, "id\n1\n")
-	r.outbox.Flush(t.Context())
+	r.cluster.outbox.Flush(t.Context())
 	r.exec("DROP TABLE ~.t", "CREATE TABLE ~.t AS SELECT BIGINT '2' AS id", "INSERT INTO ~.t VALUES 3")
-	expiring := r.client.WithSession("iceberg.expire_snapshots_min_retention", "0s")
+	expiring := r.cluster.client.WithSession("iceberg.expire_snapshots_min_retention", "0s")
 	must(expiring.Announce(t.Context(), r.expand("ALTER TABLE ~.t EXECUTE expire_snapshots(retention_threshold => '0s')"), nil))
 	require.Equal(t, lakeql.Committed, r.must(lakeql.Load{ID: "1"}, "id\n1\n").Status)
 	require.Equal(t, lakeql.AlreadyLoaded, r.must(lakeql.Load{ID: "1"}, "id\n1\n").Status)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/conformance"
 	"github.com/lakeqlgo/lakeql-go/internal/faults"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
@@ -26,13 +25,13 @@ func (r *rig) sweep(sample int, mixed bool) {
 	if testenv.Soak() {
 		sample = 0
 	}
-	config := conformance.SweepConfig{Sample: sample, Seed: 1, Mixed: mixed, Open: func(_ *testing.T, injector *faults.Injector) source.Source {
+	config := conformance.SweepConfig{Sample: sample, Seed: 1, Mixed: mixed, Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
 		s := r.reopen()
-		s.client.Intercept = func(statement string, do func() error) error {
+		s.cluster.client.Intercept = func(statement string, do func() error) error {
 			return injector.Call(statement[:min(len(statement), 90)], do)
 		}
-		if s.store != nil {
-			s.store = faults.Store(s.store, injector.Call)
+		if s.cluster.store != nil {
+			s.cluster.store = faults.Store(s.cluster.store, injector.Call)
 		}
 		return s
 	}}

@@ -39,7 +39,7 @@ func TestHiveFilesHaveEncodingsThatEveryEngineReads(t *testing.T) {
 	r.must(lakeql.Load{}, text)
 	require.Equal(t, []string{"4950|100"}, r.query("SELECT sum(id), count(DISTINCT url) FROM ~.t"))
 
-	body := must(r.store.Get(t.Context(), r.query(`SELECT DISTINCT "$path" FROM ~.t`)[0]))
+	body := must(r.cluster.store.Get(t.Context(), r.query(`SELECT DISTINCT "$path" FROM ~.t`)[0]))
 	path := filepath.Join(t.TempDir(), "rows.parquet")
 	require.NoError(t, os.WriteFile(path, must(io.ReadAll(body)), 0o600))
 	require.NoError(t, body.Close())

@@ -13,8 +13,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
+	"github.com/lakeqlgo/lakeql-go/internal/engine"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 // app is what all commands share.
@@ -137,7 +137,7 @@ func (a *app) limitMemory() {
 		if os.Getenv("GOMEMLIMIT") != "" {
 			return
 		}
-		limit = load.DefaultMemory()
+		limit = engine.DefaultMemory()
 	}
 	// The program's own code is resident too, and the collector's limit is a soft one.
 	const outsideHeap = 96 << 20
@@ -145,7 +145,7 @@ func (a *app) limitMemory() {
 }
 
 // action is the body of a command that works on a source.
-type action func(ctx context.Context, src source.Source, args []string) error
+type action func(ctx context.Context, src *source.Source, args []string) error
 
 // withSource returns a command's RunE, which opens the source that the settings pick.
 func (a *app) withSource(do action) func(*cobra.Command, []string) error {
@@ -155,7 +155,7 @@ func (a *app) withSource(do action) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
-		return using(cmd.Context(), settings, func(src source.Source) error { return do(cmd.Context(), src, args) })
+		return using(cmd.Context(), settings, func(src *source.Source) error { return do(cmd.Context(), src, args) })
 	}
 }
 

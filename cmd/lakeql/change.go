@@ -12,8 +12,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 func (a *app) publishCommand() *cobra.Command {
@@ -24,12 +24,8 @@ func (a *app) publishCommand() *cobra.Command {
   lakeql load west.csv --table sales --strategy full_load --stage --load-id west
   lakeql publish sales east west`,
 		Args: operands(2, math.MaxInt),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
-			snapshots, err := withSnapshots(src, "publish")
-			if err != nil {
-				return err
-			}
-			result, err := snapshots.Publish(ctx, args[0], lakeql.Publish{IDs: args[1:], Memory: a.memory, DryRun: a.dryRun})
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
+			result, err := src.Publish(ctx, args[0], lakeql.Publish{IDs: args[1:], Memory: a.memory, DryRun: a.dryRun})
 			notify(result.Notices...)
 			if err != nil {
 				return loadError{error: err, result: result}
@@ -46,12 +42,8 @@ func (a *app) discardCommand() *cobra.Command {
 		Short:   "Remove a staged load",
 		Example: "  lakeql discard sales east",
 		Args:    operands(2, 2),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
-			snapshots, err := withSnapshots(src, "discard")
-			if err != nil {
-				return err
-			}
-			return a.printReport(snapshots.Discard(ctx, args[0], lakeql.Discard{ID: args[1], DryRun: a.dryRun}))
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
+			return a.printReport(src.Discard(ctx, args[0], lakeql.Discard{ID: args[1], DryRun: a.dryRun}))
 		}),
 	}
 }
@@ -64,12 +56,8 @@ func (a *app) rollbackCommand() *cobra.Command {
 		Example: `  lakeql rollback sales
   lakeql rollback sales --to 4217751903264712345`,
 		Args: operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
-			snapshots, err := withSnapshots(src, "rollback")
-			if err != nil {
-				return err
-			}
-			return a.printReport(snapshots.Rollback(ctx, args[0], lakeql.Rollback{Snapshot: to, DryRun: a.dryRun}))
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
+			return a.printReport(src.Rollback(ctx, args[0], lakeql.Rollback{Snapshot: to, DryRun: a.dryRun}))
 		}),
 	}
 	value(cmd.Flags(), &to, "to", "the `SNAPSHOT` to go back to, as lakeql history shows it", parseSnapshot)
@@ -83,7 +71,7 @@ func (a *app) alterCommand() *cobra.Command {
 		Short:   "Change the types and names of columns",
 		Example: "  lakeql alter sales --type 'amount=decimal(18,2)' --rename cust=customer_id",
 		Args:    operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 			alter.DryRun, alter.Memory = a.dryRun, a.memory
 			return a.printReport(src.Alter(ctx, args[0], alter))
 		}),
@@ -103,13 +91,9 @@ func (a *app) dedupeViewCommand() *cobra.Command {
 		Short:   "Create a view with the newest row for each key",
 		Example: "  lakeql dedupe-view ads.stats --key day,campaign_id --source trino --view hive.ads.stats_unique",
 		Args:    operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
-			engine, err := withEngine(src, "dedupe-view", "scan --latest-by")
-			if err != nil {
-				return err
-			}
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 			view.DryRun = a.dryRun
-			return a.printReport(engine.DedupeView(ctx, args[0], view))
+			return a.printReport(src.DedupeView(ctx, args[0], view))
 		}),
 	}
 	cmd.Flags().StringSliceVar(&view.Key, "key", nil, "the key `COLUMNS` (default the table's own key)")
@@ -124,7 +108,7 @@ func (a *app) dropCommand() *cobra.Command {
 		Short:   "Remove a table and its data",
 		Example: "  lakeql drop scratch.test --yes",
 		Args:    operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 			if !yes && !a.dryRun {
 				plan, err := src.Drop(ctx, args[0], lakeql.Drop{DryRun: true})
 				if err == nil {

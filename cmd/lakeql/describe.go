@@ -11,13 +11,13 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 // withTable returns the RunE of a command that shows something of a table's description.
 func (a *app) withTable(show func(lakeql.TableInfo) error) func(*cobra.Command, []string) error {
-	return a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+	return a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 		info, err := src.Describe(ctx, args[0])
 		if err != nil {
 			return err
@@ -87,7 +87,7 @@ func (a *app) historyCommand() *cobra.Command {
 		Short:   "List a table's loads and other changes, oldest first",
 		Example: "  lakeql history shop.sales",
 		Args:    operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 			history, err := src.History(ctx, args[0])
 			if err != nil {
 				return err

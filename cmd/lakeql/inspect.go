@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 func (a *app) listSchemasCommand() *cobra.Command {
@@ -18,7 +18,7 @@ func (a *app) listSchemasCommand() *cobra.Command {
 		Short:   "List the source's schemas",
 		Example: "  lakeql list-schemas --source trino",
 		Args:    operands(0, 0),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, _ []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, _ []string) error {
 			names, err := src.Schemas(ctx)
 			return a.printNames("schemas", names, err)
 		}),
@@ -26,20 +26,20 @@ func (a *app) listSchemasCommand() *cobra.Command {
 }
 
 func (a *app) listTablesCommand() *cobra.Command {
-	return a.listCommand("tables", source.Source.Tables)
+	return a.listCommand("tables", (*source.Source).Tables)
 }
 
 func (a *app) listViewsCommand() *cobra.Command {
-	return a.listCommand("views", source.Source.Views)
+	return a.listCommand("views", (*source.Source).Views)
 }
 
-func (a *app) listCommand(what string, listing func(source.Source, context.Context, string) ([]string, error)) *cobra.Command {
+func (a *app) listCommand(what string, listing func(*source.Source, context.Context, string) ([]string, error)) *cobra.Command {
 	return &cobra.Command{
 		Use:     "list-" + what + " [SCHEMA]",
 		Short:   "List the " + what + " of one schema, or of all",
 		Example: "  lakeql list-" + what + " shop",
 		Args:    operands(0, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 			names, err := listing(src, ctx, append(args, a.settings.Schema)[0])
 			return a.printNames(what, names, err)
 		}),
@@ -66,7 +66,7 @@ func (a *app) capabilitiesCommand() *cobra.Command {
 		Short:   "Print what the source can do, and what it cannot promise",
 		Example: "  lakeql capabilities --source hive",
 		Args:    operands(0, 0),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, _ []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, _ []string) error {
 			can, err := src.Capabilities(ctx)
 			if err != nil {
 				return err
@@ -118,7 +118,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short:   "Try the source's storage, catalog and engine, and say what to fix",
 		Example: "  lakeql doctor --lake s3://data/lake --catalog postgres://lakeql@db/catalog",
 		Args:    operands(0, 0),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, _ []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, _ []string) error {
 			checks := src.Doctor(ctx)
 			var failed []string
 			for i, check := range checks {

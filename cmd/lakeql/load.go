@@ -18,8 +18,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/endpoint"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/pipe"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 func (a *app) loadCommand() *cobra.Command {
@@ -95,7 +95,7 @@ func (a *app) load(ctx context.Context, o *loadFlags, files []string) error {
 		load.Rejects = rejected
 	}
 	var result lakeql.Result
-	err = using(ctx, settings, func(src source.Source) (err error) {
+	err = using(ctx, settings, func(src *source.Source) (err error) {
 		if o.commitEvery > 0 {
 			result, err = a.loadStream(ctx, src, load, o, rejected)
 		} else {
@@ -116,7 +116,7 @@ func (a *app) load(ctx context.Context, o *loadFlags, files []string) error {
 	return nil
 }
 
-func (a *app) loadOnce(ctx context.Context, src source.Source, load lakeql.Load, o *loadFlags, files []string) (lakeql.Result, error) {
+func (a *app) loadOnce(ctx context.Context, src *source.Source, load lakeql.Load, o *loadFlags, files []string) (lakeql.Result, error) {
 	in := o.input.Files(files...)
 	switch {
 	case o.exec != "":
@@ -135,7 +135,7 @@ func (a *app) loadOnce(ctx context.Context, src source.Source, load lakeql.Load,
 }
 
 // loadStream reports each batch as it commits, and each notice the first time that it comes.
-func (a *app) loadStream(ctx context.Context, src source.Source, load lakeql.Load, o *loadFlags, rejected *rejects.File) (lakeql.Result, error) {
+func (a *app) loadStream(ctx context.Context, src *source.Source, load lakeql.Load, o *loadFlags, rejected *rejects.File) (lakeql.Result, error) {
 	told := map[string]bool{}
 	tell := func(notices []string) {
 		for _, notice := range notices {

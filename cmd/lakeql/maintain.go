@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/units"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 func (a *app) maintainCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) maintainCommand() *cobra.Command {
   lakeql maintain events --keep-snapshots 10 --keep-for 7d
   lakeql maintain events --delete-older-than 90d`,
 		Args: operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 			m.DryRun, m.Memory = a.dryRun, a.memory
 			result, err := src.Maintain(ctx, args[0], m)
 			notify(result.Notices...)
@@ -43,6 +43,7 @@ func (a *app) maintainCommand() *cobra.Command {
 	}))
 	f.StringVar(&m.TimeColumn, "time-column", "", "the `COLUMN` that gives a row's age (default the load time)")
 	f.BoolVar(&m.RewriteAll, "rewrite-all", false, "write every data file anew, whatever its size")
+	f.BoolVar(&m.ForgetDamaged, "forget-damaged", false, "do without missing or damaged records of loads, which can then land twice")
 	choice(cmd, f, &m.Engine, "engine", "leave the compaction to the source's `trino` cluster", lakeql.EngineTrino)
 	return cmd
 }

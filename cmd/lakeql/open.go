@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/fabric"
@@ -8,12 +9,11 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 // using opens a source for the length of one call.
-func using(ctx context.Context, settings *config.Source, do func(source.Source) error) error {
+func using(ctx context.Context, settings *config.Source, do func(*source.Source) error) error {
 	if settings.Lake != nil {
 		lake, err := iceberg.Open(ctx, settings.Lake.Iceberg)
 		if err != nil {
@@ -31,31 +31,18 @@ func using(ctx context.Context, settings *config.Source, do func(source.Source) 
 	return do(src)
 }
 
-func open(ctx context.Context, settings *config.Source) (source.Source, error) {
+func open(ctx context.Context, settings *config.Source) (*source.Source, error) {
 	switch settings.Type {
 	case config.Trino:
-		return trino.Open(ctx, settings.Trino)
+		cluster, err := trino.Open(ctx, settings.Trino)
+		return cmp.Or(cluster, &trino.Source{}).Source, err
 	case config.Postgres:
-		return postgres.Open(ctx, settings.Postgres)
+		database, err := postgres.Open(ctx, settings.Postgres)
+		return cmp.Or(database, &postgres.Database{}).Source, err
 	case config.Fabric:
-		return fabric.Open(ctx, settings.Fabric)
+		warehouse, err := fabric.Open(ctx, settings.Fabric)
+		return cmp.Or(warehouse, &fabric.Warehouse{}).Source, err
 	}
-	return iceberg.Open(ctx, settings.Iceberg)
-}
-
-func withSnapshots(src source.Source, command string) (source.Snapshots, error) {
-	snapshots, ok := src.(source.Snapshots)
-	if !ok {
-		return nil, errs.Unsupported("%s needs Iceberg snapshots, which this source does not have", command)
-	}
-	return snapshots, nil
-}
-
-func withEngine(src source.Source, command, instead string) (source.SQL, error) {
-	engine, ok := src.(source.SQL)
-	if !ok {
-		return nil, errs.Hint(errs.Unsupported("%s needs a SQL engine, and a lake has none", command),
-			"Pick a Trino, PostgreSQL or Fabric source with --source, or use `lakeql %s`.", instead)
-	}
-	return engine, nil
+	lake, err := iceberg.Open(ctx, settings.Iceberg)
+	return cmp.Or(lake, &iceberg.Lake{}).Source, err
 }

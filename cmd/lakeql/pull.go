@@ -7,7 +7,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/endpoint"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 func (a *app) pullCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func (a *app) pullCommand() *cobra.Command {
 		Short:   "Print an endpoint.json that describes a table",
 		Example: "  lakeql pull shop.sales --source trino > endpoint.json",
 		Args:    operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 			e, notices, err := endpoint.Pull(ctx, src, args[0])
 			notify(notices...)
 			if err != nil {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/source"
 )
 
 func (a *app) scanCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func (a *app) scanCommand() *cobra.Command {
   lakeql scan sales --output csv --as-of 2025-01-16T08:00:00Z > before.csv
   lakeql scan stats --latest-by day,campaign_id`,
 		Args: operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
 			if a.rows.Limit != nil {
 				scan.Limit = max(*a.rows.Limit, 1)
 			}
@@ -53,12 +53,14 @@ func (a *app) queryCommand() *cobra.Command {
 		Short:   "Run one SQL statement on the source's engine",
 		Example: `  lakeql query --source trino 'SELECT country, count(*) FROM shop.sales GROUP BY 1' --output csv`,
 		Args:    operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src source.Source, args []string) error {
-			engine, err := withEngine(src, "query", "scan")
-			if err != nil || a.dryRun {
-				return a.printReport(lakeql.Report{Steps: []string{"run the statement"}, SQL: redactAll(args)}, err)
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
+			if a.dryRun {
+				// A source with no SQL is left to refuse the statement.
+				if can, err := src.Capabilities(ctx); err != nil || can.Query {
+					return a.printReport(lakeql.Report{Steps: []string{"run the statement"}, SQL: redactAll(args)}, err)
+				}
 			}
-			reader, err := engine.Query(ctx, args[0])
+			reader, err := src.Query(ctx, args[0])
 			if err != nil {
 				return err
 			}

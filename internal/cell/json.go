@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/jsonscan"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
@@ -190,7 +191,7 @@ func (c *Column) lookUp(raw []byte) *key {
 	k := &key{name: string(name)}
 	field, known := c.rule.Keys[k.name]
 	if !known {
-		field, known = c.keys.byFold[Fold(k.name)]
+		field, known = c.keys.byFold[fold.Name(k.name)]
 	}
 	if k.unknown = !known; known && field != Passed {
 		k.column, k.use = c.children[field], &c.keys.fields[field]
@@ -206,6 +207,6 @@ func (c *Column) indexFields() {
 	c.keys.byText, c.keys.byFold = map[string]*key{}, map[string]int{}
 	c.keys.fields = make([]fieldUse, len(c.children))
 	for i, field := range c.typ.Fields {
-		c.keys.byFold[Fold(field.Name)] = i
+		c.keys.byFold[fold.Name(field.Name)] = i
 	}
 }

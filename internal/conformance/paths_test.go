@@ -12,12 +12,11 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
 	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/internal/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-func keep[S source.Source](t *testing.T, opened S, err error) S {
+func keep[S Source](t *testing.T, opened S, err error) S {
 	t.Helper()
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, opened.Close()) })

@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -108,7 +107,7 @@ func (h *history) act(t *testing.T, actions []action) {
 			writers.Go(func() { a.got, errs[i] = outcomeOf(h.Source.Load(t.Context(), load, in)) })
 		case a.rollback != 0:
 			writers.Go(func() {
-				_, errs[i] = h.Source.(source.Snapshots).Rollback(t.Context(), h.name(h.table), lakeql.Rollback{Snapshot: a.rollback})
+				_, errs[i] = h.Source.Rollback(t.Context(), h.name(h.table), lakeql.Rollback{Snapshot: a.rollback})
 			})
 		default:
 			writers.Go(func() {

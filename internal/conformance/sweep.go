@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/internal/faults"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -18,7 +17,7 @@ import (
 type SweepConfig struct {
 	// Open returns a new source over the same tables as Target.Source, as a new process would, whose
 	// every call goes through the injector. The sweep closes it.
-	Open func(t *testing.T, injector *faults.Injector) source.Source
+	Open func(t *testing.T, injector *faults.Injector) Source
 	// Sample, if not 0, is how many fault points of each scenario are tried, chosen by Seed.
 	Sample int
 	Seed   uint64

@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/input"
-	"github.com/lakeqlgo/lakeql-go/internal/source"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -25,7 +24,7 @@ import (
 
 // Target is one path under test.
 type Target struct {
-	Source source.Source
+	Source Source
 	// WriteStrategy and Engine go into every load.
 	WriteStrategy lakeql.WriteStrategy
 	Engine        lakeql.Engine

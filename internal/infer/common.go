@@ -3,7 +3,7 @@ package infer
 import (
 	"slices"
 
-	"github.com/lakeqlgo/lakeql-go/internal/cell"
+	"github.com/lakeqlgo/lakeql-go/internal/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/literal"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -49,7 +49,7 @@ func wholeDigits(t schema.Type) int {
 func commonFields(a, b schema.Schema) schema.Schema {
 	fields, at := slices.Clone(a), positions(a)
 	for _, field := range b {
-		if i, ok := at[cell.Fold(field.Name)]; ok {
+		if i, ok := at[fold.Name(field.Name)]; ok {
 			fields[i].Type = common(fields[i].Type, field.Type)
 		} else {
 			fields = append(fields, field)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/convert"
+	"github.com/lakeqlgo/lakeql-go/internal/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/literal"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -135,7 +136,7 @@ func (p *Plan) resolveFields(n *node, known schema.Schema) {
 		}
 	}
 	for i, name := range cell.UniqueNames(names, p.options.Notice) {
-		at, isKnown := knownAt[cell.Fold(name)]
+		at, isKnown := knownAt[fold.Name(name)]
 		var t schema.Type
 		if isKnown {
 			t = known[at].Type
@@ -178,7 +179,7 @@ func (p *Plan) distinct(s *Shape) (shapes []*Shape, keys [][]string) {
 // Foresees reports whether a typed file with these columns leaves the plan as it is.
 func (p *Plan) Foresees(columns schema.Schema) bool {
 	for _, column := range columns {
-		i, ok := p.root.at[cell.Fold(column.Name)]
+		i, ok := p.root.at[fold.Name(column.Name)]
 		if !ok {
 			return false
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/literal"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -69,7 +70,7 @@ func (p *Plan) rule(n *node, path string, t schema.Type, declared bool) (*cell.R
 func (n *node) childFor(kind schema.Kind, i int, name string) *node {
 	found := kind == n.field.Type.Kind
 	if found && kind == schema.Struct {
-		i, found = n.at[cell.Fold(name)]
+		i, found = n.at[fold.Name(name)]
 	}
 	if !found || i >= len(n.children) {
 		return nil
@@ -83,7 +84,7 @@ func (n *node) keysFor(target schema.Schema) map[string]int {
 		if child == nil {
 			continue
 		}
-		field, ok := at[cell.Fold(child.field.Name)]
+		field, ok := at[fold.Name(child.field.Name)]
 		if !ok {
 			field = cell.Passed
 		}

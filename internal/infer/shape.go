@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lakeqlgo/lakeql-go/internal/cell"
+	"github.com/lakeqlgo/lakeql-go/internal/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/jsonscan"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -77,13 +78,13 @@ func (s *Shape) Column(name string, nameless bool) *Shape {
 	if s.byName == nil {
 		s.byName, s.families, s.knownAt = map[string]*Shape{}, map[string]*family{}, positions(s.known.Fields)
 	}
-	fold := cell.Fold(name)
+	folded := fold.Name(name)
 	var known schema.Type
-	if i, ok := s.knownAt[fold]; ok {
+	if i, ok := s.knownAt[folded]; ok {
 		known = s.known.Fields[i].Type
 	}
 	field := s.child(name, known)
-	field.nameless, field.family = nameless, s.families[fold]
+	field.nameless, field.family = nameless, s.families[folded]
 	if field.family == nil || field.family.split {
 		s.tree.fields++
 	}
@@ -92,7 +93,7 @@ func (s *Shape) Column(name string, nameless bool) *Shape {
 	}
 	if s.Err() == nil {
 		field.family.members = append(field.family.members, field)
-		s.fields, s.byName[name], s.families[fold] = append(s.fields, field), field, field.family
+		s.fields, s.byName[name], s.families[folded] = append(s.fields, field), field, field.family
 	}
 	return field
 }
@@ -100,7 +101,7 @@ func (s *Shape) Column(name string, nameless bool) *Shape {
 func positions(fields schema.Schema) map[string]int {
 	at := make(map[string]int, len(fields))
 	for i, field := range fields {
-		at[cell.Fold(field.Name)] = i
+		at[fold.Name(field.Name)] = i
 	}
 	return at
 }

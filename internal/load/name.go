@@ -1,14 +1,12 @@
 package load
 
 import (
-	"context"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Name is a table's name. Catalog and Schema are empty until a destination resolves it.
@@ -48,54 +46,6 @@ func (n Name) String() string {
 	}
 	return strings.Join(parts, ".")
 }
-
-// As returns the name of the table that has this role in the pair called n.
-func (n Name) As(role Role) Name {
-	if role != Single {
-		n.Table += "_" + string(role)
-	}
-	return n
-}
-
-// Resolve parses a name and has the destination complete it.
-func Resolve(dest Destination, table string) (Name, error) {
-	name, err := ParseName(table)
-	if err != nil {
-		return Name{}, err
-	}
-	return dest.Resolve(name)
-}
-
-// Lookup opens what a command's TABLE argument means: that table if it exists, or else T_all and
-// T_latest, in this order, as far as they exist. With none of them it returns lakeql.ErrNotFound.
-func Lookup(ctx context.Context, dest Destination, table string) ([]Table, error) {
-	name, err := Resolve(dest, table)
-	if err != nil {
-		return nil, err
-	}
-	var found []Table
-	var where string
-	for _, role := range []Role{Single, All, Latest} {
-		t, err := dest.Open(ctx, name.As(role), nil)
-		if err != nil {
-			return nil, err
-		}
-		if t.State().Exists {
-			found = append(found, t)
-		}
-		if role == Single {
-			if where = t.State().Location; len(found) > 0 {
-				break
-			}
-		}
-	}
-	if len(found) == 0 {
-		return nil, errs.NoTable(name, where)
-	}
-	return found, nil
-}
-
-func isInstant(t schema.Type) bool { return t.Kind == schema.Timestamptz || t.Kind == schema.Timestamp }
 
 // The names of lakeql's own tables. Listings hide all that start with Reserved.
 const (

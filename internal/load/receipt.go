@@ -5,8 +5,10 @@ import (
 	"maps"
 	"time"
 
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Receipt is what commits with a load's rows. Its JSON is a stored format: fields may be added, and
@@ -36,6 +38,25 @@ type Receipt struct {
 	Position string `json:"position,omitempty"`
 	// Files go into the table's ledger. Find need not return them.
 	Files []rows.File `json:"files,omitempty"`
+}
+
+// Variant is what, beside its strategy and its input's bytes, decides the rows that a load gives. Its
+// JSON is a stored format, and so is the text that goes into its hashes. Each part is empty by default.
+type Variant struct {
+	Version int `json:"version"`
+	// Selection is a hash of which records the input has, and Reading one of how they become rows.
+	Selection string `json:"selection,omitempty"`
+	Reading   string `json:"reading,omitempty"`
+	// Key is a hash of the columns that an upsert or a delete matched.
+	Key string `json:"key,omitempty"`
+	// Lenient names the options that let the load drop or cut what it would otherwise refuse. A load
+	// that got by without one gives the same rows with it, so a rerun may add them.
+	Lenient []string `json:"lenient,omitempty"`
+}
+
+// Load returns what a table's history shows of the receipt.
+func (r Receipt) Load() lineage.Load {
+	return lineage.Load{ID: r.ID, Strategy: r.Strategy, Rows: r.Rows, Sequence: r.Sequence}
 }
 
 // Memory is what a table remembers of all its loads. Its JSON is a stored format, like Receipt's.
@@ -82,8 +103,11 @@ const DefaultLoadedAtColumn = "_loaded_at"
 
 // LoadedAtColumn returns the name of the table's column for the time of the load, or "".
 func (s State) LoadedAtColumn() string {
-	if i := s.Schema.Index(cmp.Or(s.Memory.LoadedAtColumn, DefaultLoadedAtColumn)); i >= 0 && isInstant(s.Schema[i].Type) {
+	if i := s.Schema.Index(cmp.Or(s.Memory.LoadedAtColumn, DefaultLoadedAtColumn)); i >= 0 && IsInstant(s.Schema[i].Type) {
 		return s.Schema[i].Name
 	}
 	return ""
 }
+
+// IsInstant reports whether a type can hold the time of a load.
+func IsInstant(t schema.Type) bool { return t.Kind == schema.Timestamptz || t.Kind == schema.Timestamp }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lakeqlgo/lakeql-go/internal/cell"
+	"github.com/lakeqlgo/lakeql-go/internal/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -62,13 +62,13 @@ func (a *absences) of(target schema.Schema) (absent []rows.Absence) {
 	for _, w := range a.inOrder() {
 		has := map[string]bool{}
 		for _, name := range w.Columns {
-			has[cell.Fold(name)] = true
+			has[fold.Name(name)] = true
 		}
 		for _, c := range w.constants {
-			has[cell.Fold(c.name)] = true
+			has[fold.Name(c.name)] = true
 		}
 		for i, column := range target {
-			if !told[i] && !has[cell.Fold(column.Name)] {
+			if !told[i] && !has[fold.Name(column.Name)] {
 				absent, told[i] = append(absent, rows.Absence{File: w.File, Column: column.Name}), true
 			}
 		}

@@ -53,7 +53,9 @@ type Options struct {
 	// Table names the table, for hints that name `lakeql alter`. It is empty if there is none yet.
 	Table string
 	// Conventions are those of the table's earlier loads. They settle text that reads both ways.
-	Conventions        Conventions
+	Conventions Conventions
+	// Position is where the table says that a PositionReader left off, or "".
+	Position           string
 	TruncateTimestamps bool
 	// Spool asks a byte stream to copy itself to a temporary file first, which makes the Reader
 	// repeatable.

@@ -135,6 +135,8 @@ type Relation struct {
 	Columns Columns
 	// Position, if there is such a thing, is an expression that orders the rows of one load.
 	Position string
+	// Version follows the name, to read an earlier snapshot.
+	Version string
 }
 
 // DecimalOrString returns the type of a server's exact numbers: a decimal if lakeql has one that wide.

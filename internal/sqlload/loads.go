@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -82,16 +82,17 @@ func (r Record) Entries(number int64) []Entry {
 	return entries
 }
 
-// History lists records, which are oldest first, as a table's history.
-func History(records []Record) []lakeql.HistoryEntry {
-	history := make([]lakeql.HistoryEntry, len(records))
-	for i, r := range records {
-		history[i] = lakeql.HistoryEntry{
-			Time: r.RecordedAt, LoadID: r.ID, Strategy: r.Strategy, Operation: "load",
-			RowsAdded: r.Rows, RowsDeleted: r.RowsDeleted, Current: i == len(records)-1,
+// Lineage lists records, which are oldest first, as the changes to a table that has no snapshots. One
+// with no load id is an alter.
+func Lineage(records []Record) (line lineage.Lineage) {
+	for _, r := range records {
+		change := lineage.Snapshot{Time: r.RecordedAt, Operation: "alter", RowsAdded: r.Rows, RowsDeleted: r.RowsDeleted}
+		if r.ID != "" {
+			change.Operation, change.Loads = "load", []lineage.Load{r.Load()}
 		}
+		line.Snapshots = append(line.Snapshots, change)
 	}
-	return history
+	return line
 }
 
 // Log is the entries of one table in the LoadsTable, which must exist.

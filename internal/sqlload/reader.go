@@ -61,7 +61,7 @@ type reader struct {
 func (r *reader) Schema() *arrow.Schema          { return r.builder.Schema() }
 func (r *reader) RecordBatch() arrow.RecordBatch { return r.record }
 func (r *reader) Record() arrow.RecordBatch      { return r.record }
-func (r *reader) Err() error                     { return errs.Public(r.err, r.engine.Secrets...) }
+func (r *reader) Err() error                     { return r.err }
 func (r *reader) Retain()                        { r.references.Add(1) }
 
 func (r *reader) Release() {

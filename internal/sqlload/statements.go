@@ -77,10 +77,11 @@ func (s SQL) SameKey(alias string, key Columns) string {
 	return strings.Join(conditions, " AND ")
 }
 
-// DeleteKeys removes the rows whose key is in the pending table.
-func (s SQL) DeleteKeys(table, pending load.Name, key Columns) string {
+// DeleteKeys removes the rows whose key is in a row of the pending table that meets the conditions.
+func (s SQL) DeleteKeys(table, pending load.Name, key Columns, conditions ...string) string {
 	start, alias := s.DeleteFrom(s.Name(table))
-	return start + " WHERE EXISTS (SELECT 1 FROM " + s.Name(pending) + " AS p WHERE " + s.SameKey(alias, key) + ")"
+	conditions = append(conditions, s.SameKey(alias, key))
+	return start + " WHERE EXISTS (SELECT 1 FROM " + s.Name(pending) + " AS p WHERE " + strings.Join(conditions, " AND ") + ")"
 }
 
 // partitionValues returns the expressions that tell the partitions apart. value spells a column.
@@ -128,9 +129,6 @@ func (s SQL) Newest(table Relation, key []string) (string, error) {
 		return "", errs.Hint(errs.Config("table %s has no column with the time of the load", table.Name),
 			"Load it with --loaded-at, so that the newest row of a key can be told.")
 	}
-	if len(key) == 0 {
-		return "", errs.Hint(errs.Config("table %s remembers no key", table.Name), "Name the columns with --key.")
-	}
 	var groups []string
 	for _, name := range key {
 		picked := table.Columns.Pick(name)
@@ -144,21 +142,15 @@ func (s SQL) Newest(table Relation, key []string) (string, error) {
 		order += ", " + table.Position + " DESC"
 	}
 	return "(SELECT " + s.Names(table.Columns) + ", ROW_NUMBER() OVER (PARTITION BY " + strings.Join(groups, ", ") +
-		" ORDER BY " + order + ") AS _lakeql_rank FROM " + s.Name(table.Name) + ") AS ranked WHERE _lakeql_rank = 1", nil
+		" ORDER BY " + order + ") AS _lakeql_rank FROM " + s.Name(table.Name) + table.Version + ") AS ranked WHERE _lakeql_rank = 1", nil
 }
 
-// OlderThan is the FROM clause of the rows whose column, or else whose load time, is before cutoff.
-// The session's time zone must be UTC.
-func (s SQL) OlderThan(table Relation, column string, cutoff time.Time) (string, error) {
-	readable := table.State
-	readable.Schema = table.Columns.Schema() // with those that the server computes
-	c, err := readable.TimeColumn(column)
-	if err != nil {
-		return "", err
-	}
-	layout := "2006-01-02 15:04:05.000000"
+// OlderThan is the FROM clause of the rows whose column is before cutoff. The session's time zone must
+// be UTC.
+func (s SQL) OlderThan(table Relation, column string, cutoff time.Time) string {
+	c, layout := table.Columns.Pick(column)[0], "2006-01-02 15:04:05.000000"
 	if c.Type.Kind == schema.Date {
 		layout = time.DateOnly
 	}
-	return s.Name(table.Name) + " WHERE " + s.Quote(c.Name) + " < CAST(" + s.Literal(cutoff.UTC().Format(layout)) + " AS " + s.Type(c.Type) + ")", nil
+	return s.Name(table.Name) + " WHERE " + s.Quote(c.Name) + " < CAST(" + s.Literal(cutoff.UTC().Format(layout)) + " AS " + s.Type(c.Type) + ")"
 }

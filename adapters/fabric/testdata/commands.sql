@@ -19,6 +19,10 @@ CREATE OR ALTER VIEW [dbo].[t_unique] AS SELECT [id], [name], [_loaded_at] FROM 
 
 SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('state') ORDER BY entry_number;
 
+SELECT [id] FROM [dbo].[t];
+
+SELECT TOP (1) [id] FROM [dbo].[t] WHERE [id] <> CAST(CAST([id] AS float) AS bigint);
+
 BEGIN TRANSACTION;
 
 UPDATE [dbo].[_lakeql_loads] SET entry_number = entry_number + 1 WHERE kind = 'lock';

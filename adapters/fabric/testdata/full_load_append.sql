@@ -14,6 +14,8 @@ UPDATE [dbo].[_lakeql_loads] SET entry_number = entry_number + 1 WHERE kind = 'l
 
 SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't_all' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('state') ORDER BY entry_number;
 
+SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't_latest' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('state') ORDER BY entry_number;
+
 SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't_all' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('load', 'generated', 'batch') AND entry_key = 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf' ORDER BY entry_number;
 
 SELECT COUNT_BIG(*) FROM [dbo].[_lakeql_pending_new];
@@ -23,8 +25,6 @@ INSERT INTO [dbo].[t_all] ([id], [name], [_loaded_at]) SELECT p.[id], p.[name], 
 DELETE FROM [dbo].[_lakeql_loads] WHERE table_name = 't_all';
 
 INSERT INTO [dbo].[_lakeql_loads] (table_name, table_id, kind, entry_key, entry_number, body) VALUES ('t_all', '7@2025-01-01T00:00:00', 'load', 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf', 1, '{"id":"day 1","digest":"v1:DIGEST","variant":{"version":1},"strategy":"full_load_append","rows":2,"loaded_at":"NOWZ","sequence":1,"loaded_at_column":"_loaded_at","attempt":"_lakeql_pending_new","recorded_at":"NOWZ"}'), ('t_all', '7@2025-01-01T00:00:00', 'state', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855', 1, '{"number":1,"loads":1,"memory":{"sequence":1,"loaded_at":"NOWZ","loaded_at_column":"_loaded_at"},"last":"day 1"}');
-
-SELECT body FROM [dbo].[_lakeql_loads] WHERE table_name = 't_latest' AND table_id = '7@2025-01-01T00:00:00' AND kind IN ('state') ORDER BY entry_number;
 
 SELECT COUNT_BIG(*) FROM [dbo].[_lakeql_pending_new];
 

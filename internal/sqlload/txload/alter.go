@@ -16,61 +16,49 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/render"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Alter changes the types and names of columns in one transaction. It refuses a type in which some
-// value would not stay the same.
-func (s *Source) Alter(ctx context.Context, name string, alter lakeql.Alter) (report lakeql.Report, err error) {
-	defer s.public(&err)
-	tables, err := s.lookup(ctx, name)
+// Alter converts the columns on the server, and refuses a type from which some value would not come back.
+func (t *table) Alter(_ context.Context, alter load.Alteration) (load.Update, error) {
+	planned, err := t.driver.planAlter(t, alter)
 	if err != nil {
-		return report, err
+		return nil, err
 	}
-	for _, t := range tables {
-		a, err := s.dest.planAlter(t, alter)
-		if err == nil && alter.DryRun {
-			err = a.check(ctx)
-		}
-		if err != nil {
-			return lakeql.Report{}, err
-		}
-		report.Tables = append(report.Tables, t.name.String())
-		report.Steps, report.SQL = slices.Concat(report.Steps, a.steps), slices.Concat(report.SQL, a.statements)
-	}
-	if alter.DryRun || len(report.Steps) == 0 {
-		return report, nil
-	}
-	return report, s.dest.change(ctx, tables, func(t *table) error {
-		a, err := s.dest.planAlter(t, alter)
+	u := t.newUpdate(load.Effect{SQL: planned.statements}, func(ctx context.Context, t *table, _ *load.Effect) error {
+		a, err := t.driver.planAlter(t, alter)
 		if err != nil {
 			return err
 		}
 		return a.run(ctx)
 	})
+	u.plan = func(ctx context.Context, _ *load.Effect) error { return planned.check(ctx) }
+	return u, nil
 }
 
 // alteration is an alter of one table.
 type alteration struct {
-	*destination
+	*Driver
 	table *table
 	// from and to have each column at the same position.
-	from              sqlload.Columns
-	to                schema.Schema
-	steps, statements []string
+	from       sqlload.Columns
+	to         schema.Schema
+	after      load.State
+	statements []string
 }
 
-func (d *destination) planAlter(t *table, alter lakeql.Alter) (a alteration, err error) {
+func (d *Driver) planAlter(t *table, alter load.Alteration) (a alteration, err error) {
 	if t.shape.View {
 		return a, errs.Config("%s is a view, and only a table can be altered", t.name)
 	}
-	a = alteration{destination: d, table: t, from: t.relation().Columns}
+	a = alteration{Driver: d, table: t, from: t.relation().Columns}
 	state := t.state
 	state.Schema = a.from.Schema()
-	if a.to, a.steps, err = load.Altered(state, alter); err != nil {
+	a.after, _, err = alter.Apply(state)
+	if err != nil {
 		return a, err
 	}
+	a.to = a.after.Schema
 	var away, back []string
 	stored := a.from.Schema() // the columns with the types that the server is to convert them to
 	for i, c := range a.from {
@@ -109,16 +97,9 @@ func (a alteration) run(ctx context.Context) error {
 	if err := a.follow(ctx, t); err != nil {
 		return err
 	}
-	before, spec, known := a.from.Schema(), slices.Clone(t.state.Partitioning), t.known
-	for i, field := range spec {
-		spec[i].Column = a.to[before.Index(field.Column)].Name
-	}
-	known.Number++
-	known.Memory = known.Memory.Renamed(before, a.to)
-	if loadedAt := t.state.LoadedAtColumn(); loadedAt != "" {
-		known.Memory.LoadedAtColumn = a.to[before.Index(loadedAt)].Name
-	}
-	known.setLayout(a.to, spec)
+	known := t.known
+	known.Number, known.Memory = known.Number+1, a.after.Memory
+	known.setLayout(a.to, a.after.Partitioning)
 	return a.remember(ctx, t, known)
 }
 
@@ -148,7 +129,7 @@ func (a alteration) check(ctx context.Context) error {
 
 // checkNested makes sure that a column's JSON, which stays as it is, reads as the new type.
 func (a alteration) checkNested(ctx context.Context, c sqlload.Column, to schema.Type) error {
-	reader, err := a.table.log.Scan(ctx, sqlload.Relation{State: a.table.state, Columns: sqlload.Columns{c}}, lakeql.Scan{})
+	reader, err := a.table.log.Scan(ctx, sqlload.Relation{State: a.table.state, Columns: sqlload.Columns{c}}, load.Read{})
 	if err != nil {
 		return err
 	}

@@ -2,11 +2,9 @@ package txload
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -22,108 +20,64 @@ const (
 	// A table's records with generated ids are trimmed to keptLoads with every trimEvery loads.
 	keptLoads = 1000
 	trimEvery = 100
-	// settleTime and settleTries bound the search for what became of a lost COMMIT.
-	settleTime  = time.Minute
-	settleTries = 4
+	// resolveTime and resolveTries bound the search for what became of a lost COMMIT.
+	resolveTime  = time.Minute
+	resolveTries = 4
 )
 
-// attempt is one try at the transaction of a commit.
-type attempt struct {
-	*write
-	judge    load.Judge
-	outcomes []load.Outcome
-	adopted  bool
-	// witness is a table that the transaction changes, and the id of a load that it records there.
-	witness   load.Name
-	witnessID string
+func (w *write) Committer(index int) load.Committer {
+	return &change{
+		planned: w.plan.Changes[index].Table.(*table),
+		before:  w.growEarly,
+		remove:  func(ctx context.Context, tx *tx) error { return w.remove(ctx, tx, index) },
+		apply: func(ctx context.Context, tx *tx, entry load.Entry) error {
+			return w.add(ctx, tx, index, entry.Receipts)
+		},
+		done: func(tx *tx) { w.exists = w.exists && !tx.steps.adopts },
+	}
 }
 
-func (w *write) Commit(ctx context.Context, judge load.Judge) ([]load.Outcome, error) {
-	for i, change := range w.plan.Changes {
-		if w.growsEarly(change) {
-			if err := w.growEarly(ctx, i); err != nil {
-				return nil, err
-			}
-		}
-	}
-	var a attempt
-	err := w.transact(ctx, w.names(), func(conn sqlload.Conn) error {
-		a = attempt{write: w, judge: judge}
-		for i := range w.plan.Changes {
-			outcome, err := a.apply(ctx, conn, i)
-			if err != nil {
-				return err
-			}
-			a.outcomes = append(a.outcomes, outcome)
-		}
-		return nil
-	})
-	if lost, ok := errors.AsType[lostReply](err); ok {
-		err = a.settle(ctx, lost.error)
-	}
-	if err != nil {
-		return nil, err
-	}
-	w.exists = !a.adopted
-	return a.outcomes, nil
-}
-
-// apply carries out one change, under the lock.
-func (a *attempt) apply(ctx context.Context, conn sqlload.Conn, index int) (outcome load.Outcome, err error) {
-	change := a.plan.Changes[index]
-	t, err := a.open(ctx, conn, change.Table.State().Name, change.Table.State().Schema)
-	if err != nil {
-		return outcome, err
-	}
-	receipts, err := a.judge.Decide(ctx, index, t)
-	if err != nil || len(receipts) == 0 {
-		return load.Outcome{Skipped: true}, err
-	}
+// remove carries out a change as far as the rows that go.
+func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
+	t, change := tx.table, w.plan.Changes[index]
 	if !fits(t.state, change) {
-		return outcome, load.ErrStale
+		return load.ErrStale
 	}
-	steps, err := a.steps(index, t)
+	tx.steps, err = w.steps(index, t)
 	if err != nil {
-		return outcome, err
+		return err
 	}
-	if !steps.adopts {
-		if err := a.checkPending(ctx, t, change); err != nil {
-			return outcome, err
+	if !tx.steps.adopts {
+		if err := w.checkPending(ctx, t, change); err != nil {
+			return err
 		}
 	}
-	if outcome.RowsDeleted, err = a.run(ctx, index, t, steps); err != nil {
-		return outcome, err
+	if err := sqlload.Run(ctx, t.log.Conn, tx.steps.grow...); err != nil {
+		return err
 	}
-	a.witness, a.witnessID, a.adopted = t.name, receipts[0].ID, steps.adopts
-	return outcome, a.record(ctx, t, change, receipts, outcome.RowsDeleted)
+	for _, statement := range tx.steps.remove {
+		count, err := t.log.Conn.Exec(ctx, sqlload.Statement{SQL: statement})
+		if err != nil {
+			return err
+		}
+		tx.effect.RowsDeleted += count
+	}
+	return nil
 }
 
-func (a *attempt) run(ctx context.Context, index int, t *table, steps steps) (removed int64, err error) {
-	conn := t.log.Conn
-	if err := sqlload.Run(ctx, conn, steps.grow...); err != nil {
-		return 0, err
+// add carries out the rest of a change, and records it.
+func (w *write) add(ctx context.Context, tx *tx, index int, receipts []load.Receipt) error {
+	t := tx.table
+	if err := sqlload.Run(ctx, t.log.Conn, slices.Concat(tx.steps.define, tx.steps.add)...); err != nil {
+		return err
 	}
-	// The judge counts the table's rows before it asks how many go.
-	remove := sync.OnceValues(func() (total int64, err error) {
-		for _, statement := range steps.remove {
-			count, err := conn.Exec(ctx, sqlload.Statement{SQL: statement})
-			if err != nil {
-				return 0, err
-			}
-			total += count
+	if len(tx.steps.define) > 0 {
+		if err := w.follow(ctx, t); err != nil {
+			return err
 		}
-		return total, nil
-	})
-	if err := a.judge.Allow(ctx, index, t, remove); err != nil {
-		return 0, err
 	}
-	if removed, err = remove(); err != nil {
-		return 0, err
-	}
-	if err := sqlload.Run(ctx, conn, slices.Concat(steps.define, steps.add)...); err != nil || len(steps.define) == 0 {
-		return removed, err
-	}
-	return removed, a.follow(ctx, t)
+	tx.transaction.resolve = func(ctx context.Context, cause error) error { return w.resolve(ctx, t, receipts[0].ID, cause) }
+	return w.record(ctx, t, w.plan.Changes[index], receipts, tx.effect.RowsDeleted)
 }
 
 // fits reports whether a table is as the change was planned against, or as it was to leave it.
@@ -151,14 +105,14 @@ func after(t *table, change load.Change) remembered {
 }
 
 // record stores the receipts and the table's state, and removes records that are no longer needed.
-func (a *attempt) record(ctx context.Context, t *table, change load.Change, receipts []load.Receipt, removed int64) error {
+func (w *write) record(ctx context.Context, t *table, change load.Change, receipts []load.Receipt, removed int64) error {
 	known := after(t, change)
 	known.Memory, known.Batches = known.Memory.After(receipts...), map[string]int64{}
 	maps.Copy(known.Batches, t.known.Batches)
 	var entries []sqlload.Entry
 	var trims []string
 	for _, receipt := range receipts {
-		record := sqlload.Record{Receipt: receipt, Attempt: a.pending.Table, RecordedAt: time.Now().UTC(), RowsDeleted: removed}
+		record := sqlload.Record{Receipt: receipt, Attempt: w.pending.Table, RecordedAt: time.Now().UTC(), RowsDeleted: removed}
 		added := record.Entries(known.Number)
 		if receipt.Generated && receipt.Writer == "" {
 			added[0].Kind = sqlload.GeneratedEntry
@@ -176,35 +130,31 @@ func (a *attempt) record(ctx context.Context, t *table, change load.Change, rece
 		}
 		known.Batches[receipt.Writer] = known.Number
 	}
-	if err := a.remember(ctx, t, known, entries...); err != nil {
+	if err := w.remember(ctx, t, known, entries...); err != nil {
 		return err
 	}
 	return sqlload.Run(ctx, t.log.Conn, trims...)
 }
 
-// settle finds out what became of a COMMIT that failed with cause. A second transaction on the same
-// lock commits only once the first has ended, or can no longer commit, so what it reads is final.
-func (a *attempt) settle(ctx context.Context, cause error) error {
-	if a.witnessID == "" {
-		return nil // the transaction changed nothing
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTime)
+// resolve finds out what became of a COMMIT that failed with cause, and that would have recorded a load
+// in witness. A second transaction on the same lock commits only once the first has ended, or can no
+// longer commit, so what it reads is final.
+func (w *write) resolve(ctx context.Context, witness *table, id string, cause error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resolveTime)
 	defer cancel()
 	var record *sqlload.Record
-	err := repeat(ctx, func() error {
-		return a.transact(ctx, a.names(), func(conn sqlload.Conn) error {
-			t, err := a.open(ctx, conn, a.witness, nil)
-			if err == nil {
-				record, err = t.record(ctx, a.witnessID)
-			}
+	look := func() error {
+		return w.locked(ctx, w.names(), witness, func(t *table) (err error) {
+			record, err = t.record(ctx, id)
 			return err
 		})
-	}, func(error) bool { return true }, backoff.WithMaxTries(settleTries))
+	}
+	err := repeat(ctx, func() error { return retry(ctx, look) }, func(error) bool { return true }, backoff.WithMaxTries(resolveTries))
 	switch {
 	case err != nil:
 		return errs.New(lakeql.ErrOutcomeUnknown, "the reply to the commit on %s was lost (%s), and so was the check whether it took effect: %s",
-			a.witness, errs.Typed(cause).Message, errs.Typed(err).Message)
-	case record == nil || record.Attempt != a.pending.Table:
+			witness.name, errs.Typed(cause).Message, errs.Typed(err).Message)
+	case record == nil || record.Attempt != w.pending.Table:
 		return cause
 	}
 	return nil
@@ -215,27 +165,31 @@ func (w *write) growsEarly(change load.Change) bool {
 	return !w.AtomicSchemaChange && change.NewSchema && !change.ResetSchema && change.Table.State().Exists
 }
 
-// growEarly records the new columns' types before it adds them, so that they are never without.
-func (w *write) growEarly(ctx context.Context, index int) error {
-	change := w.plan.Changes[index]
-	var grow []string
-	err := w.transact(ctx, w.names(), func(conn sqlload.Conn) error {
-		t, err := w.open(ctx, conn, change.Table.State().Name, change.Table.State().Schema)
+// growEarly adds the columns that cannot come in the transaction. It records their types first, so that
+// they are never without.
+func (w *write) growEarly(ctx context.Context) error {
+	for index, change := range w.plan.Changes {
+		if w.grown || !w.growsEarly(change) {
+			continue
+		}
+		var steps steps
+		err := w.locked(ctx, w.names(), change.Table.(*table), func(t *table) (err error) {
+			if !fits(t.state, change) {
+				return load.ErrStale
+			}
+			steps, err = w.steps(index, t)
+			if err != nil {
+				return err
+			}
+			return w.remember(ctx, t, after(t, change))
+		})
 		if err != nil {
 			return err
 		}
-		if !fits(t.state, change) {
-			return load.ErrStale
-		}
-		steps, err := w.steps(index, t)
-		if err != nil {
+		if err := retry(ctx, func() error { return sqlload.Run(ctx, w.DB, steps.grow...) }); err != nil {
 			return err
 		}
-		grow = steps.grow
-		return w.remember(ctx, t, after(t, change))
-	})
-	if err != nil {
-		return err
 	}
-	return retry(ctx, func() error { return sqlload.Run(ctx, w.DB, grow...) })
+	w.grown = true
+	return nil
 }

@@ -1,5 +1,5 @@
-// Package txload is a source on a SQL server that has transactions. Rows go to a pending table, and
-// then one transaction takes a lock, has the load judged, changes the tables and stores the receipts.
+// Package txload is the driver of a SQL server that has transactions. Rows go to a pending table, and
+// then one transaction takes a lock, changes the tables and stores the receipts.
 package txload
 
 import (
@@ -15,7 +15,8 @@ import (
 // Dialect is what differs between servers with transactions.
 type Dialect interface {
 	sqlload.Dialect
-	load.Refuser
+	// Refuse reports each row of column with a value that the server would have to alter, as load.Refuser does.
+	Refuse(column arrow.Array, report func(row int, reason string))
 	// CheckName and CheckColumns refuse what the server cannot hold, or would shorten.
 	CheckName(name load.Name) error
 	CheckColumns(columns schema.Schema) error

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 )
 
@@ -36,8 +37,10 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 	reset := change.ResetSchema && t.state.Exists && (narrow || !sameColumns(t.state.Schema, change.Schema))
 	columns, filled := w.columns(t, reset)
 	insert := "INSERT INTO " + w.sql.Name(t.name) + " (" + w.sql.Names(filled) + ") " + t.shape.Overriding + w.sql.SelectPending(w.pending, filled)
-	if change.Add {
-		s.add = []string{insert}
+	var conditions []string
+	marked := "p." + w.sql.Quote(rows.DeleteColumn.Name)
+	if w.plan.Mixed {
+		conditions = append(conditions, marked+" = '0'")
 	}
 	switch key := columns.Pick(change.Key...); {
 	case change.Remove == load.RemoveAll:
@@ -48,9 +51,18 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 		s.remove[0], err = w.sql.DeletePartitions(t.name, w.pending, columns, change.Partitioning)
 	case change.Remove == load.RemoveKeys && change.Add && t.shape.InPlace:
 		s.remove = w.update(t, key, filled)
-		s.add[0] += " WHERE NOT EXISTS (SELECT 1 FROM " + w.sql.Name(t.name) + " AS t WHERE " + w.sql.SameKey("t", key) + ")"
+		if w.plan.Mixed {
+			s.remove = slices.Insert(s.remove, 0, w.sql.DeleteKeys(t.name, w.pending, key, marked+" = '1'"))
+		}
+		conditions = append(conditions, "NOT EXISTS (SELECT 1 FROM "+w.sql.Name(t.name)+" AS t WHERE "+w.sql.SameKey("t", key)+")")
 	case change.Remove == load.RemoveKeys:
 		s.remove = []string{w.sql.DeleteKeys(t.name, w.pending, key)}
+	}
+	if len(conditions) > 0 {
+		insert += " WHERE " + strings.Join(conditions, " AND ")
+	}
+	if change.Add {
+		s.add = []string{insert}
 	}
 	switch {
 	case !t.state.Exists:
@@ -83,8 +95,6 @@ func allowed(t *table, change load.Change) error {
 	switch {
 	case t.shape.View:
 		return errs.Config("%s is a view, and a load needs a table", t.name)
-	case change.Remove == load.RemovePartitions && len(change.Partitioning) == 0:
-		return errs.Hint(errs.Config("replace_partitions needs to know the partitions of %s", t.name), "Name them with --partition-by.")
 	case t.shape.Cascades && (change.Remove == load.RemoveAll || change.Remove == load.RemovePartitions):
 		return errs.Hint(errs.Unsupported("replacing rows of %s would change other tables, whose foreign keys act on delete", t.name),
 			"Use --strategy upsert, which updates rows in place.")

@@ -5,10 +5,13 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -26,7 +29,7 @@ type remembered struct {
 	Last string `json:"last,omitempty"`
 	// Types holds the columns whose type the server stores as another.
 	Types map[string]schema.Type `json:"types,omitempty"`
-	// Partitioning only says which rows replace_partitions replaces. Until it is Settled, by creating
+	// Partitioning only says which rows load.RemovePartitions removes. Until it is Settled, by creating
 	// the table or by giving one, a load may bring any.
 	Partitioning []partitionField `json:"partitioning,omitempty"`
 	Settled      bool             `json:"settled,omitempty"`
@@ -55,19 +58,25 @@ func (r *remembered) setLayout(columns schema.Schema, spec partition.Spec) {
 
 // table is a load.Table. It reads through the connection that opened it.
 type table struct {
-	name  load.Name
-	shape Shape
-	log   sqlload.Log
-	known remembered
-	state load.State
+	driver *Driver
+	name   load.Name
+	shape  Shape
+	log    sqlload.Log
+	known  remembered
+	state  load.State
+	// next is the one that the same transaction changes after it, or nil.
+	next *table
 }
 
-func (d *destination) open(ctx context.Context, conn sqlload.Conn, name load.Name, declared schema.Schema) (*table, error) {
+func (d *Driver) open(ctx context.Context, conn sqlload.Conn, name load.Name, declared schema.Schema) (*table, error) {
+	if err := d.Dialect.CheckName(name); err != nil { // it may have grown since Resolve
+		return nil, err
+	}
 	shape, err := d.Dialect.Inspect(ctx, conn, name)
 	if err != nil {
 		return nil, err
 	}
-	t := &table{name: name, shape: shape, log: sqlload.Log{Engine: d.engine(conn), Table: name, TableID: shape.ID}}
+	t := &table{driver: d, name: name, shape: shape, log: sqlload.Log{Engine: d.engine(conn), Table: name, TableID: shape.ID}}
 	if t.logged() {
 		states, err := sqlload.Bodies[remembered](ctx, t.log, t.log.From(stateEntry))
 		if err != nil {
@@ -174,8 +183,31 @@ func (t *table) Rows(ctx context.Context) (int64, error) {
 	return t.log.Count(ctx, t.log.Name(t.name))
 }
 
-// RefuseIn reports the values that a column with a narrower type than lakeql's cannot hold.
-func (t *table) RefuseIn(name string, values arrow.Array, report func(row int, reason string)) {
+func (t *table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error) {
+	info.Catalog = t.driver.Catalog
+	info.Rows, err = t.Rows(ctx)
+	if err != nil {
+		return err
+	}
+	info.Bytes, err = t.driver.Dialect.Size(ctx, t.log.Conn, t.name)
+	return err
+}
+
+func (t *table) Lineage(ctx context.Context) (lineage.Lineage, error) {
+	if !t.logged() {
+		return lineage.Lineage{}, nil
+	}
+	records, err := t.log.Records(ctx)
+	return sqlload.Lineage(records), err
+}
+
+func (t *table) Read(ctx context.Context, read load.Read) (array.RecordReader, error) {
+	return t.log.Scan(ctx, t.relation(), read)
+}
+
+// Refuse reports the values that the server, or a column with a narrower type than lakeql's, cannot hold.
+func (t *table) Refuse(name string, values arrow.Array, report func(row int, reason string)) {
+	t.driver.Dialect.Refuse(values, report)
 	if c := t.column(name); c != nil && c.Refuse != nil && arrow.TypeEqual(c.Type.Arrow(), values.DataType()) {
 		Each(values, report, func(row int) string { return c.Refuse(values, row) })
 	}
@@ -197,10 +229,13 @@ func (t *table) relation() sqlload.Relation {
 }
 
 // remember replaces the table's state, and adds entries, in the transaction that opened it.
-func (d *destination) remember(ctx context.Context, t *table, known remembered, entries ...sqlload.Entry) error {
+func (d *Driver) remember(ctx context.Context, t *table, known remembered, entries ...sqlload.Entry) error {
 	var statements []string
 	if !t.shape.HasLog {
 		statements = d.Dialect.CreateLog(t.name)
+	}
+	if t.next != nil {
+		t.next.shape.HasLog = true
 	}
 	if t.known.Number == 0 {
 		statements = append(statements, t.log.Forget()) // what earlier tables of this name left
@@ -214,7 +249,7 @@ func (d *destination) remember(ctx context.Context, t *table, known remembered, 
 }
 
 // follow notes the id that a table has after it was created or rebuilt, and takes its entries along.
-func (d *destination) follow(ctx context.Context, t *table) error {
+func (d *Driver) follow(ctx context.Context, t *table) error {
 	shape, err := d.Dialect.Inspect(ctx, t.log.Conn, t.name)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ type Catalog interface {
 	// Expect comes before the first file of a new table is written.
 	Expect(ctx context.Context, name load.Name) error
 	// Commit tries once to make a swap. For a new table it also creates the namespace. After an
-	// error that is neither ErrLost nor ErrRefused, the swap may have happened, or may still happen.
+	// error that is neither load.ErrLost nor ErrRefused, the swap may have happened, or may still happen.
 	// Sending a swap again is safe: it happens at most once.
 	Commit(ctx context.Context, swap *Swap) (Version, error)
 	// Drop forgets a table and leaves its files. A missing table is no error.
@@ -86,13 +86,9 @@ func Blocked(c Catalog, swap *Swap, now Version) bool {
 	return slices.ContainsFunc(requirements(swap), func(r table.Requirement) bool { return r.Validate(now.Metadata) != nil })
 }
 
-// The two ways in which an attempt to commit has certainly changed nothing.
-var (
-	// ErrLost means that the table is no longer at the swap's base.
-	ErrLost = errors.New("another writer committed first")
-	// ErrRefused marks any other such failure. It adds nothing to the error's text.
-	ErrRefused = errors.New("the commit was refused")
-)
+// ErrRefused marks an attempt to commit that has certainly changed nothing, for another reason than
+// load.ErrLost. It adds nothing to the error's text.
+var ErrRefused = errors.New("the commit was refused")
 
 type refusal struct{ error }
 

@@ -114,8 +114,8 @@ func (r *remote) runFor(ctx context.Context, swap *Swap, call func(context.Conte
 	}
 	kind, certain := r.classify(err)
 	switch {
-	case swap != nil && except(err, ErrLost, table.ErrCommitFailed, icecatalog.ErrTableAlreadyExists, icecatalog.ErrNoSuchTable) == nil:
-		return ErrLost
+	case swap != nil && except(err, load.ErrLost, table.ErrCommitFailed, icecatalog.ErrTableAlreadyExists, icecatalog.ErrNoSuchTable) == nil:
+		return load.ErrLost
 	case certain || errors.Is(err, ErrRefused):
 		return refused(r.config.failure(kind, err))
 	}
@@ -215,7 +215,7 @@ func (a atBase) Validate(current table.Metadata) error {
 	base := a.swap.Base.Metadata
 	if (current == nil) != a.swap.creates() || current != nil &&
 		(current.TableUUID() != base.TableUUID() || predecessor(current) != predecessor(base)) {
-		return ErrLost
+		return load.ErrLost
 	}
 	return nil
 }

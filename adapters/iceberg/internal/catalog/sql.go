@@ -66,7 +66,7 @@ func (d *database) run(ctx context.Context, call func(context.Context) error) er
 	ctx, cancel := context.WithTimeout(ctx, d.config.timeout())
 	defer cancel()
 	err := call(ctx)
-	if err == nil || errors.Is(err, ErrLost) {
+	if err == nil || errors.Is(err, load.ErrLost) {
 		return err
 	}
 	kind, certain := d.dialect.classify(err)
@@ -233,7 +233,7 @@ func won(result sql.Result, err error) error {
 	}
 	changed, err := result.RowsAffected()
 	if err == nil && changed == 0 {
-		return ErrLost
+		return load.ErrLost
 	}
 	return err
 }

@@ -32,10 +32,8 @@ type Catalog struct {
 type Settings struct {
 	// Schema is the default one.
 	Schema string
-	// Properties are for new tables, and NoCreate refuses to make any.
+	// Properties are for new tables.
 	Properties dialect.Properties
-	NoCreate   bool
-	Secrets    []string
 }
 
 // New returns the catalog of this name. It asks for the connector if that is not given.
@@ -60,7 +58,7 @@ func New(ctx context.Context, c client.Client, name, connector string, settings 
 
 // Engine runs the commands that are alike on every SQL server. All of those are safe to repeat.
 func (c Catalog) Engine() sqlload.Engine {
-	return sqlload.Engine{SQL: dialect.SQL, Conn: c.Repeating(), Secrets: c.Secrets}
+	return sqlload.Engine{SQL: dialect.SQL, Conn: c.Repeating()}
 }
 
 // Run runs statements in order, each of them once.
@@ -73,7 +71,7 @@ func (c Catalog) Ensure(ctx context.Context, statements ...string) error {
 	return sqlload.Run(ctx, c.Repeating(), statements...)
 }
 
-// Resolve implements load.Destination.
+// Resolve is as in load.Driver.
 func (c Catalog) Resolve(name load.Name) (load.Name, error) {
 	name.Catalog = dialect.Fold(cmp.Or(name.Catalog, c.Name))
 	name.Schema, name.Table = dialect.Fold(cmp.Or(name.Schema, c.Schema)), dialect.Fold(name.Table)
@@ -129,22 +127,17 @@ func Select(ctx context.Context, c client.Client, query string) (*client.Rows, s
 	return rows, columns, nil
 }
 
-// Check refuses a change that would create a table which the settings or the connector rule out.
+// Check refuses a change that would give a table names which the connector rules out.
 func (c Catalog) Check(change load.Change) error {
-	state := change.Table.State()
-	if !state.Exists && c.NoCreate {
-		return c.Uncreatable(state.Name)
-	}
 	if !change.NewSchema {
 		return nil
 	}
 	return c.checkNames(change.Schema)
 }
 
-// Uncreatable is the error for a missing table under NoCreate.
-func (Settings) Uncreatable(table load.Name) error {
-	return errs.Hint(errs.New(lakeql.ErrNotFound, "no table %s, and this source is set not to create tables", table),
-		"Create the table in Trino, or let the source create tables.")
+// Whole is a table with all its columns as they are.
+func Whole(table load.State) sqlload.Relation {
+	return sqlload.Relation{State: table, Columns: sqlload.Plain(table.Schema)}
 }
 
 // Removed counts the rows of a table that a change replaces whole. It is 0 for any other change.
@@ -162,13 +155,16 @@ func Unknown(table load.Name, cause error) error {
 	}
 }
 
-// History lists the records of a table that has no snapshots. One with no load id is an alter.
-func History(records []sqlload.Record) []lakeql.HistoryEntry {
-	history := sqlload.History(records)
-	for i, entry := range history {
-		if entry.LoadID == "" {
-			history[i].Operation = "alter"
+// Uncompacted is the first step in the upkeep of a table that is not Iceberg's.
+func (Catalog) Uncompacted(t load.Table) load.Step {
+	return func(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+		if !upkeep.Cutoff.IsZero() {
+			return nil, errs.Unsupported("%s is no Iceberg table, so rows cannot be deleted from it", t.State().Name)
 		}
+		if upkeep.RewriteAll {
+			return nil, errs.Hint(errs.Unsupported("only an Iceberg table's files can be written anew, and %s is not one", t.State().Name),
+				"Have Trino copy it, by running CREATE TABLE copy WITH (format = 'PARQUET') AS SELECT * FROM original, or replace its rows by loading them all again.")
+		}
+		return &load.Action{Effect: load.Effect{Notices: []string{"only Iceberg tables are compacted"}}}, nil
 	}
-	return history
 }

@@ -25,38 +25,28 @@ const settleTimeout = 10 * time.Minute
 // emptyMarker, which Trino passes over, is the one file of an empty table: its folder must exist.
 const emptyMarker = "_lakeql_empty"
 
-// Commit implements load.Write. With one writer at a time, each table is still as Open found it.
-func (w *write) Commit(ctx context.Context, judge load.Judge) ([]load.Outcome, error) {
-	var outcomes []load.Outcome
-	for i, to := range w.targets {
-		receipts, err := judge.Decide(ctx, i, to.Table)
-		if err != nil {
-			return outcomes, err
-		}
-		outcome := load.Outcome{Skipped: len(receipts) == 0}
-		if !outcome.Skipped {
-			files := w.files[min(i, len(w.files)-1)]
-			for _, file := range files {
-				outcome.Files, outcome.Bytes = outcome.Files+1, outcome.Bytes+file.Bytes
-			}
-			if outcome.RowsDeleted, err = catalog.Removed(ctx, to.change); err == nil {
-				err = judge.Allow(ctx, i, to.Table, func() (int64, error) { return outcome.RowsDeleted, nil })
-			}
-			if err == nil {
-				err = to.commit(ctx, to.intent(receipts[0], outcome.RowsDeleted, files), w.spool.readers(files))
-			}
-			if err != nil {
-				return outcomes, err
-			}
-		}
-		outcomes = append(outcomes, outcome)
+// Committer implements load.Write. With one writer at a time, each table is still as Open found it.
+func (w *write) Committer(i int) load.Committer {
+	to, files := w.targets[i], w.files[min(i, len(w.files)-1)]
+	action := &load.Action{On: to.Table, Count: func(ctx context.Context) (int64, error) { return catalog.Removed(ctx, to.change) }}
+	for _, file := range files {
+		action.Effect.FilesWritten++
+		action.Effect.BytesWritten += file.Bytes
 	}
-	for _, to := range w.targets {
-		if to.removeRetired(ctx, to.dest.Grace, false, &lakeql.MaintainResult{}) != nil {
+	action.Do = func(ctx context.Context, entry load.Entry, effect *load.Effect) (err error) {
+		effect.RowsDeleted, err = action.Count(ctx)
+		if err != nil {
+			return err
+		}
+		if err := to.commit(ctx, to.intent(entry.Receipts[0], effect.RowsDeleted, files), w.spool.readers(files)); err != nil {
+			return err
+		}
+		if to.removeRetired(ctx, to.dest.Grace) != nil {
 			w.plan.Notice("an old folder of " + to.state.Name.String() + " could not be removed; `lakeql maintain` tries again")
 		}
+		return nil
 	}
-	return outcomes, nil
+	return action
 }
 
 func (to *target) intent(receipt load.Receipt, deleted int64, files []datafile.File) *intent {

@@ -45,7 +45,7 @@ func registerPartition(table load.Name, columns, values []string, location strin
 }
 
 // register makes the folders of a change's files partitions of table. It is safe to repeat.
-func (d *Destination) register(ctx context.Context, table load.Name, levels []level, in *intent) error {
+func (d *Path) register(ctx context.Context, table load.Name, levels []level, in *intent) error {
 	columns := partitionColumns(levels)
 	if len(columns) == 0 || len(in.Files) == 0 || in.Files[0] == emptyMarker {
 		return nil
@@ -106,7 +106,7 @@ func (to *target) checkPlaces(ctx context.Context, in *intent) error {
 	return nil
 }
 
-func (d *Destination) readPartitions(ctx context.Context, from string, columns []string, known map[string]bool) error {
+func (d *Path) readPartitions(ctx context.Context, from string, columns []string, known map[string]bool) error {
 	values, dest := make([]string, len(columns)), make([]any, len(columns))
 	for i := range dest {
 		dest[i] = &values[i]

@@ -46,7 +46,7 @@ func newTarget(ctx context.Context, plan load.Plan, change load.Change) (*target
 	if t.state.Exists && change.Remove == load.RemoveNothing {
 		return to, to.extend()
 	}
-	base, err := to.base(plan.BasePath)
+	base, err := to.base(plan.BasePath, plan.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +78,7 @@ func (to *target) extend() error {
 }
 
 // base returns the folder that holds the table's folders.
-func (to *target) base(basePath string) (string, error) {
-	name := to.state.Name
+func (to *target) base(basePath string, name load.Name) (string, error) {
 	switch {
 	case slices.Contains(strings.Split(strings.ReplaceAll(basePath, `\`, "/"), "/"), ".."):
 		return "", errs.Config("basePath %s leads out of the source's location", errs.Quote(basePath))
@@ -89,8 +88,6 @@ func (to *target) base(basePath string) (string, error) {
 		return stores.Join(to.dest.Location, path.Clean("/" + basePath)[1:]), nil
 	case layoutFolder.MatchString(to.folder):
 		return layoutFolder.ReplaceAllString(to.folder, ""), nil
-	case to.change.Role != load.Single:
-		name.Table = strings.TrimSuffix(name.Table, "_"+string(to.change.Role))
 	}
 	return stores.Join(to.dest.Location, segment(name.Schema), segment(name.Table)), nil
 }
@@ -159,8 +156,8 @@ func createView(view, table load.Name, definition dialect.Definition) string {
 		"SELECT "+columns+" FROM "+dialect.SQL.Name(table))
 }
 
-// Explain implements load.Destination.
-func (d *Destination) Explain(ctx context.Context, plan load.Plan) ([]string, error) {
+// Explain implements load.Path.
+func (d *Path) Explain(ctx context.Context, plan load.Plan) ([]string, error) {
 	var statements []string
 	for _, change := range plan.Changes {
 		to, err := newTarget(ctx, plan, change)

@@ -1,25 +1,28 @@
 package hive
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// History lists the loads that the journal has kept.
-func (t *Table) History(context.Context) ([]lakeql.HistoryEntry, error) {
-	return catalog.History(t.journal.Loads), nil
+// Lineage lists the loads that the journal has kept.
+func (t *Table) Lineage(context.Context) (lineage.Lineage, error) {
+	return sqlload.Lineage(t.journal.Loads), nil
 }
 
-// Measure fills in the files and bytes of the table's folder.
-func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) error {
+// Measure fills in the rows, and the files and bytes of the table's folder.
+func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error) {
 	for file, err := range t.dest.Store.List(ctx, t.folder) {
 		if err != nil {
 			return err
@@ -28,79 +31,85 @@ func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) error {
 			info.Files, info.Bytes = info.Files+1, info.Bytes+file.Size
 		}
 	}
-	return nil
+	info.Rows, err = t.Rows(ctx)
+	return err
 }
 
-// Maintain removes the folders that full loads have replaced, and abandoned uploads.
-func (t *Table) Maintain(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	grace, uploadAge := t.dest.Grace, load.MinAge(maintain)
-	if maintain.MinAge != nil {
-		grace = *maintain.MinAge
-	}
-	if t.busy {
-		result.Notices = append(result.Notices, "a load of "+t.state.Name.String()+" is running or was cut off; old folders stay until a load has ended")
-	} else if err := t.removeRetired(ctx, grace, maintain.DryRun, result); err != nil {
-		return err
-	}
-	for upload, err := range t.dest.Store.Uploads(ctx, t.folder) {
-		if err == nil && time.Since(upload.Started) >= uploadAge {
-			if result.UploadsAborted++; !maintain.DryRun {
-				err = upload.Abort(ctx)
-			}
+// Upkeep removes the folders that have been replaced, and abandoned uploads.
+func (t *Table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.Update, error] {
+	retired := func(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+		if t.begun != nil {
+			notice := "a load of " + t.state.Name.String() + " is running or was cut off; old folders stay until a load has ended"
+			return &load.Action{Effect: load.Effect{Notices: []string{notice}}}, nil
 		}
-		if err != nil {
-			return err
-		}
+		return t.retired(ctx, *cmp.Or(upkeep.MinAge, &t.dest.Grace))
 	}
-	return nil
+	uploads := func(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+		return load.AbortUploads(t.dest.Store.Uploads(ctx, t.folder), func(string) bool { return true }, upkeep.Abandoned())
+	}
+	return load.Steps(ctx, upkeep, t.dest.Uncompacted(t), retired, uploads)
 }
 
-func (t *Table) removeRetired(ctx context.Context, grace time.Duration, dryRun bool, result *lakeql.MaintainResult) error {
+// retired returns the removal of the tables and folders that were replaced at least so long ago.
+func (t *Table) retired(ctx context.Context, grace time.Duration) (*load.Action, error) {
 	rest := t.journal
 	rest.Retired = nil
+	var statements, files []string
 	for _, old := range t.journal.Retired {
 		if time.Since(old.At) < grace {
 			rest.Retired = append(rest.Retired, old)
 			continue
 		}
-		if err := t.dest.Engine().Upkeep(ctx, dialect.SQL.DropTable(t.beside(old.Table)), lakeql.Maintain{DryRun: dryRun}, result); err != nil {
+		statements = append(statements, dialect.SQL.DropTable(t.beside(old.Table)))
+		// LakeQL itself may have made the table anew, in its old folder.
+		if old.Folder == "" || rest.describes(old.Folder) || t.journal.Folder == "" && stores.Same(old.Folder, t.folder) {
+			continue
+		}
+		listed, err := t.filesIn(ctx, old.Folder)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, listed...)
+	}
+	remove := func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+		if len(statements) == 0 {
+			return nil
+		}
+		if err := t.dest.Ensure(ctx, statements...); err != nil {
 			return err
 		}
-		// LakeQL itself may have made the table anew, in its old folder.
-		if old.Folder != "" && !rest.describes(old.Folder) && (t.journal.Folder != "" || !stores.Same(old.Folder, t.folder)) {
-			removed, err := t.empty(ctx, old.Folder, dryRun)
-			if result.FilesRemoved += removed; err != nil {
-				return err
-			}
+		if err := t.dest.Store.Delete(ctx, files...); err != nil {
+			return err
 		}
+		// A load may have come in between. Then the journal is its, and the next removal finds nothing left.
+		if now, err := t.storedJournal(ctx); err != nil || now.Intent != nil || now.lastAttempt() != rest.lastAttempt() {
+			return err
+		}
+		return t.save(ctx, rest)
 	}
-	if dryRun || len(rest.Retired) == len(t.journal.Retired) {
-		return nil
-	}
-	// A load may have come in between. Then the journal is its, and the next removal finds nothing left.
-	if now, err := t.storedJournal(ctx); err != nil || now.Intent != nil || now.lastAttempt() != rest.lastAttempt() {
-		return err
-	}
-	return t.save(ctx, rest)
+	return &load.Action{On: t, Effect: load.Effect{SQL: statements, FilesRemoved: int64(len(files))}, Do: remove}, nil
 }
 
-// empty removes a folder's files, and counts them.
-func (t *Table) empty(ctx context.Context, folder string, dryRun bool) (int64, error) {
-	var locations []string
+func (t *Table) removeRetired(ctx context.Context, grace time.Duration) error {
+	action, err := t.retired(ctx, grace)
+	if err != nil {
+		return err
+	}
+	return action.Do(ctx, load.Entry{}, nil)
+}
+
+func (t *Table) filesIn(ctx context.Context, folder string) (locations []string, err error) {
 	for file, err := range t.dest.Store.List(ctx, folder) {
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		locations = append(locations, file.Location)
 	}
-	if dryRun {
-		return int64(len(locations)), nil
-	}
-	return int64(len(locations)), t.dest.Store.Delete(ctx, locations...)
+	return locations, nil
 }
 
 // Drop removes the table, and the folders that lakeql made for it.
-func (t *Table) Drop(ctx context.Context, dryRun bool, report *lakeql.Report) error {
+func (t *Table) Drop(ctx context.Context) (load.Update, error) {
 	statements := []string{dialect.SQL.DropTable(t.backing)}
 	if t.view != "" {
 		statements = slices.Insert(statements, 0, "DROP VIEW IF EXISTS "+dialect.SQL.Name(t.state.Name))
@@ -109,18 +118,23 @@ func (t *Table) Drop(ctx context.Context, dryRun bool, report *lakeql.Report) er
 	if !t.journal.Own {
 		step = "drop table " + t.state.Name.String() + "; its files in " + t.folder + " stay, as lakeql did not make that folder"
 	}
-	if report.SQL, report.Steps = append(report.SQL, statements...), append(report.Steps, step); dryRun {
-		return nil
+	var files []string
+	if t.journal.Own {
+		var err error
+		if files, err = t.filesIn(ctx, t.folder); err != nil {
+			return nil, err
+		}
 	}
-	err := t.dest.Ensure(ctx, statements...)
-	if err == nil && t.journal.Own {
-		_, err = t.empty(ctx, t.folder, false)
-	}
-	if err == nil {
-		err = t.removeRetired(ctx, 0, false, &lakeql.MaintainResult{})
-	}
-	if err != nil {
-		return err
-	}
-	return t.save(ctx, journal{})
+	return &load.Action{On: t, Effect: load.Effect{Steps: []string{step}, SQL: statements}, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+		if err := t.dest.Ensure(ctx, statements...); err != nil {
+			return err
+		}
+		if err := t.dest.Store.Delete(ctx, files...); err != nil {
+			return err
+		}
+		if err := t.removeRetired(ctx, 0); err != nil {
+			return err
+		}
+		return t.save(ctx, journal{})
+	}}, nil
 }

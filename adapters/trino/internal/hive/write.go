@@ -30,8 +30,8 @@ type write struct {
 	files   [][]datafile.File
 }
 
-// Begin implements load.Destination.
-func (d *Destination) Begin(ctx context.Context, plan load.Plan) (load.Write, error) {
+// Write implements load.Path.
+func (d *Path) Write(ctx context.Context, plan load.Plan) (load.Write, error) {
 	w := &write{plan: plan}
 	for _, change := range plan.Changes {
 		to, err := newTarget(ctx, plan, change)

@@ -20,72 +20,69 @@ import (
 // compactions of it.
 const compactEvery = 100
 
-// Commit implements load.Write. With one writer at a time, each table is still as Open found it.
-func (w *write) Commit(ctx context.Context, judge load.Judge) ([]load.Outcome, error) {
-	var outcomes []load.Outcome
-	for i := range w.plan.Changes {
-		outcome, err := w.commit(ctx, judge, i)
-		if err != nil {
+// Committer implements load.Write. With one writer at a time, each table is still as Open found it.
+func (w *write) Committer(i int) load.Committer {
+	return &load.Action{
+		On:    w.plan.Changes[i].Table,
+		Count: func(ctx context.Context) (int64, error) { return w.removed(ctx, w.plan.Changes[i]) },
+		Do: func(ctx context.Context, entry load.Entry, effect *load.Effect) (err error) {
+			effect.RowsDeleted, err = w.commit(ctx, i, entry.Receipts[0])
 			w.inDoubt = errors.Is(err, lakeql.ErrOutcomeUnknown)
-			return outcomes, explainLimit(err)
-		}
-		outcomes = append(outcomes, outcome)
+			w.done = err == nil && i == len(w.plan.Changes)-1
+			return explainLimit(err)
+		},
 	}
-	w.done = true
-	return outcomes, nil
 }
 
-func (w *write) commit(ctx context.Context, judge load.Judge, i int) (load.Outcome, error) {
+func (w *write) removed(ctx context.Context, change load.Change) (count int64, err error) {
+	s, err := w.dest.script(change, w.plan, w.from, false)
+	if err != nil {
+		return 0, err
+	}
+	if s.countRemoved == "" || change.Remove == load.RemoveAll {
+		return catalog.Removed(ctx, change)
+	}
+	err = sqlload.One(ctx, w.dest.Client, s.countRemoved, &count)
+	return count, err
+}
+
+// commit carries a change out, and returns how many rows it removed.
+func (w *write) commit(ctx context.Context, i int, receipt load.Receipt) (removed int64, err error) {
 	change := w.plan.Changes[i]
 	t := change.Table.(*Table)
-	receipts, err := judge.Decide(ctx, i, t)
-	if err != nil || len(receipts) == 0 {
-		return load.Outcome{Skipped: true}, err
-	}
-	s, err := w.dest.script(change, w.plan.Columns, w.from, false)
+	s, err := w.dest.script(change, w.plan, w.from, false)
 	if err != nil {
-		return load.Outcome{}, err
+		return 0, err
 	}
-	a := t.newAttempt(receipts[0], change)
-	if a.RowsDeleted, err = catalog.Removed(ctx, change); err != nil {
-		return load.Outcome{}, err
-	}
-	err = judge.Allow(ctx, i, t, func() (count int64, err error) {
-		if s.countRemoved == "" || change.Remove == load.RemoveAll {
-			return a.RowsDeleted, nil
-		}
-		err = sqlload.One(ctx, w.dest.Client, s.countRemoved, &count)
-		return count, err
-	})
-	if err == nil {
-		t.hasLog = t.hasLog || i > 0 && w.plan.Changes[0].Table.(*Table).hasLog // a pair has one schema
-		err = t.createLog(ctx)
-	}
-	if err == nil {
-		err = w.prepare(ctx, s, a)
-	}
+	a := t.newAttempt(receipt, change)
+	a.RowsDeleted, err = catalog.Removed(ctx, change)
 	if err != nil {
-		return load.Outcome{}, err
+		return 0, err
+	}
+	t.hasLog = t.hasLog || w.plan.Changes[0].Table.(*Table).hasLog // the plan's tables have one schema
+	if err := t.createLog(ctx); err != nil {
+		return 0, err
+	}
+	if err := w.prepare(ctx, s, a); err != nil {
+		return 0, err
 	}
 	changed, err := t.carryOut(ctx, s, a)
 	if a.QueryID != "" && s.next.Table != "" {
-		w.spare = w.spare[:len(w.spare)-1] // the log has it now, and settle sees to it
-	}
-	if s.countRemoved != "" && change.Remove != load.RemoveAll {
-		if a.RowsDeleted = changed; change.Add {
-			a.RowsDeleted = max(changed-w.from.rows, 0)
-		}
+		w.spare = w.spare[:len(w.spare)-1] // the log has it now, and recovery sees to it
 	}
 	if !t.state.Exists && !errors.Is(err, lakeql.ErrOutcomeUnknown) && client.Named(err, "TABLE_ALREADY_EXISTS", "ALREADY_EXISTS") {
-		err = load.ErrStale
+		return 0, load.ErrStale
 	}
-	return load.Outcome{RowsDeleted: a.RowsDeleted}, err
+	if s.countRemoved != "" && change.Remove != load.RemoveAll {
+		return max(changed-receipt.Rows, 0), err
+	}
+	return a.RowsDeleted, err
 }
 
 func (t *Table) newAttempt(receipt load.Receipt, change load.Change) *attempt {
 	a := &attempt{
 		Record:  sqlload.Record{Receipt: receipt, RecordedAt: time.Now().UTC()},
-		Creates: !t.state.Exists, Base: t.lineage.current, Identity: t.identity,
+		Creates: !t.state.Exists, Base: t.snapshots.Current, Identity: t.identity,
 	}
 	if known := dialect.Remember(change.Schema); change.NewSchema || !reflect.DeepEqual(known, t.known) {
 		if a.Columns = known; !t.dest.iceberg() && (!t.state.AnyPartitioning || change.ResetSchema) {
@@ -132,7 +129,7 @@ func (t *Table) carryOut(ctx context.Context, s script, a *attempt) (changed int
 		return 0, err
 	}
 	// From here on the outcome must be established, whatever becomes of ctx.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), inquiryTimeout)
 	defer cancel()
 	if err == nil && len(s.commit) > 1 {
 		_, err = t.dest.Announce(ctx, s.commit[1], func(queryID string) error {
@@ -151,7 +148,7 @@ func (t *Table) note(ctx context.Context, a *attempt) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), inquiryTimeout)
 	defer cancel()
 	a.Bare, a.QueryID = true, "none_"+rand.Text()
 	if err := t.record(ctx, a); err != nil {
@@ -212,7 +209,7 @@ func (t *Table) inquire(ctx context.Context, a *attempt, queryID string, failure
 		return 0, failure
 	}
 	if a.snapshot != nil {
-		changed = a.snapshot.count("added-records") + a.snapshot.deleted()
+		changed = a.snapshot.RowsAdded + a.snapshot.RowsDeleted
 	}
 	return changed, nil
 }

@@ -3,228 +3,132 @@ package insert
 import (
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// History lists the table's snapshots, or if it can have none, its loads.
-func (t *Table) History(context.Context) ([]lakeql.HistoryEntry, error) {
-	if !t.dest.iceberg() {
+// Lineage implements load.Table: the table's snapshots, or if it can have none, its loads.
+func (t *Table) Lineage(context.Context) (lineage.Lineage, error) {
+	if !t.state.Versioned {
 		var records []sqlload.Record
 		for _, a := range t.attempts {
 			if a.status == live {
 				records = append(records, a.Record)
 			}
 		}
-		return catalog.History(records), nil
+		return sqlload.Lineage(records), nil
 	}
-	history := make([]lakeql.HistoryEntry, len(t.lineage.all))
-	for i, s := range t.lineage.all {
-		history[i] = lakeql.HistoryEntry{
-			Snapshot: s.id, Time: s.at, Operation: s.operation,
-			RowsAdded: s.count("added-records"), RowsDeleted: s.deleted(), BytesAdded: s.count("added-files-size"),
-			Current: s.id == t.lineage.current,
-		}
-	}
-	return t.Annotate(history), nil
-}
-
-// Annotate adds what the log knows to a history of the table's snapshots.
-func (t *Table) Annotate(history []lakeql.HistoryEntry) []lakeql.HistoryEntry {
+	line := lineage.Lineage{Snapshots: slices.Clone(t.snapshots.Snapshots), Current: t.snapshots.Current}
 	bySnapshot := map[int64]*attempt{}
 	for _, a := range t.attempts {
 		if a.snapshot != nil {
-			bySnapshot[a.snapshot.id] = a
+			bySnapshot[a.snapshot.ID] = a
+		} else if a.ID == "" && a.Base != 0 && a.Bare && !a.RecordedAt.IsZero() {
+			line.Log = append(line.Log, lineage.Move{Time: a.RecordedAt, Snapshot: a.Base})
 		}
 	}
-	for i := range history {
-		entry := &history[i]
-		if t.lineage.byID[entry.Snapshot] != nil && t.lineage.cut == 0 {
-			entry.RolledBack = !t.lineage.ancestors[entry.Snapshot]
-		}
-		if a := bySnapshot[entry.Snapshot]; a != nil {
-			entry.LoadID, entry.Strategy, entry.Operation, entry.RolledBack = a.ID, a.Strategy, "load", a.status != live
-			if entry.RowsDeleted = max(entry.RowsDeleted, a.RowsDeleted); a.ID == "" {
-				entry.Operation = "alter"
-			}
+	for i := range line.Snapshots {
+		s := &line.Snapshots[i]
+		line.Log = append(line.Log, lineage.Move{Time: s.Time, Snapshot: s.ID})
+		if a := bySnapshot[s.ID]; a != nil {
+			change := sqlload.Lineage([]sqlload.Record{a.Record}).Snapshots[0]
+			s.Operation, s.Loads, s.RowsDeleted = change.Operation, change.Loads, max(s.RowsDeleted, change.RowsDeleted)
 		}
 	}
-	return history
+	slices.SortStableFunc(line.Log, func(a, b lineage.Move) int { return a.Time.Compare(b.Time) })
+	return line, nil
 }
 
-// Measure fills in the table's snapshot, files and bytes.
-func (t *Table) Measure(_ context.Context, info *lakeql.TableInfo) error {
-	if s := t.lineage.byID[t.lineage.current]; s != nil {
-		info.Snapshot, info.Files, info.Bytes = s.id, s.count("total-data-files"), s.count("total-files-size")
-	}
-	return nil
+// Measure implements load.Table.
+func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error) {
+	summary := t.snapshots.summaries[t.snapshots.Current]
+	info.Files, info.Bytes = summary.Count("total-data-files"), summary.Count("total-files-size")
+	info.Rows, err = t.Rows(ctx)
+	return err
 }
 
-// SnapshotAt returns the snapshot that a scan of the past means.
-func (t *Table) SnapshotAt(id int64, at time.Time) (int64, error) {
-	if id != 0 {
-		if t.lineage.byID[id] == nil {
-			return 0, noSnapshot(t, id)
+var scannedSnapshot = regexp.MustCompile(`\$data@(\d+)`)
+
+// SnapshotAt implements load.Versioned. Of all that Trino shows, only the plan of a query goes by the
+// table's own log, which has every engine's rollbacks. CREATE OR REPLACE empties that log, and for the
+// time before it there are the commits, and the rollbacks that lakeql has noted.
+func (t *Table) SnapshotAt(ctx context.Context, at time.Time) (int64, error) {
+	if now := time.Now(); at.After(now) { // which Trino refuses
+		return t.snapshots.Current, nil
+	}
+	var plan string
+	instant := at.UTC().Format("2006-01-02 15:04:05.000 UTC")
+	err := sqlload.One(ctx, t.dest.Client, "EXPLAIN SELECT \"$path\" FROM "+dialect.SQL.Name(t.state.Name)+" FOR TIMESTAMP AS OF TIMESTAMP '"+instant+"'", &plan)
+	if found := scannedSnapshot.FindAllStringSubmatch(plan, -1); found != nil {
+		return strconv.ParseInt(found[len(found)-1][1], 10, 64)
+	}
+	if err != nil && !errors.Is(err, lakeql.ErrQuery) {
+		return 0, err
+	}
+	line, err := t.Lineage(ctx)
+	return line.At(at), err
+}
+
+// Read implements load.Table.
+func (t *Table) Read(ctx context.Context, read load.Read) (array.RecordReader, error) {
+	table := catalog.Whole(t.state)
+	if read.Snapshot == 0 {
+		return t.dest.Engine().Scan(ctx, table, read)
+	}
+	table.Version = fmt.Sprint(" FOR VERSION AS OF ", read.Snapshot)
+	result, columns, err := catalog.Select(ctx, t.dest.Client, "SELECT * FROM "+dialect.SQL.Name(table.Name)+table.Version+" LIMIT 0")
+	if err != nil {
+		return nil, err
+	}
+	_ = result.Close() // it has no error of its own
+	for i, f := range columns {
+		if at := table.Schema.Index(f.Name); at >= 0 && table.Schema[at].Type.Equal(f.Type) {
+			columns[i] = table.Schema[at]
 		}
-		return id, nil
 	}
-	for _, s := range slices.Backward(t.lineage.all) {
-		if !s.at.After(at) && t.lineage.ancestors[s.id] {
-			return s.id, nil
-		}
-	}
-	return 0, errs.Hint(errs.New(lakeql.ErrNotFound, "%s has no snapshot from %s or before", t.state.Name, at.UTC().Format(time.RFC3339)), showHistory)
+	table.Schema, table.Columns = columns, sqlload.Plain(columns)
+	return t.dest.Engine().Scan(ctx, table, read)
 }
 
-const showHistory = "`lakeql history` shows those that it has."
-
-func noSnapshot(t *Table, id int64) error {
-	return errs.Hint(errs.New(lakeql.ErrNotFound, "%s has no snapshot %d", t.state.Name, id), showHistory)
-}
-
-// ErrNotLogged is the cause of the error for a pair whose loads did not go through SQL.
-var ErrNotLogged = errors.New("no load by SQL ties the snapshots of the two tables together")
+// Path implements load.Rewriter. Trino's own casts would round and cut.
+func (t *Table) Path() load.Path { return t.dest }
 
 // Logged reports whether any load of the table went through SQL.
 func (t *Table) Logged() bool { return len(t.attempts) > 0 }
 
-// Rollback gives a table, or T_all and T_latest, the rows of an earlier snapshot.
-func Rollback(ctx context.Context, tables []*Table, rollback lakeql.Rollback) (report lakeql.Report, err error) {
-	targets := make([]int64, 1)
-	if len(tables) == 1 {
-		targets[0], err = tables[0].earlier(rollback.Snapshot)
-	} else {
-		targets, err = earlierPair(tables[0], tables[1], rollback.Snapshot)
-	}
-	if err != nil {
-		return report, err
-	}
-	var sequence int64
-	for _, t := range tables {
-		sequence = max(sequence, t.state.Memory.Sequence)
-	}
-	changed := false
-	defer func() {
-		if err != nil && changed {
-			err = errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "the rollback is not finished: %s", errs.Typed(err).Message),
-				"Finish it with `lakeql rollback --to %d`.", targets[0])
-		}
-	}()
-	// T_latest goes first: after a failure in between, T_all still says which load to go back to.
-	for i, t := range slices.Backward(tables) {
-		name, id := t.state.Name, strconv.FormatInt(targets[i], 10)
-		call := dialect.Procedure(name, "rollback_to_snapshot", id)
-		report.Tables, report.SQL = slices.Insert(report.Tables, 0, name.String()), append(report.SQL, call)
-		if report.Steps = append(report.Steps, "roll "+name.String()+" back to snapshot "+id); rollback.DryRun {
-			continue
-		}
+// Revert implements load.Versioned.
+func (t *Table) Revert(_ context.Context, snapshot int64) (load.Update, error) {
+	call := dialect.Procedure(t.state.Name, "rollback_to_snapshot", strconv.FormatInt(snapshot, 10))
+	return &load.Action{On: t, Effect: load.Effect{SQL: []string{call}}, Do: func(ctx context.Context, entry load.Entry, _ *load.Effect) error {
 		if err := t.dest.Ensure(ctx, call); err != nil {
-			return report, err
+			return err
 		}
-		if changed, t.lineage.current = true, targets[i]; t.Logged() {
-			t.lineage.trace(t.attempts)
-			note := &attempt{Base: targets[i]}
-			if len(tables) > 1 {
-				note.Sequence = sequence + 1
-			}
-			if err := t.note(ctx, note); err != nil {
-				return report, err
-			}
-		}
-	}
-	return report, nil
+		return t.Reverted(context.WithoutCancel(ctx), snapshot, entry)
+	}}, nil
 }
 
-// earlier checks the snapshot that a rollback names, or finds the one before the last change to the rows.
-func (t *Table) earlier(id int64) (int64, error) {
-	if id != 0 {
-		return t.SnapshotAt(id, time.Time{})
+// Reverted records that the table has gone back to a snapshot.
+func (t *Table) Reverted(ctx context.Context, snapshot int64, entry load.Entry) error {
+	if !t.Logged() {
+		return nil
 	}
-	s := t.lineage.byID[t.lastChange()]
-	if s == nil || t.lineage.byID[s.parent] == nil {
-		return 0, errs.Hint(errs.New(lakeql.ErrNotFound, "%s has no earlier snapshot to go back to", t.state.Name), showHistory)
-	}
-	return s.parent, nil
-}
-
-// LatestAt returns the snapshot of T_latest for a scan of a pair, whose history shows the snapshots
-// and times of T_all.
-func LatestAt(all, latest *Table, scan lakeql.Scan) (int64, error) {
-	if latest.lineage.byID[scan.Snapshot] != nil {
-		return scan.Snapshot, nil
-	}
-	id, err := all.SnapshotAt(scan.Snapshot, scan.AsOf)
-	if err != nil {
-		return 0, err
-	}
-	pair, err := earlierPair(all, latest, id)
-	if err != nil {
-		return 0, err
-	}
-	return pair[1], nil
-}
-
-// earlierPair returns the snapshots that both tables had after one load.
-func earlierPair(all, latest *Table, id int64) ([]int64, error) {
-	unlogged := errs.Hint(errs.Unsupported("cannot take %s and %s back together: %w", all.state.Name, latest.state.Name, ErrNotLogged),
-		"Give each table by its own name.")
-	var chosen *attempt
-	if id == 0 {
-		loads := slices.DeleteFunc(slices.Clone(all.attempts), func(a *attempt) bool { return a.status != live || a.ID == "" })
-		if len(loads) == 0 || all.lastChange() != loads[len(loads)-1].after() {
-			return nil, unlogged
-		}
-		if len(loads) == 1 {
-			return nil, errs.Hint(errs.Unsupported("%s has no earlier load to go back to: %w", all.state.Name, ErrNotLogged), showHistory)
-		}
-		chosen = loads[len(loads)-2]
-	} else if all.lineage.byID[id] == nil && latest.lineage.byID[id] == nil {
-		return nil, noSnapshot(all, id)
-	}
-	for _, a := range slices.Concat(all.attempts, latest.attempts) {
-		if a.snapshot != nil && a.snapshot.id == id {
-			chosen = a
-		}
-	}
-	var targets []int64
-	for _, t := range []*Table{all, latest} {
-		at := slices.IndexFunc(t.attempts, func(a *attempt) bool {
-			return chosen != nil && a.ID == chosen.ID && a.Sequence == chosen.Sequence && t.lineage.byID[a.after()] != nil
-		})
-		if at < 0 {
-			return nil, unlogged
-		}
-		targets = append(targets, t.attempts[at].after())
-	}
-	return targets, nil
-}
-
-// lastChange is the newest ancestor that is no compaction.
-func (t *Table) lastChange() int64 {
-	id := t.lineage.current
-	for s := t.lineage.byID[id]; s != nil && s.operation == "replace"; s = t.lineage.byID[id] {
-		id = s.parent
-	}
-	return id
-}
-
-// after is the table's snapshot once the attempt had committed, or 0.
-func (a *attempt) after() int64 {
-	if a.snapshot != nil {
-		return a.snapshot.id
-	}
-	if a.Bare || a.verdict != nil && a.verdict.NoSnapshot {
-		return a.Base
-	}
-	return 0
+	t.snapshots.Current = snapshot
+	t.snapshots.trace(t.attempts)
+	note := &attempt{Base: snapshot}
+	note.Sequence, note.RecordedAt = entry.Sequence, time.Now().UTC()
+	return t.note(ctx, note)
 }
 
 // Renamed records what an alter that went past the log has made of the columns.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/partition"
@@ -38,7 +39,7 @@ type attempt struct {
 	number   int64
 	verdict  *verdict
 	status   status
-	snapshot *snapshot
+	snapshot *lineage.Snapshot
 }
 
 // verdict is what became of an attempt, for the time when the table no longer shows it.

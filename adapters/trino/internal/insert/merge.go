@@ -24,15 +24,19 @@ type merge struct {
 	using, on string
 }
 
-func newMerge(change load.Change, columns schema.Schema, from source) (merge, error) {
+func newMerge(change load.Change, plan load.Plan, from source) (merge, error) {
+	columns := plan.Columns
 	m := merge{table: dialect.SQL.Name(change.Table.State().Name), columns: columns, adds: change.Add}
 	relation := "(" + from.query + ") AS p(" + m.each("") + ")"
 	if change.Remove == load.RemoveKeys {
-		kinds := "true"
-		if change.Add {
-			kinds = "true, false"
+		kinds := "ARRAY[true]"
+		switch {
+		case plan.Mixed:
+			relation, kinds = strings.TrimSuffix(relation, ")")+", marked)", "IF(marked, ARRAY[true], ARRAY[true, false])"
+		case change.Add:
+			kinds = "ARRAY[true, false]"
 		}
-		m.using = "SELECT * FROM " + relation + " CROSS JOIN UNNEST(ARRAY[" + kinds + "]) AS k(removes)"
+		m.using = "SELECT * FROM " + relation + " CROSS JOIN UNNEST(" + kinds + ") AS k(removes)"
 		m.on = "s.removes"
 		for _, name := range change.Key {
 			i := columns.Index(name)

@@ -8,6 +8,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -42,8 +43,9 @@ func (s script) statements() []string {
 	return statements
 }
 
-// script returns the statements of a change. With example, their tables have the names of a dry run.
-func (d *Destination) script(change load.Change, columns schema.Schema, from source, example bool) (s script, err error) {
+// script returns the statements of a change. With example, their tables have names that are only for show.
+func (d *Path) script(change load.Change, plan load.Plan, from source, example bool) (s script, err error) {
+	columns := plan.Columns
 	t := change.Table.(*Table)
 	name := t.state.Name
 	if err := t.accepts(change); err != nil {
@@ -58,8 +60,11 @@ func (d *Destination) script(change load.Change, columns schema.Schema, from sou
 		if t.state.Exists {
 			verb = "CREATE OR REPLACE TABLE "
 		}
-		return script{commit: []string{verb + dialect.SQL.Name(name) + t.redefine(change).Clauses() +
-			" AS SELECT * FROM (" + from.query + ") AS p(" + names(columns) + ")"}}, nil
+		query := "SELECT * FROM (" + from.query + ") AS p(" + names(plan.Batch()) + ")"
+		if plan.Mixed {
+			query = "SELECT " + names(columns) + " FROM (" + query + ") WHERE NOT " + dialect.SQL.Quote(rows.DeleteColumn.Name)
+		}
+		return script{commit: []string{verb + dialect.SQL.Name(name) + t.redefine(change).Clauses() + " AS " + query}}, nil
 	}
 	if change.NewSchema {
 		if s.prepare, err = t.addFields(nil, t.state.Schema, change.Schema); err != nil {
@@ -73,7 +78,7 @@ func (d *Destination) script(change load.Change, columns schema.Schema, from sou
 	case change.Remove == load.RemoveNothing:
 		s.commit = []string{insertInto(name, columns, from)}
 	default:
-		m, err := newMerge(change, columns, from)
+		m, err := newMerge(change, plan, from)
 		s.commit, s.countRemoved = []string{m.statement()}, m.count()
 		return s, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
@@ -21,7 +22,10 @@ import (
 
 // Table implements load.Table.
 type Table struct {
-	dest     *Destination
+	// InLake is the table's state as the path's Lake has it, if there is one.
+	InLake load.State
+
+	dest     *Path
 	declared schema.Schema
 	state    load.State
 	relation catalog.Relation
@@ -34,8 +38,10 @@ type Table struct {
 	// number is the highest in the log, and attempts are those since the table was created.
 	number   int64
 	attempts []*attempt
-	lineage  lineage
-	identity string
+	// unfinished is the last of them, if it may be running or was cut off.
+	unfinished *attempt
+	snapshots  snapshots
+	identity   string
 }
 
 // State implements load.Table.
@@ -46,7 +52,7 @@ func (t *Table) read(ctx context.Context) (err error) {
 	if err := t.readLog(ctx); err != nil {
 		return err
 	}
-	t.lineage, t.identity = lineage{}, ""
+	t.snapshots, t.identity = snapshots{}, ""
 	if t.relation, err = t.dest.Show(ctx, t.state.Name); err != nil {
 		return err
 	}
@@ -56,8 +62,8 @@ func (t *Table) read(ctx context.Context) (err error) {
 			a.status = undone
 		}
 	case t.dest.iceberg():
-		err = t.readSnapshots(ctx)
-		t.lineage.trace(t.attempts)
+		t.snapshots, err = t.readSnapshots(ctx)
+		t.snapshots.trace(t.attempts)
 		if t.madeAnew() {
 			for _, a := range t.attempts {
 				a.status = undone
@@ -111,6 +117,7 @@ func (t *Table) describe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.Versioned, s.Snapshot = t.dest.iceberg(), t.snapshots.Current
 	t.recall()
 	if s.Schema = t.relation.Schema(t.spelling(stated)); t.dest.Connector == catalog.Hive {
 		if s.Schema = dialect.WithZones(s.Schema, t.known.Schema()); !t.Logged() || !t.attempts[0].Creates {
@@ -128,12 +135,16 @@ func (t *Table) askLake(ctx context.Context) (schema.Schema, error) {
 	if t.dest.Lake == nil {
 		return nil, nil
 	}
-	info, err := t.dest.Lake.Describe(ctx, LakeName(t.state.Name))
-	if errors.Is(err, lakeql.ErrNotFound) || errors.Is(err, lakeql.ErrUnsupported) {
+	stored, err := t.dest.Lake.Open(ctx, t.state.Name, load.Hints{})
+	if errors.Is(err, lakeql.ErrUnsupported) {
 		return nil, nil
 	}
-	t.state.Memory.Key, t.state.Memory.LoadedAtColumn = info.Key, info.LoadedAtColumn
-	return info.Columns, err
+	if err != nil {
+		return nil, err
+	}
+	t.InLake = stored.State()
+	t.state.Memory.Key, t.state.Memory.LoadedAtColumn = t.InLake.Memory.Key, t.InLake.LoadedAtColumn()
+	return t.InLake.Schema, nil
 }
 
 func (t *Table) recall() {
@@ -215,7 +226,7 @@ func (t *Table) Find(_ context.Context, id string) (*load.Receipt, error) {
 // Last implements load.Table. An attempt whose outcome is unknown counts.
 func (t *Table) Last(context.Context) ([]string, error) {
 	var last *attempt
-	logged := map[*snapshot]bool{}
+	logged := map[*lineage.Snapshot]bool{}
 	for _, a := range t.attempts {
 		logged[a.snapshot] = true
 		if a.ID != "" && a.status != undone {
@@ -225,15 +236,13 @@ func (t *Table) Last(context.Context) ([]string, error) {
 	if last == nil {
 		return nil, nil
 	}
-	s := t.lineage.byID[t.lineage.current]
-	for range len(t.lineage.ancestors) {
-		if s.id == last.after() {
+	for _, s := range t.snapshots.Ancestors(t.snapshots.Current) {
+		if s == last.snapshot || last.snapshot == nil && s.ID == last.Base && (last.Bare || last.verdict != nil && last.verdict.NoSnapshot) {
 			break
 		}
-		if s.operation != "replace" && !logged[s] { // the storage path or another program has changed the rows
+		if !s.SameRows && !logged[s] { // the storage path or another program has changed the rows
 			return nil, nil
 		}
-		s = t.lineage.byID[s.parent]
 	}
 	return []string{last.ID}, nil
 }
@@ -278,8 +287,8 @@ func (t *Table) Rows(ctx context.Context) (int64, error) {
 	if !t.state.Exists {
 		return 0, nil
 	}
-	if s := t.lineage.byID[t.lineage.current]; s != nil && s.summary["total-delete-files"] == "0" && s.summary["total-records"] != nil {
-		return s.count("total-records"), nil
+	if s := t.snapshots.summaries[t.snapshots.Current]; s["total-delete-files"] == "0" && s["total-records"] != "" {
+		return s.Count("total-records"), nil
 	}
 	return t.dest.Engine().Count(ctx, dialect.SQL.Name(t.state.Name))
 }

@@ -3,13 +3,14 @@ package insert
 import (
 	"context"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 // defaultKeepFor is Trino's own default for expiry.
@@ -23,39 +24,53 @@ func expire(table load.Name, age time.Duration) string {
 	return fmt.Sprintf("ALTER TABLE %s EXECUTE expire_snapshots(retention_threshold => '%dms')", dialect.SQL.Name(table), age.Milliseconds())
 }
 
-// Maintain records the verdicts that only the snapshots hold, so that those may expire. Then Trino
-// does what is not left to the lake: everything if there is none, and else what the engine asks for.
-func (t *Table) Maintain(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	if !maintain.DryRun {
-		if last := t.unsettled(); last != nil {
-			last.status = unknown // its statement may be running
+// Upkeep records the verdicts that only the snapshots hold, so that those may expire. Then Trino does
+// what is not left to the lake: everything if there is none, and else what the engine is asked for.
+func (t *Table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.Update, error] {
+	steps := []load.Step{t.recordVerdicts}
+	byTrino := t.dest.Lake == nil || upkeep.ByEngine
+	switch {
+	case !t.state.Versioned:
+		return load.Steps(ctx, upkeep, t.dest.Uncompacted(t), t.recordVerdicts)
+	case byTrino && upkeep.RewriteAll:
+		steps = []load.Step{refuseRewrite}
+	case byTrino && !upkeep.Cutoff.IsZero():
+		steps = append(steps, t.deleteOld, t.compact)
+	case byTrino:
+		steps = append(steps, t.compact)
+	}
+	if t.dest.Lake == nil {
+		steps = append(steps, t.expire)
+	}
+	if t.Logged() {
+		steps = append(steps, t.compactLog)
+	}
+	return load.Steps(ctx, upkeep, steps...)
+}
+
+// refuseRewrite stands in for optimize, which may pass over the only file of a partition, whatever its
+// threshold.
+func refuseRewrite(context.Context, load.Upkeep) (load.Update, error) {
+	return nil, errs.Hint(errs.Unsupported("Trino does not write every file anew, so this needs the storage path"),
+		"Give the source a lake and name no engine, or run the command on the lake that holds the table.")
+}
+
+func (t *Table) recordVerdicts(context.Context, load.Upkeep) (load.Update, error) {
+	return &load.Action{On: t, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+		if t.unfinished != nil {
+			t.unfinished.status = unknown // its statement may be running
 		}
 		if err := t.log().Add(ctx, t.newVerdicts()...); err != nil {
 			return err
 		}
 		t.dest.Outbox.forget(t.state.Name)
-	}
-	if !t.dest.iceberg() {
 		return nil
-	}
-	if t.dest.Lake == nil || maintain.Engine == lakeql.EngineTrino {
-		if err := t.compact(ctx, maintain, result); err != nil {
-			return err
-		}
-	}
-	if t.dest.Lake == nil {
-		if err := t.expire(ctx, maintain, result); err != nil {
-			return err
-		}
-	}
-	if !t.Logged() {
-		return nil
-	}
+	}}, nil
+}
+
+func (t *Table) compactLog(context.Context, load.Upkeep) (load.Update, error) {
 	log := sqlload.LoadsName(t.state.Name)
-	if err := t.dest.Engine().Upkeep(ctx, optimize(log), maintain, result); err != nil {
-		return err
-	}
-	return t.expiring().Upkeep(ctx, expire(log, time.Hour), maintain, result)
+	return t.expiring().Action(t, optimize(log), expire(log, time.Hour)), nil
 }
 
 // expiring is an engine that may expire snapshots younger than the server's default minimum.
@@ -65,81 +80,75 @@ func (t *Table) expiring() sqlload.Engine {
 	return c.Engine()
 }
 
-func (t *Table) compact(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	if maintain.DeleteOlderThan > 0 {
-		if err := t.deleteOld(ctx, maintain, result); err != nil {
+func (t *Table) compact(context.Context, load.Upkeep) (load.Update, error) {
+	statement := optimize(t.state.Name)
+	return &load.Action{On: t, Effect: load.Effect{SQL: []string{statement}}, Do: func(ctx context.Context, _ load.Entry, effect *load.Effect) error {
+		if err := t.dest.Ensure(ctx, statement); err != nil {
 			return err
 		}
-	}
-	if err := t.dest.Engine().Upkeep(ctx, optimize(t.state.Name), maintain, result); err != nil || maintain.DryRun {
-		return err
-	}
-	before := t.lineage.byID
-	t.lineage = lineage{}
-	if err := t.readSnapshots(ctx); err != nil {
-		return err
-	}
-	for _, s := range t.lineage.all {
-		if before[s.id] == nil && s.operation == "replace" {
-			result.FilesCompacted += s.count("deleted-data-files")
-			result.FilesWritten += s.count("added-data-files")
+		before := t.snapshots.summaries
+		now, err := t.readSnapshots(ctx)
+		t.snapshots = now
+		for _, s := range now.Snapshots {
+			if before[s.ID] == nil && s.SameRows {
+				effect.FilesCompacted += now.summaries[s.ID].Count("deleted-data-files")
+				effect.FilesWritten += now.summaries[s.ID].Count("added-data-files")
+			}
 		}
-	}
-	return nil
+		return err
+	}}, nil
 }
 
-func (t *Table) deleteOld(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	f, err := t.state.TimeColumn(maintain.TimeColumn)
-	if err != nil {
-		return err
-	}
-	limit := time.Now().UTC().Add(-maintain.DeleteOlderThan).Format("2006-01-02 15:04:05.000000")
-	old := fmt.Sprintf("%s WHERE %s < CAST(TIMESTAMP '%s' AS %s)", dialect.SQL.Name(t.state.Name), dialect.SQL.Quote(dialect.Fold(f.Name)), limit, dialect.SQL.Type(f.Type))
+func (t *Table) deleteOld(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+	old := dialect.SQL.OlderThan(catalog.Whole(t.state), upkeep.TimeColumn, upkeep.Cutoff)
 	count, err := t.dest.Engine().Count(ctx, old)
-	if result.RowsDeleted += count; err != nil || count == 0 {
-		return err
+	if count == 0 {
+		return &load.Action{}, err
 	}
-	return t.dest.Engine().Upkeep(ctx, "DELETE FROM "+old, maintain, result)
+	action := t.dest.Engine().Action(t, "DELETE FROM "+old)
+	action.Effect.RowsDeleted = count
+	return action, err
 }
 
 // expire turns a number of snapshots into an age, which is all that Trino takes.
-func (t *Table) expire(ctx context.Context, maintain lakeql.Maintain, result *lakeql.MaintainResult) error {
-	all, keepFor := t.lineage.all, defaultKeepFor
-	if maintain.KeepFor != nil {
-		keepFor = *maintain.KeepFor
-	} else if maintain.KeepSnapshots > 0 {
+func (t *Table) expire(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+	all, keepFor := t.snapshots.Snapshots, defaultKeepFor
+	if upkeep.KeepFor != nil {
+		keepFor = *upkeep.KeepFor
+	} else if upkeep.KeepSnapshots > 0 {
 		keepFor = 0
 	}
-	if n := maintain.KeepSnapshots; n > 1 && len(all) > 0 { // the current one stays in any case
+	if n := upkeep.KeepSnapshots; n > 1 && len(all) > 0 { // the current one stays in any case
 		const slack = 10 * time.Second // until the statement runs
-		keepFor = max(keepFor, time.Since(all[max(len(all)-n, 0)].at)+slack)
+		keepFor = max(keepFor, time.Since(all[max(len(all)-n, 0)].Time)+slack)
 	}
+	action := t.expiring().Action(t, expire(t.state.Name, keepFor))
+	action.Effect.Notices = []string{"orphan files are only removed by a source that has a lake"}
 	for _, s := range all {
-		if s.id != t.lineage.current && time.Since(s.at) > keepFor {
-			result.SnapshotsExpired++
+		if s.ID != t.snapshots.Current && time.Since(s.Time) > keepFor {
+			action.Effect.SnapshotsExpired++
 		}
 	}
-	return t.expiring().Upkeep(ctx, expire(t.state.Name, keepFor), maintain, result)
+	return action, nil
 }
 
 // Drop removes the table, and then records that its loads no longer count.
-func (t *Table) Drop(ctx context.Context, dryRun bool, report *lakeql.Report) error {
+func (t *Table) Drop(context.Context) (load.Update, error) {
 	statement, step := dialect.SQL.DropTable(t.state.Name), "drop table "+t.state.Name.String()
 	if t.relation.View != "" {
 		statement, step = "DROP VIEW IF EXISTS "+dialect.SQL.Name(t.state.Name), "drop view "+t.state.Name.String()
 	}
-	if report.SQL, report.Steps = append(report.SQL, statement), append(report.Steps, step); dryRun {
+	return &load.Action{On: t, Effect: load.Effect{Steps: []string{step}, SQL: []string{statement}}, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+		t.dest.Outbox.forget(t.state.Name)
+		if err := t.dest.Ensure(ctx, statement); err != nil {
+			return err
+		}
+		for _, a := range t.attempts {
+			a.status = undone
+		}
+		if err := t.log().Add(ctx, t.newVerdicts()...); err != nil {
+			return catalog.Unknown(t.state.Name, err)
+		}
 		return nil
-	}
-	t.dest.Outbox.forget(t.state.Name)
-	if err := t.dest.Ensure(ctx, statement); err != nil {
-		return err
-	}
-	for _, a := range t.attempts {
-		a.status = undone
-	}
-	if err := t.log().Add(ctx, t.newVerdicts()...); err != nil {
-		return catalog.Unknown(t.state.Name, err)
-	}
-	return nil
+	}}, nil
 }

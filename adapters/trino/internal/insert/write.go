@@ -21,12 +21,12 @@ type carrier interface {
 	// finish follows the last chunk.
 	finish(ctx context.Context) (source, error)
 	// stop ends the carrier, finished or not, and reports whether the pending table may exist.
-	stop() (hasPending bool)
+	stop(ctx context.Context) (hasPending bool)
 }
 
 // write implements load.Write.
 type write struct {
-	dest    *Destination
+	dest    *Path
 	plan    load.Plan
 	pending load.Name
 	carrier carrier
@@ -39,14 +39,14 @@ type write struct {
 	done, inDoubt bool
 }
 
-// Begin implements load.Destination.
-func (d *Destination) Begin(ctx context.Context, plan load.Plan) (load.Write, error) {
+// Write implements load.Path.
+func (d *Path) Write(ctx context.Context, plan load.Plan) (load.Write, error) {
 	first := plan.Changes[0].Table.(*Table)
 	w := &write{dest: d, plan: plan, pending: sqlload.PendingName(first.state.Name), guard: newGuard(plan)}
-	literal := d.literal(plan.Columns)
+	literal := d.literal(plan.Batch())
 	longest := len(createPending(w.pending, literal.Of("")))
 	for _, change := range plan.Changes {
-		s, err := d.script(change, plan.Columns, source{query: literal.Of(""), rows: 1}, false)
+		s, err := d.script(change, plan, source{query: literal.Of(""), rows: 1}, false)
 		if err != nil {
 			return nil, err
 		}
@@ -58,8 +58,9 @@ func (d *Destination) Begin(ctx context.Context, plan load.Plan) (load.Write, er
 		}
 	}
 	if d.ParquetPending {
-		w.carrier = startRelay(ctx, d.Lake, w.pending, plan)
-		return w, nil
+		carrier, err := newFiles(ctx, d.Lake, w.pending, plan)
+		w.carrier = carrier
+		return w, err
 	}
 	b := &batches{table: first, pending: w.pending, literal: literal}
 	b.Batches = sqlload.Batches{Send: b.send, Format: sqlload.Format{
@@ -81,7 +82,7 @@ func (w *write) Flush(ctx context.Context) (err error) {
 // Close implements load.Write.
 func (w *write) Close(ctx context.Context) error {
 	tables := w.spare
-	if w.carrier.stop() {
+	if w.carrier.stop(ctx) {
 		tables = append(tables, w.pending)
 	}
 	var failures error
@@ -153,7 +154,7 @@ func (b *batches) finish(ctx context.Context) (source, error) {
 	return source{query: readPending(b.pending), rows: b.Sent()}, b.release(ctx)
 }
 
-func (b *batches) stop() bool { return b.hasPending }
+func (b *batches) stop(context.Context) bool { return b.hasPending }
 
 // explainLimit says what to do about a statement that ran into one of the server's limits.
 func explainLimit(err error) error {

@@ -1,0 +1,140 @@
+package trino
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/load"
+)
+
+// sharedTable is an Iceberg table that both SQL and a lake write to, each with its own record of the
+// loads. Trino reads it. The lake changes it, and the record of the loads by SQL then follows.
+type sharedTable struct {
+	*insert.Table
+	lake  load.Path
+	state load.State
+}
+
+// newSharedTable prefers the positions of the path that the source's streams take.
+func newSharedTable(t *insert.Table, lake load.Path, streamsBySQL bool) *sharedTable {
+	state, positions := t.State(), map[string]string{}
+	first, second := t.InLake.Memory.Positions, state.Memory.Positions
+	if streamsBySQL {
+		first, second = second, first
+	}
+	maps.Copy(positions, second)
+	maps.Copy(positions, first)
+	state.Memory.Positions, state.Memory.Sequence = positions, max(state.Memory.Sequence, t.InLake.Memory.Sequence)
+	return &sharedTable{Table: t, lake: lake, state: state}
+}
+
+func (t *sharedTable) State() load.State { return t.state }
+
+func (t *sharedTable) inLake(ctx context.Context) (load.Table, error) {
+	stored, err := t.lake.Open(ctx, t.state.Name, load.Hints{})
+	if err == nil && !stored.State().Exists {
+		err = errs.NoTable(stored.State().Name, stored.State().Location)
+	}
+	return stored, err
+}
+
+// Lineage adds what Trino does not show: the rollbacks by any engine, and the tags and branches.
+func (t *sharedTable) Lineage(ctx context.Context) (lineage.Lineage, error) {
+	line, err := t.Table.Lineage(ctx)
+	if err != nil || !t.InLake.Exists {
+		return line, err
+	}
+	stored, err := t.inLake(ctx)
+	if err != nil {
+		return line, err
+	}
+	own, err := stored.Lineage(ctx)
+	if len(own.Log) > 0 { // CREATE OR REPLACE starts it afresh
+		earlier := slices.DeleteFunc(line.Log, func(m lineage.Move) bool { return !m.Time.Before(own.Log[0].Time) })
+		line.Log = append(earlier, own.Log...)
+	}
+	for _, s := range own.Snapshots {
+		if found := line.Find(s.ID); found != nil {
+			found.Pinned = s.Pinned
+		}
+	}
+	return line, err
+}
+
+func (t *sharedTable) Alter(ctx context.Context, alteration load.Alteration) (load.Update, error) {
+	stored, err := t.inLake(ctx)
+	if err != nil {
+		return nil, err
+	}
+	after, _, err := alteration.Apply(t.Table.State())
+	if err != nil {
+		return nil, err
+	}
+	update, err := stored.(load.Alterer).Alter(ctx, alteration)
+	return followed{update, func(ctx context.Context, _ load.Entry) error { return t.Renamed(ctx, after) }}, err
+}
+
+func (t *sharedTable) Revert(ctx context.Context, snapshot int64) (load.Update, error) {
+	stored, err := t.inLake(ctx)
+	if err != nil {
+		return nil, err
+	}
+	update, err := stored.(load.Versioned).Revert(ctx, snapshot)
+	return followed{update, func(ctx context.Context, entry load.Entry) error { return t.Reverted(ctx, snapshot, entry) }}, err
+}
+
+// Upkeep leaves to the lake what Trino has not done.
+func (t *sharedTable) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.Update, error] {
+	return func(yield func(load.Update, error) bool) {
+		for update, err := range t.Table.Upkeep(ctx, upkeep) {
+			if !yield(update, err) {
+				return
+			}
+		}
+		if upkeep.ByEngine {
+			upkeep.Cutoff = time.Time{}
+		}
+		stored, err := t.inLake(ctx)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		stored.Upkeep(ctx, upkeep)(yield)
+	}
+}
+
+// followed is an update of the lake's, and what the log has to note once that has committed.
+type followed struct {
+	load.Update
+	note func(context.Context, load.Entry) error
+}
+
+func (f followed) Begin(ctx context.Context) (load.Tx, error) {
+	tx, err := f.Update.Begin(ctx)
+	return &followedTx{Tx: tx, note: f.note}, err
+}
+
+type followedTx struct {
+	load.Tx
+	note  func(context.Context, load.Entry) error
+	entry load.Entry
+}
+
+func (tx *followedTx) Apply(ctx context.Context, entry load.Entry) error {
+	tx.entry = entry
+	return tx.Tx.Apply(ctx, entry)
+}
+
+func (tx *followedTx) Commit(ctx context.Context) (load.Effect, error) {
+	effect, err := tx.Tx.Commit(ctx)
+	if err != nil {
+		return effect, err
+	}
+	return effect, tx.note(context.WithoutCancel(ctx), tx.entry)
+}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// finish takes an input that has passed its checks to its end: a plan, a staged load or a commit.
+func (l *loader) finish(ctx context.Context, a *attempt, s *writeStage) error {
+	// An empty part is staged like any other, so that publish finds every id that it is given.
+	if s.count == 0 && !l.replaces && !l.Stage {
+		l.result.Status = lakeql.NothingToDo
+		return l.deliverRejects(s)
+	}
+	receipt, err := l.receipt(ctx, a, s)
+	if err != nil {
+		return err
+	}
+	if a.inAll != nil {
+		if err := sameLoad(*a.inAll, receipt); err != nil {
+			return err
+		}
+		l.halfDone = !l.DryRun
+	}
+	if l.keyed() {
+		if err := l.replay(ctx, s); err != nil {
+			return err
+		}
+	}
+	if l.adds() {
+		receipt.Rows = s.count - s.deletes.Load()
+	}
+	if l.DryRun {
+		return l.explain(ctx, s, receipt.Rows)
+	}
+	if err := s.write.Flush(ctx); err != nil {
+		return err
+	}
+	if err := cmp.Or(l.deliverRejects(s), ctx.Err()); err != nil {
+		return err
+	}
+	if l.Stage {
+		l.result.Status, l.result.RowsWritten = lakeql.Staged, receipt.Rows
+		return stage(ctx, s.write.(driver.Stager), receipt)
+	}
+	ended, err := commitLoad(ctx, s.write, l.validation(a, s, receipt), &l.result)
+	l.halfDone = err != nil && (l.halfDone || len(ended) > 0)
+	if l.result.Status == lakeql.AlreadyLoaded {
+		l.result.RowsRejected = 0
+	}
+	return err
+}
+
+func (l *loader) receipt(ctx context.Context, a *attempt, s *writeStage) (driver.Receipt, error) {
+	digest, err := l.digest(ctx, a.reader)
+	receipt := driver.Receipt{
+		ID: l.result.LoadID, Generated: l.ID == "" && !l.Once, Digest: digest, Strategy: l.Strategy, LoadedAt: s.plan.LoadedAt,
+		LoadedAtColumn: s.layout.loadedAt, Conventions: a.reader.Conventions(), Writer: l.Writer, Position: l.Position,
+		Variant: storedVariant(a.variant, l.result.RowsRejected),
+	}
+	if l.Strategy == lakeql.Upsert {
+		receipt.Key = s.layout.key
+	}
+	if files, ok := a.reader.(rows.FileReader); ok && l.NewFilesOnly {
+		receipt.Files = files.Files()
+	}
+	if positioned, ok := a.reader.(rows.PositionReader); ok {
+		receipt.Position = positioned.Position()
+	}
+	return receipt, err
+}
+
+func (l *loader) validation(a *attempt, s *writeStage, receipt driver.Receipt) *loadValidation {
+	v := newLoadValidation(s.plan.Changes, []driver.Receipt{receipt})
+	v.maxShrink, v.stamped = l.MaxShrinkPercent, len(s.layout.stamps) > 0
+	if a.inAll != nil {
+		v.roles, v.inAll = []role{latest}, []driver.Receipt{*a.inAll}
+	}
+	if _, ok := a.reader.(rows.PositionReader); ok {
+		v.position = new(a.table().Memory.Positions[l.Writer])
+	}
+	return v
+}
+
+// commitLoad commits the changes of a write or a publication, and puts their outcomes into result.
+func commitLoad(ctx context.Context, write interface{ Committer(int) driver.Committer }, v *loadValidation, result *lakeql.Result) ([]outcome, error) {
+	changes := make([]driver.Committer, len(v.changes))
+	for i := range changes {
+		changes[i] = write.Committer(i)
+	}
+	ended, err := commit(ctx, changes, v.validate)
+	if result.Status != lakeql.Committed {
+		result.Status = lakeql.AlreadyLoaded
+	}
+	for i, outcome := range ended {
+		table := tableResult(result, v.changes[i].Table.State())
+		if outcome.skipped {
+			continue
+		}
+		result.Status, result.RowsWritten = lakeql.Committed, rowsOf(v.receipts)
+		result.RowsDeleted += outcome.RowsDeleted
+		table.Snapshot, table.FilesWritten, table.BytesWritten = outcome.Snapshot, outcome.FilesWritten, outcome.BytesWritten
+	}
+	return ended, err
+}
+
+// tableResult returns the table's entry in result, which it adds if need be.
+func tableResult(result *lakeql.Result, table driver.State) *lakeql.TableResult {
+	for i := range result.Tables {
+		if entry := &result.Tables[i]; entry.Table == table.Name.String() {
+			entry.Location = table.Location
+			return entry
+		}
+	}
+	result.Tables = append(result.Tables, lakeql.TableResult{Table: table.Name.String(), Location: table.Location})
+	return &result.Tables[len(result.Tables)-1]
+}

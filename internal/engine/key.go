@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// key returns the key as columns spells it.
+func (r request) key(table driver.State, columns schema.Schema, notice func(string)) ([]string, error) {
+	key := slices.Clone(r.Key)
+	switch {
+	case r.keyed() && len(key) == 0:
+		if key = slices.Clone(table.Memory.Key); len(key) == 0 {
+			return nil, errs.Hint(errs.Config("%s needs a key, and %s remembers none", r.Strategy, table.Name), "Name its columns with --key.")
+		}
+	case !r.keyed() && len(key) > 0:
+		notice(string(r.Strategy) + " does not use a key, and only an upsert sets the table's")
+	}
+	for n, name := range key {
+		i := columns.Index(name)
+		switch {
+		case i < 0:
+			return nil, errs.Hint(errs.Config("the key has column %q, which is not there", name), "There are %s.", errs.Columns(columns.Names()))
+		case columns[i].Type.Nested():
+			return nil, errs.Config("column %q is a %s, and cannot be part of a key", name, columns[i].Type.Kind)
+		case slices.Contains(key[:n], columns[i].Name):
+			return nil, errs.Config("the key has column %q twice", name)
+		}
+		key[n] = columns[i].Name
+	}
+	if old := table.Memory.Key; r.Strategy == lakeql.Upsert && len(old) > 0 && !slices.EqualFunc(key, old, schema.SameName) {
+		notice("the key changes from " + strings.Join(old, ", ") + " to " + strings.Join(key, ", "))
+	}
+	return key, nil
+}
+
+// checkRememberedKey keeps an upsert from matching by a key that an earlier version took from a delete
+// or an append, since rows need not be unique in it.
+func (l *loader) checkRememberedKey(ctx context.Context, table driver.Table) error {
+	memory := table.State().Memory
+	if l.Strategy != lakeql.Upsert || len(l.Key) > 0 || len(memory.Key) == 0 || memory.UpsertKey {
+		return nil
+	}
+	setter, err := table.KeySetter(ctx)
+	if setter == nil || setter.Strategy == lakeql.Upsert {
+		return err
+	}
+	return errs.Hint(errs.Config("upsert needs a key, and the one that %s remembers (%s) comes from a load with --strategy %s",
+		table.State().Name, strings.Join(memory.Key, ", "), setter.Strategy), "Name the columns that tell its rows apart with --key.")
+}
+
+// borrowKey gives a load that has no key the one that an upsert by another path has set, since auto
+// moves between the paths.
+func (l *loader) borrowKey(ctx context.Context, table driver.State) error {
+	if !l.keyed() || len(l.Key)+len(table.Memory.Key) > 0 || len(l.routes.Paths) == 1 {
+		return nil
+	}
+	other, err := l.driver.Open(ctx, table.Name)
+	if err != nil || len(other.State().Memory.Key) == 0 {
+		return err
+	}
+	setter, err := other.KeySetter(ctx)
+	if setter != nil && setter.Strategy == lakeql.Upsert {
+		l.Key = other.State().Memory.Key
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// newFiles returns the input without what the table's ledger has, or nil if that leaves nothing.
+func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source, error) {
+	source, ok := l.input.(rows.FileSource)
+	if !ok {
+		return nil, errs.Config("--new-files-only needs files, folders or s3:// URLs")
+	}
+	var ledger map[string]rows.File
+	if table.State().Exists {
+		var err error
+		ledger, err = table.Ledger(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
+	// An upsert replaces the rows that a changed file gave, where an append would add them again.
+	reload := l.ChangedFiles == lakeql.Reload || l.ChangedFiles == "" && l.keyed()
+	backlog, err := source.Since(ctx, ledger, reload)
+	if err != nil {
+		return nil, err
+	}
+	if len(backlog.Changed) > 0 && !reload && l.ChangedFiles != lakeql.Skip {
+		return nil, errs.Hint(errs.Validation("%s changed after it was loaded, and not only by growing", fileList(backlog.Changed)),
+			"Use --strategy upsert to replace its rows, or --changed-files skip|reload: skip leaves the file out, and reload appends all of it again.")
+	}
+	l.result.ChangedFiles = backlog.Changed
+	switch {
+	case len(backlog.Changed) == 0:
+	case reload:
+		l.notices.add(fileList(backlog.Changed) + " changed after it was loaded, and is loaded again")
+	default:
+		l.notices.add(fileList(backlog.Changed) + " changed after it was loaded, and is skipped")
+	}
+	if len(backlog.Waiting) > 0 {
+		l.notices.add(fileList(backlog.Waiting) + " is empty or may still be being written, and waits for the next run")
+	}
+	for _, prefix := range backlog.Vacant {
+		l.notices.add(prefix + " has no object at all; check its spelling")
+	}
+	return backlog.Source, nil
+}
+
+// fileList names the first of some files, as the subject of a sentence.
+func fileList(names []string) string {
+	if len(names) == 1 {
+		return names[0]
+	}
+	return fmt.Sprintf("%s (like %d more)", names[0], len(names)-1)
+}
+
+// withLocations tells a new file from a loaded one with the same bytes. Under that one's id it would
+// be skipped and stay out of the ledger, only to be loaded along with the next new file.
+func withLocations(digest string, files []rows.File) string {
+	parts := []string{digest}
+	for _, file := range files {
+		parts = append(parts, file.Location)
+		if file.Replaces != "" { // a file may go back to bytes that it had before
+			parts = append(parts, file.Replaces, file.Version)
+		}
+	}
+	return digestOf(parts...)
+}
+
+// unledgered makes a load start again if a racing one has taken some of its new files or records.
+func unledgered(ctx context.Context, current driver.Table, receipts []driver.Receipt) error {
+	for _, receipt := range receipts {
+		if len(receipt.Files) == 0 || !current.State().Exists {
+			continue
+		}
+		ledger, err := current.Ledger(ctx)
+		if err != nil {
+			return err
+		}
+		for _, file := range receipt.Files {
+			if ledger[file.Location].Digest != file.Replaces {
+				return driver.ErrStale
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+const (
+	defaultMaxPartitions = 10_000
+	memoryPerCore        = 256 << 20
+	leastMemory          = 64 << 20
+	longestID            = 512
+)
+
+// DefaultMemory returns the bytes that a load may hold unless it is told otherwise.
+func DefaultMemory() int64 { return int64(max(runtime.GOMAXPROCS(0), 2)) * memoryPerCore }
+
+// request is a load whose options are complete and agree with each other.
+type request struct {
+	lakeql.Load
+	strategy
+	workers int
+}
+
+func newRequest(load lakeql.Load) (request, error) {
+	load.Strategy = cmp.Or(load.Strategy, lakeql.Append)
+	load.MaxPartitions = cmp.Or(load.MaxPartitions, defaultMaxPartitions)
+	load.Memory = cmp.Or(load.Memory, DefaultMemory())
+	load.Logger = cmp.Or(load.Logger, slog.New(slog.DiscardHandler))
+	load.LoadedAt = load.LoadedAt || load.LoadedAtColumn != ""
+	if load.Strategy == lakeql.FullLoad {
+		load.Folders = nil
+	}
+	r := request{Load: load, strategy: strategies[load.Strategy]}
+	r.workers = int(max(1, min(int64(runtime.GOMAXPROCS(0)), load.Memory/(memoryPerCore/2))))
+	if err := cmp.Or(r.checkWords(), r.checkID()); err != nil {
+		return r, err
+	}
+	return r, r.checkCombinations()
+}
+
+func (r request) checkWords() error {
+	return cmp.Or(
+		oneOf("--strategy", r.Strategy, Strategies()...),
+		oneOf("--write-strategy", r.WriteStrategy, lakeql.WriteStorage, lakeql.WriteInsert, lakeql.WriteAuto),
+		oneOf("--new-columns", r.NewColumns, lakeql.Fail, lakeql.Add, lakeql.Ignore),
+		oneOf("--missing-columns", r.MissingColumns, lakeql.Null, lakeql.Fail),
+		oneOf("--changed-files", r.ChangedFiles, lakeql.Skip, lakeql.Reload),
+		oneOf("--on-bad-row", r.OnBadRow, lakeql.Fail, lakeql.Skip),
+	)
+}
+
+func oneOf[Word ~string](flag string, word Word, allowed ...Word) error {
+	if word == "" || slices.Contains(allowed, word) {
+		return nil
+	}
+	return errs.Config("%s %q is not one of %s", flag, word, list(allowed))
+}
+
+func list[Word ~string](words []Word) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(words), "[]"), " ", ", ")
+}
+
+func (r request) checkID() error {
+	for _, text := range []string{r.ID, r.Writer} {
+		if len(text) > longestID || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+			return errs.Config("%s: a load id or a writer's name is printable text of at most %d bytes", errs.Quote(text), longestID)
+		}
+	}
+	return nil
+}
+
+func (r request) checkCombinations() error {
+	negative := func(n *int64) bool { return n != nil && *n < 0 }
+	for _, rule := range []struct {
+		broken  bool
+		message string
+	}{
+		{r.ResetSchema && r.Strategy != lakeql.FullLoad, "--reset-schema needs --strategy full_load"},
+		{r.NewFilesOnly && r.Strategy != lakeql.Append && r.Strategy != lakeql.Upsert, "--new-files-only needs --strategy append or upsert"},
+		{r.ChangedFiles != "" && !r.NewFilesOnly, "--changed-files needs --new-files-only"},
+		{r.OnBadRow != lakeql.Skip && (r.Rejects != nil || r.MaxBadRows != nil), "--rejects and --max-bad-rows need --on-bad-row skip"},
+		{len(r.PartitionBy) > 0 && len(r.Folders) > 0, "--partition-by cannot be given beside an endpoint's partitioning"},
+		{r.Position != "" && r.Writer == "", "a position needs a writer's name"},
+		{r.Writer != "" && (r.Once || r.Stage || r.NewFilesOnly), "a stream cannot use --once, --stage or --new-files-only"},
+		{r.Stage && (r.NewFilesOnly || r.MaxShrinkPercent != nil), "--stage cannot be combined with --new-files-only or --max-shrink"},
+		{negative(r.MaxBadRows) || negative(r.MinRows) || negative(r.MaxRows), "--max-bad-rows and --expect-rows cannot be negative"},
+		{r.MinRows != nil && r.MaxRows != nil && *r.MinRows > *r.MaxRows, "--expect-rows has its minimum above its maximum"},
+		{r.MaxShrinkPercent != nil && !(*r.MaxShrinkPercent >= 0 && *r.MaxShrinkPercent <= 100), "--max-shrink is a percentage from 0 to 100"},
+		{r.MaxPartitions < 0 || r.TargetFileSize < 0, "--max-partitions and the target file size cannot be negative"},
+		{r.Memory < leastMemory, "--memory must be at least 64 MiB"},
+	} {
+		if rule.broken {
+			return errs.Config("%s", rule.message)
+		}
+	}
+	return nil
+}

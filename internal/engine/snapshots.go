@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/lineage"
+	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+func lineages(ctx context.Context, target target) (lines []lineage.Lineage, err error) {
+	lines = make([]lineage.Lineage, len(target.tables))
+	for i, t := range target.tables {
+		lines[i], err = t.Lineage(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return lines, nil
+}
+
+// pairLoad returns the load by which a snapshot is tied to one of the pair's other table, if any.
+func pairLoad(s *lineage.Snapshot) (lineage.Load, bool) {
+	if len(s.Loads) == 0 || s.Loads[0].Sequence == 0 {
+		return lineage.Load{}, false
+	}
+	return lineage.Load{ID: s.Loads[0].ID, Sequence: s.Loads[0].Sequence}, true
+}
+
+// lastLoad returns the newest load of the pair that a snapshot has. Its Sequence is 0 if there is none.
+func lastLoad(l lineage.Lineage, id int64) lineage.Load {
+	for _, s := range l.Ancestors(id) {
+		if load, ok := pairLoad(s); ok {
+			return load
+		}
+	}
+	return lineage.Load{}
+}
+
+// madeBy returns the kept snapshot that a load of the pair made, or nil.
+func madeBy(l lineage.Lineage, load lineage.Load) *lineage.Snapshot {
+	i := slices.IndexFunc(l.Snapshots, func(s lineage.Snapshot) bool {
+		own, ok := pairLoad(&s)
+		return ok && own == load
+	})
+	if i < 0 {
+		return nil
+	}
+	return &l.Snapshots[i]
+}
+
+// inStep reports whether a snapshot of T_latest, which may be nil, goes with one of T_all. A load of no
+// rows may have made no snapshot in T_all.
+func inStep(history lineage.Lineage, inAll *lineage.Snapshot, current lineage.Lineage, inLatest *lineage.Snapshot) bool {
+	if inLatest == nil {
+		return false
+	}
+	ours, theirs := lastLoad(current, inLatest.ID), lastLoad(history, inAll.ID)
+	return ours == theirs || ours.Sequence > theirs.Sequence && madeBy(history, ours) == nil
+}
+
+// counterpart returns the pair's other table as it was after the loads that a snapshot has, or nil. If
+// that table never had the last of them, it is the one before.
+func counterpart(from lineage.Lineage, snapshot *lineage.Snapshot, to lineage.Lineage) *lineage.Snapshot {
+	live := to.Ancestors(to.Current)
+	for _, s := range from.Ancestors(snapshot.ID) {
+		load, ok := pairLoad(s)
+		if !ok {
+			continue
+		}
+		made := madeBy(to, load)
+		// What came between that load and the next, such as a compaction, goes with it.
+		for i := slices.Index(live, made) - 1; i >= 0; i-- {
+			if _, next := pairLoad(live[i]); next {
+				break
+			}
+			made = live[i]
+		}
+		if made != nil {
+			return made
+		}
+	}
+	return nil
+}
+
+const showHistory = "`lakeql history` shows those that are kept."
+
+func noSnapshot(table driver.Name, id int64, at time.Time) error {
+	wanted := fmt.Sprint(id)
+	if id == 0 {
+		wanted = "as old as " + at.UTC().Format(time.RFC3339Nano)
+	}
+	return errs.Hint(errs.New(lakeql.ErrNotFound, "table %s has no snapshot %s", table, wanted), showHistory)
+}
+
+func noCounterpart(table driver.Name, hint string) error {
+	return errs.Hint(errs.New(lakeql.ErrNotFound, "table %s keeps no snapshot from that time", table), "%s", hint)
+}

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"cmp"
+	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"slices"
+
+	"github.com/lakeqlgo/lakeql-go/internal/check"
+	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// loadedAtColumn returns the name of the column that gets the time of this load, or "" for none.
+func (r request) loadedAtColumn(table driver.State, input schema.Schema) (string, error) {
+	own := table.LoadedAtColumn()
+	if own != "" && r.LoadedAtColumn != "" && !schema.SameName(own, r.LoadedAtColumn) {
+		return "", errs.Hint(errs.Config("%s has the time of its loads in column %q, not %q", table.Name, own, r.LoadedAtColumn),
+			"Leave --loaded-at-column out, or rename the column with `lakeql alter`.")
+	}
+	name := cmp.Or(own, r.LoadedAtColumn, driver.DefaultLoadedAtColumn)
+	inInput := input.Index(name) >= 0
+	byWriteTime := slices.ContainsFunc(r.Folders, func(f partition.Folder) bool { return f.Column == "" }) ||
+		!inInput && slices.ContainsFunc(r.PartitionBy, func(f partition.Field) bool { return schema.SameName(f.Column, name) })
+	asked := r.LoadedAt || (r.paired() || byWriteTime) && len(r.kept(table)) == 0
+	// In a copy of another table that no load has stamped yet, the column is the input's own.
+	inherited := own != "" && (table.Memory.LoadedAtColumn != "" || !inInput)
+	if !asked && !inherited {
+		return "", nil
+	}
+	if inInput && r.NewColumns != lakeql.Ignore {
+		return "", errs.Hint(errs.Validation("the input has column %q, which is for the time of the load", name),
+			"Use --new-columns ignore to leave the input's values out, or --loaded-at-column to give a new table another name for it.")
+	}
+	return name, nil
+}
+
+// stamps returns the positions of the columns that the load fills itself.
+func (r request) stamps(columns, input schema.Schema, loadedAt string) (map[int]check.Stamp, error) {
+	stamps := map[int]check.Stamp{}
+	if loadedAt != "" {
+		i := columns.Index(loadedAt)
+		if !driver.IsInstant(columns[i].Type) {
+			return nil, errs.Hint(errs.Config("column %q is a %s, and cannot hold the time of the load", loadedAt, columns[i].Type),
+				"Name another with --loaded-at-column.")
+		}
+		stamps[i] = check.Instant
+	}
+	if !r.autoFills {
+		return stamps, nil
+	}
+	for _, name := range r.AutoFill {
+		for suffix, stamp := range map[string]check.Stamp{"": check.Instant, "_year": check.Year, "_month": check.Month} {
+			i := columns.Index(name + suffix)
+			switch {
+			case i < 0:
+			case !stamp.Fits(columns[i].Type):
+				return nil, errs.Config("autoFill cannot stamp column %q, a %s", columns[i].Name, columns[i].Type)
+			case r.readOnly(name+suffix) && input.Index(name+suffix) >= 0:
+				return nil, errs.Hint(errs.Validation("the input has column %q, which is read-only", columns[i].Name),
+					"Take it out of the input: the load fills it.")
+			case input.Index(name+suffix) >= 0 && r.NewColumns != lakeql.Ignore:
+				return nil, errs.Hint(errs.Validation("the input has column %q, which autoFill fills with the time of the load", columns[i].Name),
+					"To keep the input's values, take autoFill out of the endpoint. To leave them out, use --new-columns ignore.")
+			default:
+				stamps[i] = stamp
+			}
+		}
+	}
+	return stamps, nil
+}
+
+func (r request) readOnly(column string) bool {
+	return slices.ContainsFunc(r.ReadOnlyFields, func(name string) bool { return schema.SameName(name, column) })
+}
