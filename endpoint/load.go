@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"

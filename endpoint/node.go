@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 )
 
 // decode returns the document as it is. Decoding into Endpoint would stop at the first mistake, and

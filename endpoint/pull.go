@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/engine"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -24,7 +24,7 @@ type Source interface {
 // pair of a full_load_append, one with that strategy. The notices name what endpoint.json cannot say
 // exactly. A name that it cannot hold is an error.
 func Pull(ctx context.Context, source Source, table string) (e *Endpoint, notices []string, err error) {
-	name, err := load.ParseName(table)
+	name, err := driver.ParseName(table)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,7 +3,7 @@ package input
 import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/lakeqlgo/lakeql-go/internal/read/records"
+	"github.com/lakeqlgo/lakeql-go/internal/input/records"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )

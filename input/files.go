@@ -7,7 +7,7 @@ package input
 import (
 	"io"
 
-	"github.com/lakeqlgo/lakeql-go/internal/read"
+	"github.com/lakeqlgo/lakeql-go/internal/input/files"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
@@ -54,10 +54,10 @@ func Stream(bytes io.Reader) lakeql.Input { return Options{}.Stream(bytes) }
 
 // Files is like the function [Files], with these options.
 func (o Options) Files(paths ...string) lakeql.Input {
-	return rows.InputOf(read.Files(read.Settings(o), paths))
+	return rows.InputOf(files.Files(files.Settings(o), paths))
 }
 
 // Stream is like the function [Stream], with these options.
 func (o Options) Stream(bytes io.Reader) lakeql.Input {
-	return rows.InputOf(read.Stream(read.Settings(o), bytes))
+	return rows.InputOf(files.Stream(files.Settings(o), bytes))
 }

@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"iter"
 
-	"github.com/lakeqlgo/lakeql-go/internal/read/values"
+	"github.com/lakeqlgo/lakeql-go/internal/input/values"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )

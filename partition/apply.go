@@ -15,7 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/twmb/murmur3"
 
-	"github.com/lakeqlgo/lakeql-go/internal/twos"
+	"github.com/lakeqlgo/lakeql-go/internal/base/decimalbytes"
 )
 
 const (
@@ -147,7 +147,9 @@ func hasher(column arrow.Array) func(row int) uint32 {
 		ids := c.Storage().(*array.FixedSizeBinary)
 		return func(row int) uint32 { return murmur3.Sum32(ids.Value(row)) }
 	case *array.Decimal128:
-		return func(row int) uint32 { return murmur3.Sum32(twos.Shortest(twos.Append(scratch[:0], c.Value(row)))) }
+		return func(row int) uint32 {
+			return murmur3.Sum32(decimalbytes.Shortest(decimalbytes.Append(scratch[:0], c.Value(row))))
+		}
 	}
 	return nil
 }

@@ -3,7 +3,7 @@ package schema
 import (
 	"slices"
 
-	"github.com/lakeqlgo/lakeql-go/internal/fold"
+	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
 )
 
 // Field is a column, or a part of a nested one.

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -221,7 +221,7 @@ func cancelled(t *testing.T, store storage.Store, root string) {
 }
 
 func open(t *testing.T, config storage.Config) storage.Store {
-	store, err := stores.New(config)
+	store, err := objstore.New(config)
 	require.NoError(t, err)
 	return store
 }

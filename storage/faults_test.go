@@ -15,8 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -158,7 +158,7 @@ func TestWrongSettings(t *testing.T) {
 	for _, config := range []storage.Config{
 		{Client: "gcs"}, {Endpoint: "localhost:9000"}, {Endpoint: "http://me:hunter2@localhost"}, {AccessKeyID: "alone"},
 	} {
-		_, err := stores.New(config)
+		_, err := objstore.New(config)
 		require.ErrorIs(t, err, lakeql.ErrConfig)
 		require.NotContains(t, err.Error(), "hunter2")
 	}

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/lakeqlgo/lakeql-go/input"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/microbatch"
-	"github.com/lakeqlgo/lakeql-go/internal/read/values"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/engine/microbatch"
+	"github.com/lakeqlgo/lakeql-go/internal/input/values"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

@@ -8,10 +8,10 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -88,7 +88,7 @@ func nameProblem(name string) string {
 	return ""
 }
 
-func (d dialect) CheckName(name load.Name) error {
+func (d dialect) CheckName(name driver.Name) error {
 	if name.Catalog != "" && !strings.EqualFold(name.Catalog, d.catalog) {
 		return errs.Hint(errs.Config("the table is in catalog %s, and this source is %s", errs.Quote(name.Catalog), errs.Quote(d.catalog)),
 			"Configure a source for that warehouse, or change the catalog.")
@@ -118,7 +118,7 @@ func (dialect) CheckColumns(columns schema.Schema) error {
 }
 
 // Prepare makes the loads table together with the row that Begin updates.
-func (d dialect) Prepare(beside load.Name) []string {
+func (d dialect) Prepare(beside driver.Name) []string {
 	log := sqlOf.Name(sqlload.LoadsName(beside))
 	row := sqlload.List(sqlload.LoadsColumns(), func(f schema.Field) string {
 		switch {
@@ -137,13 +137,13 @@ func (d dialect) Prepare(beside load.Name) []string {
 	}
 }
 
-func (dialect) CreatePending(pending load.Name, columns schema.Schema, _ bool) string {
+func (dialect) CreatePending(pending driver.Name, columns schema.Schema, _ bool) string {
 	return sqlOf.CreateTable(pending, columns)
 }
 
 // Begin updates a row of the loads table. Fabric has no lock to wait for, but of two transactions
 // that update one table it lets only the first commit.
-func (dialect) Begin(tables []load.Name) []string {
+func (dialect) Begin(tables []driver.Name) []string {
 	return []string{
 		"BEGIN TRANSACTION",
 		"UPDATE " + sqlOf.Name(sqlload.LoadsName(tables[0])) + " SET entry_number = entry_number + 1 WHERE kind = 'lock'",
@@ -153,21 +153,21 @@ func (dialect) Begin(tables []load.Name) []string {
 // Fabric keeps its own statistics and compacts by itself. It has no indexes and no LOCK TABLE, and
 // a new table is filled by INSERT like any other.
 
-func (dialect) Analyze(load.Name) []string         { return nil }
-func (dialect) Compact(load.Name) []string         { return nil }
-func (dialect) Index(load.Name, []string) []string { return nil }
-func (dialect) Freeze(load.Name) []string          { return nil }
-func (dialect) Adopt(_, _ load.Name) []string      { return nil }
-func (dialect) CreateLog(load.Name) []string       { return nil }
+func (dialect) Analyze(driver.Name) []string         { return nil }
+func (dialect) Compact(driver.Name) []string         { return nil }
+func (dialect) Index(driver.Name, []string) []string { return nil }
+func (dialect) Freeze(driver.Name) []string          { return nil }
+func (dialect) Adopt(_, _ driver.Name) []string      { return nil }
+func (dialect) CreateLog(driver.Name) []string       { return nil }
 
-func (d dialect) AddColumn(table load.Name, column schema.Field) string {
+func (d dialect) AddColumn(table driver.Name, column schema.Field) string {
 	name := sqlOf.Name(table)
 	return "IF COL_LENGTH(" + d.Literal(name) + ", " + d.Literal(column.Name) + ") IS NULL ALTER TABLE " + name +
 		" ADD " + sqlOf.Definition(column) + " NULL"
 }
 
 // Reset makes the table anew, because ALTER TABLE cannot run in a transaction.
-func (dialect) Reset(table load.Name, _ []txload.Column, to schema.Schema) []string {
+func (dialect) Reset(table driver.Name, _ []txload.Column, to schema.Schema) []string {
 	return []string{sqlOf.DropTable(table), sqlOf.CreateTable(table, to)}
 }
 
@@ -186,7 +186,7 @@ func (d dialect) Cast(value string, from, to schema.Type) string {
 	return "CAST(" + value + " AS " + d.Type(to) + ")"
 }
 
-func (d dialect) Retype(table load.Name, from sqlload.Columns, to schema.Schema) []string {
+func (d dialect) Retype(table driver.Name, from sqlload.Columns, to schema.Schema) []string {
 	var values []string
 	for i, c := range from {
 		value := d.Quote(c.Name)
@@ -203,6 +203,6 @@ func (d dialect) Retype(table load.Name, from sqlload.Columns, to schema.Schema)
 	}
 }
 
-func (d dialect) RenameColumn(table load.Name, from, to string) string {
+func (d dialect) RenameColumn(table driver.Name, from, to string) string {
 	return "EXEC sp_rename " + d.Literal(sqlOf.Name(table)+"."+d.Quote(from)) + ", " + d.Literal(to) + ", 'COLUMN'"
 }

@@ -6,7 +6,7 @@ import (
 
 	mssql "github.com/microsoft/go-mssqldb"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

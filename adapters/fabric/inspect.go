@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
 )
 
 // readOnly holds for the SQL endpoint of a lakehouse or a mirrored database, and for a snapshot.
@@ -32,7 +32,7 @@ func (dialect) About(ctx context.Context, conn sqlload.Conn) (version string, is
 	return version, isReadOnly, err
 }
 
-func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name load.Name) (shape txload.Shape, err error) {
+func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Name) (shape txload.Shape, err error) {
 	var (
 		row                      txload.Column
 		typeName                 string
@@ -51,4 +51,4 @@ func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name load.Name)
 	return shape, err
 }
 
-func (dialect) Size(context.Context, sqlload.Conn, load.Name) (int64, error) { return 0, nil }
+func (dialect) Size(context.Context, sqlload.Conn, driver.Name) (int64, error) { return 0, nil }

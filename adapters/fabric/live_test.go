@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/conformance"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

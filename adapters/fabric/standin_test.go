@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/input"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -61,7 +61,7 @@ func (s *standIn) load(t *testing.T, request lakeql.Load, lines ...string) (lake
 	return s.warehouse().Load(t.Context(), request, input.Files(name))
 }
 
-func (s *standIn) Inspect(ctx context.Context, conn sqlload.Conn, name load.Name) (txload.Shape, error) {
+func (s *standIn) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Name) (txload.Shape, error) {
 	shape, err := s.dialect.Inspect(ctx, conn, name)
 	shape.ReadOnly, shape.HasLog, shape.ReadsLog = s.readOnly, len(s.tables) > 0, len(s.tables) > 0
 	if columns, ok := s.tables[name.Table]; ok {

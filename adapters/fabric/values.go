@@ -8,10 +8,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/render"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 )
 
 const (
@@ -40,7 +40,7 @@ func (d dialect) Format() sqlload.Format {
 	}}
 }
 
-func (dialect) Send(pending load.Name, batch []byte) sqlload.Statement {
+func (dialect) Send(pending driver.Name, batch []byte) sqlload.Statement {
 	return sqlload.Statement{SQL: "INSERT INTO " + sqlOf.Name(pending) + " VALUES " + string(batch)}
 }
 

@@ -9,14 +9,14 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Alter is one commit. Where Iceberg cannot promote a type it rewrites the files, which it refuses if the
 // table is partitioned by the column.
-func (t *table) Alter(_ context.Context, request load.Alteration) (load.Update, error) {
+func (t *table) Alter(_ context.Context, request driver.Alteration) (driver.Update, error) {
 	a := &alteration{drafts: drafts{store: t.lake.store}, reader: t.lake.newReader(0, request.Memory/2), request: request}
 	if err := errors.Join(t.writable(), a.design(t)); err != nil {
 		return nil, err
@@ -26,7 +26,7 @@ func (t *table) Alter(_ context.Context, request load.Alteration) (load.Update, 
 	return u, nil
 }
 
-func (a *alteration) plan(ctx context.Context, base *table) (effect load.Effect, err error) {
+func (a *alteration) plan(ctx context.Context, base *table) (effect driver.Effect, err error) {
 	if !slices.Contains(a.retyped, true) {
 		return effect, nil
 	}
@@ -41,7 +41,7 @@ func (a *alteration) plan(ctx context.Context, base *table) (effect load.Effect,
 type alteration struct {
 	drafts
 	reader  *tableread.Reader
-	request load.Alteration
+	request driver.Alteration
 
 	// The rest holds for the table while it has this schema, spec and highest field id.
 	designedFor   [3]int
@@ -120,7 +120,7 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &edit{operation: "alter", columns: a.columns(), remember: func(memory *load.Memory) { *memory = after.Memory }}
+	change := &edit{operation: "alter", columns: a.columns(), remember: func(memory *driver.Memory) { *memory = after.Memory }}
 	if !slices.Contains(a.retyped, true) {
 		return change, nil
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -32,13 +32,13 @@ type edit struct {
 	rewrite     bool
 	rowsDeleted int64
 	// effect is what else the engine is told.
-	effect load.Effect
+	effect driver.Effect
 	// columns and partitioning are the table's new ones, or nil. Fields without an id get one.
 	columns      schema.Schema
 	partitioning *partition.Spec
 
-	receipts []load.Receipt
-	remember func(*load.Memory)
+	receipts []driver.Receipt
+	remember func(*driver.Memory)
 	// sequence raises that of the memory.
 	sequence int64
 	// forget names damaged files of the journal.
@@ -54,7 +54,7 @@ type edit struct {
 	expiry *expiry
 }
 
-// committer is the load.Committer of one commit, over all its attempts.
+// committer is the driver.Committer of one commit, over all its attempts.
 type committer struct {
 	lake    *warehouse
 	planned *table
@@ -83,7 +83,7 @@ func (c *committer) close(ctx context.Context) {
 }
 
 // Begin waits for this process's other commits to the table, and reads the base.
-func (c *committer) Begin(ctx context.Context) (load.Tx, error) {
+func (c *committer) Begin(ctx context.Context) (driver.Tx, error) {
 	turn, _ := c.lake.turns.LoadOrStore(c.planned.name, make(chan struct{}, 1))
 	tx := &tx{committer: c, turn: turn.(chan struct{})}
 	select {
@@ -112,7 +112,7 @@ func (t *table) base(ctx context.Context) (*table, error) {
 	case err != nil || t.meta == nil:
 		return base, err
 	case !base.is(t):
-		return nil, errs.New(lakeql.ErrConflict, "table %s was dropped: %w", t.name, load.ErrStale)
+		return nil, errs.New(lakeql.ErrConflict, "table %s was dropped: %w", t.name, driver.ErrStale)
 	}
 	return base, base.checkCurrent(ctx, seen)
 }
@@ -128,8 +128,8 @@ type tx struct {
 	draft *draft
 }
 
-func (tx *tx) Table() load.Table { return tx.base }
-func (tx *tx) Close()            { <-tx.turn }
+func (tx *tx) Table() driver.Table { return tx.base }
+func (tx *tx) Close()              { <-tx.turn }
 
 func (tx *tx) Removed(ctx context.Context) (_ int64, err error) {
 	if !tx.proposed {
@@ -139,7 +139,7 @@ func (tx *tx) Removed(ctx context.Context) (_ int64, err error) {
 	return valueOf(tx.edit).rowsDeleted, tx.overtaken(ctx, err)
 }
 
-func (tx *tx) Apply(ctx context.Context, entry load.Entry) error {
+func (tx *tx) Apply(ctx context.Context, entry driver.Entry) error {
 	_, err := tx.Removed(ctx)
 	if err != nil || tx.edit == nil {
 		return err
@@ -149,7 +149,7 @@ func (tx *tx) Apply(ctx context.Context, entry load.Entry) error {
 	return tx.overtaken(ctx, err)
 }
 
-// overtaken returns load.ErrLost for a missing file, if a later commit may have removed it.
+// overtaken returns driver.ErrLost for a missing file, if a later commit may have removed it.
 func (tx *tx) overtaken(ctx context.Context, err error) error {
 	if !outlived(err) {
 		return err
@@ -159,13 +159,13 @@ func (tx *tx) overtaken(ctx context.Context, err error) error {
 		return err
 	}
 	tx.committer.manifests.Forget()
-	return load.ErrLost
+	return driver.ErrLost
 }
 
-func (tx *tx) Commit(ctx context.Context) (load.Effect, error) {
+func (tx *tx) Commit(ctx context.Context) (driver.Effect, error) {
 	if tx.edit == nil {
 		tx.committer.certain = true
-		return load.Effect{}, nil
+		return driver.Effect{}, nil
 	}
 	err := tx.committer.send(ctx, tx.base, tx.draft)
 	if unless(err, lakeql.ErrOutcomeUnknown) == nil {

@@ -9,26 +9,26 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 // compact merges small files and folds in deletes, or writes every file anew. The rows and their order
 // in each partition stay.
-func (t *table) compact(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *table) compact(_ context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	if err := t.rewritable(t.state.Schema); err != nil && upkeep.RewriteAll {
 		return nil, errs.Hint(err, "Rewrite its files with the engine that made the table.")
 	} else if err != nil {
-		return &load.Action{Effect: load.Effect{Notices: []string{fmt.Sprintf("No file was compacted: %v.", err)}}}, nil
+		return &driver.Action{Effect: driver.Effect{Notices: []string{fmt.Sprintf("No file was compacted: %v.", err)}}}, nil
 	}
 	c := &compaction{drafts: drafts{store: t.lake.store}, reader: t.lake.newReader(0, upkeep.Memory/2), all: upkeep.RewriteAll}
 	u := t.newUpdate(c.propose)
 	u.drafts = &c.drafts
-	u.plan = func(ctx context.Context, base *table) (load.Effect, error) {
+	u.plan = func(ctx context.Context, base *table) (driver.Effect, error) {
 		now, err := takeCensus(ctx, base, c.reader)
 		if err != nil {
-			return load.Effect{}, err
+			return driver.Effect{}, err
 		}
 		c.plan(base, now)
 		return c.effect(base), nil
@@ -36,7 +36,7 @@ func (t *table) compact(_ context.Context, upkeep load.Upkeep) (load.Update, err
 	return u, nil
 }
 
-func (c *compaction) effect(t *table) (effect load.Effect) {
+func (c *compaction) effect(t *table) (effect driver.Effect) {
 	for _, r := range c.runs {
 		effect.FilesCompacted += int64(len(r.tasks))
 		effect.FilesWritten += int64(len(r.files))

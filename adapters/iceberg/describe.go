@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -26,7 +26,7 @@ func (t *table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error)
 
 func (l *warehouse) Schemas(ctx context.Context) ([]string, error) { return l.catalog.Namespaces(ctx) }
 
-func (l *warehouse) Tables(ctx context.Context, schema string) (names []load.Name, err error) {
+func (l *warehouse) Tables(ctx context.Context, schema string) (names []driver.Name, err error) {
 	schemas := []string{strings.ToLower(schema)}
 	if schema == "" {
 		if schemas, err = l.catalog.Namespaces(ctx); err != nil {
@@ -39,11 +39,13 @@ func (l *warehouse) Tables(ctx context.Context, schema string) (names []load.Nam
 			return nil, err
 		}
 		for _, table := range tables {
-			names = append(names, load.Name{Schema: schema, Table: table})
+			names = append(names, driver.Name{Schema: schema, Table: table})
 		}
 	}
 	return names, nil
 }
 
 // Views returns no names: a view needs an engine.
-func (l *warehouse) Views(ctx context.Context, _ string) ([]load.Name, error) { return nil, ctx.Err() }
+func (l *warehouse) Views(ctx context.Context, _ string) ([]driver.Name, error) {
+	return nil, ctx.Err()
+}

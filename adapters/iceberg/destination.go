@@ -10,9 +10,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -22,17 +22,17 @@ const maxName = 255
 // storagePath is the one way to a lake's tables.
 type storagePath struct{ lake *warehouse }
 
-func (storagePath) Promises() load.Promises {
-	return load.Promises{WriteStrategy: lakeql.WriteStorage, Selective: true, Atomic: true, AtomicSchemaChange: true, ConcurrentWriters: true, Stage: true}
+func (storagePath) Promises() driver.Promises {
+	return driver.Promises{WriteStrategy: lakeql.WriteStorage, Selective: true, Atomic: true, AtomicSchemaChange: true, ConcurrentWriters: true, Stage: true}
 }
 
-func (l *warehouse) Routes(context.Context, string) (load.Routes, error) {
-	return load.Routes{Paths: []load.Path{storagePath{l}}}, nil
+func (l *warehouse) Routes(context.Context, string) (driver.Routes, error) {
+	return driver.Routes{Paths: []driver.Path{storagePath{l}}}, nil
 }
 
 // Resolve lower-cases names, as Trino cannot query any others.
-func (l *warehouse) Resolve(_ context.Context, name load.Name) (load.Name, error) {
-	name = load.Name{Schema: strings.ToLower(cmp.Or(name.Schema, l.config.Schema)), Table: strings.ToLower(name.Table)}
+func (l *warehouse) Resolve(_ context.Context, name driver.Name) (driver.Name, error) {
+	name = driver.Name{Schema: strings.ToLower(cmp.Or(name.Schema, l.config.Schema)), Table: strings.ToLower(name.Table)}
 	for _, part := range []string{name.Schema, name.Table} {
 		if part == "." || part == ".." || len(part) > maxName || strings.TrimSpace(part) == "" ||
 			strings.ContainsFunc(part, func(r rune) bool { return r == '/' || unicode.IsControl(r) }) {
@@ -46,7 +46,7 @@ func (l *warehouse) Resolve(_ context.Context, name load.Name) (load.Name, error
 	return name, nil
 }
 
-func (l *warehouse) Open(ctx context.Context, name load.Name) (load.Table, error) {
+func (l *warehouse) Open(ctx context.Context, name driver.Name) (driver.Table, error) {
 	t, err := l.open(ctx, name, manifest.NewReader(l.store))
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func (l *warehouse) Open(ctx context.Context, name load.Name) (load.Table, error
 	return t, nil
 }
 
-func (d storagePath) Open(ctx context.Context, name load.Name, _ load.Hints) (load.Table, error) {
+func (d storagePath) Open(ctx context.Context, name driver.Name, _ driver.Hints) (driver.Table, error) {
 	name, err := d.lake.Resolve(ctx, name) // it may have grown since, or be a Trino source's
 	if err != nil {
 		return nil, err
@@ -77,12 +77,12 @@ func (d storagePath) Open(ctx context.Context, name load.Name, _ load.Hints) (lo
 	return t, nil
 }
 
-func (d storagePath) Explain(_ context.Context, plan load.Plan) ([]string, error) {
+func (d storagePath) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 	_, err := d.lake.newWrite(plan)
 	return nil, err
 }
 
-func (d storagePath) Write(ctx context.Context, plan load.Plan) (load.Write, error) {
+func (d storagePath) Write(ctx context.Context, plan driver.Plan) (driver.Write, error) {
 	w, err := d.lake.newWrite(plan)
 	if err != nil {
 		return nil, err
@@ -97,8 +97,8 @@ func (d storagePath) Write(ctx context.Context, plan load.Plan) (load.Write, err
 }
 
 // locationOf returns the usual folder of a new table.
-func (l *warehouse) locationOf(name load.Name) string {
-	location := stores.Join(l.config.Location, folderName(name.Schema), folderName(name.Table))
+func (l *warehouse) locationOf(name driver.Name) string {
+	location := objstore.Join(l.config.Location, folderName(name.Schema), folderName(name.Table))
 	// Other readers parse a file: URL, and would cut one with these characters short.
 	if strings.HasPrefix(location, "/") && !strings.ContainsAny(location, "?#") {
 		return "file://" + location

@@ -12,9 +12,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -23,17 +23,17 @@ import (
 func (l *warehouse) Doctor(ctx context.Context) []lakeql.Check {
 	schemas, err := l.catalog.Namespaces(ctx)
 	return []lakeql.Check{
-		load.Check("storage", "wrote, read, listed and deleted a file in "+l.config.Location, l.probe(ctx),
+		driver.Check("storage", "wrote, read, listed and deleted a file in "+l.config.Location, l.probe(ctx),
 			"Check the location, and for S3 the bucket, the endpoint, the region and the credentials."),
-		load.Check("catalog", fmt.Sprintf("%s, with %d schemas", l.address, len(schemas)), err, "Check the catalog's address and credentials."),
+		driver.Check("catalog", fmt.Sprintf("%s, with %d schemas", l.address, len(schemas)), err, "Check the catalog's address and credentials."),
 		{Name: "trino catalog", OK: true, Detail: l.trinoProperties()},
 	}
 }
 
 func (l *warehouse) probe(ctx context.Context) (err error) {
 	// The file is named as a load's are, as a store may take no others.
-	folder := stores.Join(l.config.Location, "_lakeql_doctor", uuid.NewString(), "data")
-	location, content := stores.Join(folder, "probe.parquet"), []byte("lakeql doctor\n")
+	folder := objstore.Join(l.config.Location, "_lakeql_doctor", uuid.NewString(), "data")
+	location, content := objstore.Join(folder, "probe.parquet"), []byte("lakeql doctor\n")
 	if err := l.store.Put(ctx, location, content); err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (l *warehouse) trinoProperties() string {
 		add("iceberg.jdbc-catalog.connection-password", "${ENV:CATALOG_PASSWORD}")
 		add("iceberg.jdbc-catalog.default-warehouse-dir", l.config.Location)
 	}
-	if s := l.config.Storage; !stores.IsLocal(l.config.Location) {
+	if s := l.config.Storage; !objstore.IsLocal(l.config.Location) {
 		add("hive.s3.region", s.Region)
 		if s.Endpoint != "" {
 			add("hive.s3.endpoint", errs.Redact(s.Endpoint))

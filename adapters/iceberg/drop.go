@@ -6,18 +6,18 @@ import (
 	"fmt"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 // Drop removes the table from the catalog, and then its files. Those that nothing shows to be its own
 // stay, and all do if its property gc.enabled is false. It refuses a table whose folder has another
 // table's metadata, or newer commits than the catalog knows.
-func (t *table) Drop(ctx context.Context) (load.Update, error) {
+func (t *table) Drop(ctx context.Context) (driver.Update, error) {
 	files, err := t.ownFiles(ctx)
 	step := fmt.Sprintf("Drop %s, and delete %d files in %s.", t.name, len(files), t.state.Location)
-	return &load.Action{On: t, Effect: load.Effect{Steps: []string{step}}, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+	return &driver.Action{On: t, Effect: driver.Effect{Steps: []string{step}}, Do: func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		return t.lake.drop(ctx, t, files)
 	}}, err
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 )
 
 // The table properties that say which snapshots are kept. The last is lakeql's own, and marks the

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
-	"github.com/lakeqlgo/lakeql-go/internal/conformance"
-	"github.com/lakeqlgo/lakeql-go/internal/faults"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -23,7 +23,7 @@ var _ interface {
 
 // intercepted opens a lake whose every storage and catalog call goes through call.
 func intercepted(t *testing.T, config Config, call faults.Around) *Lake {
-	store, err := stores.New(config.Storage, config.Location)
+	store, err := objstore.New(config.Storage, config.Location)
 	require.NoError(t, err)
 	lake, err := open(config, faults.Store(store, call))
 	require.NoError(t, err)
@@ -54,7 +54,7 @@ type interceptedCatalog struct {
 	call faults.Around
 }
 
-func (c interceptedCatalog) Load(ctx context.Context, name load.Name) (catalog.Version, error) {
+func (c interceptedCatalog) Load(ctx context.Context, name driver.Name) (catalog.Version, error) {
 	return faults.Answer(c.call, "load", func() (catalog.Version, error) { return c.Catalog.Load(ctx, name) })
 }
 
@@ -62,7 +62,7 @@ func (c interceptedCatalog) Commit(ctx context.Context, swap *catalog.Swap) (cat
 	return faults.Answer(c.call, "commit", func() (catalog.Version, error) { return c.Catalog.Commit(ctx, swap) })
 }
 
-func (c interceptedCatalog) Drop(ctx context.Context, name load.Name) error {
+func (c interceptedCatalog) Drop(ctx context.Context, name driver.Name) error {
 	return c.call("drop", func() error { return c.Catalog.Drop(ctx, name) })
 }
 

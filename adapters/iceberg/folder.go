@@ -11,17 +11,17 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 )
 
 // subfolders returns the folders in which a table at this location keeps its files.
 func subfolders(location string) []string {
-	return []string{stores.Join(location, "data"), stores.Join(location, "metadata"), stores.Join(location, "_lakeql")}
+	return []string{objstore.Join(location, "data"), objstore.Join(location, "metadata"), objstore.Join(location, "_lakeql")}
 }
 
 // homeOf returns the folder of the table that has this metadata file, or "" if that does not show.
 func homeOf(pointer string) string {
-	pointer = stores.Canonical(pointer)
+	pointer = objstore.Canonical(pointer)
 	home, usual := strings.CutSuffix(pointer[:max(strings.LastIndex(pointer, "/"), 0)], "/metadata")
 	if !usual {
 		return ""
@@ -38,7 +38,7 @@ func (t *table) folders() []string {
 		}
 	}
 	for i, folder := range folders {
-		folders[i] = stores.Canonical(folder)
+		folders[i] = objstore.Canonical(folder)
 	}
 	return folders
 }
@@ -53,7 +53,7 @@ func (t *table) lakeFolders(pointers []string) []string {
 		}
 	}
 	if file, ok := strings.CutPrefix(t.lake.config.Catalog, "sqlite:"); ok {
-		file = stores.Canonical(file)
+		file = objstore.Canonical(file)
 		folders = append(folders, file, file+"-wal", file+"-shm", file+"-journal")
 	}
 	slices.Sort(folders)
@@ -71,7 +71,7 @@ func (t *table) mark() object.Mark {
 // firstMark is the mark of the loads that try to create a table of this catalog in a folder. They
 // cannot know its UUID, as any of them may win.
 func (l *warehouse) firstMark(location string) object.Mark {
-	return object.MarkOf(l.address, l.config.CatalogName, stores.Canonical(location))
+	return object.MarkOf(l.address, l.config.CatalogName, objstore.Canonical(location))
 }
 
 // marked reports whether a file's name shows that it was written for this table.
@@ -82,9 +82,9 @@ func (t *table) marked(location string) bool {
 // holds reports whether a file that the table points to is its own, and not one that another engine
 // added from elsewhere.
 func (t *table) holds(location string) bool {
-	location = stores.Canonical(location)
+	location = objstore.Canonical(location)
 	within := func(folder string) bool { return strings.HasPrefix(location, folder+"/") }
-	return t.marked(location) || within(stores.Canonical(t.location())) || slices.ContainsFunc(t.folders(), within)
+	return t.marked(location) || within(objstore.Canonical(t.location())) || slices.ContainsFunc(t.folders(), within)
 }
 
 // housed returns a table that does not exist with the first free one of the folders TABLE, TABLE.2
@@ -110,12 +110,12 @@ func (t *table) housed(ctx context.Context, pointers []string) (*table, error) {
 // isFree reports whether a folder is no table's, and holds only what loads wrote that raced or
 // failed to create a table there.
 func (l *warehouse) isFree(ctx context.Context, home string, pointers []string) (bool, error) {
-	canonical := stores.Canonical(home)
+	canonical := objstore.Canonical(home)
 	if slices.ContainsFunc(pointers, func(pointer string) bool { return homeOf(pointer) == canonical }) {
 		return false, nil
 	}
 	folders := []string{home}
-	if stores.IsLocal(home) {
+	if objstore.IsLocal(home) {
 		found, err := os.Stat(canonical)
 		if err == nil && !found.IsDir() {
 			return false, nil

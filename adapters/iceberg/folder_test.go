@@ -10,8 +10,8 @@ import (
 	itable "github.com/apache/iceberg-go/table"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/faults"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -70,7 +70,7 @@ func TestOwnFoldersAreTheTablesAndNotTheWholeLake(t *testing.T) {
 	r := newRig(t)
 	r.of("s.other").append("id 1")
 	r.plant("default/t/data/mine.csv")
-	table, err := storagePath{r.lake.warehouse()}.Open(t.Context(), load.Name{Schema: "default", Table: "t"}, load.Hints{})
+	table, err := storagePath{r.lake.warehouse()}.Open(t.Context(), driver.Name{Schema: "default", Table: "t"}, driver.Hints{})
 	require.NoError(t, err)
 	own := table.State().OwnFolders
 	require.Subset(t, own, []string{r.path("s/other/data"), r.path("s/other/_lakeql"), r.path("default/t.2/metadata"), r.path("catalog.db")})

@@ -7,7 +7,7 @@ import (
 
 	itable "github.com/apache/iceberg-go/table"
 
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 )
 
 func (t *table) Lineage(context.Context) (lineage.Lineage, error) {

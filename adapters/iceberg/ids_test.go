@@ -15,18 +15,18 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 // rememberIDs gives a table's journal the ids of many loads whose snapshots have gone, without loading.
 func rememberIDs(ctx context.Context, lake *Lake, name, prefix string, count int) error {
-	receipts := make([]load.Receipt, count)
+	receipts := make([]driver.Receipt, count)
 	for i := range receipts {
-		receipts[i] = load.Receipt{ID: fmt.Sprint(prefix, i), Digest: fmt.Sprintf("v1:%032x", i), Strategy: lakeql.Append, Rows: 1, LoadedAt: time.Unix(1e9, 0).UTC()}
+		receipts[i] = driver.Receipt{ID: fmt.Sprint(prefix, i), Digest: fmt.Sprintf("v1:%032x", i), Strategy: lakeql.Append, Rows: 1, LoadedAt: time.Unix(1e9, 0).UTC()}
 	}
 	// The second commit moves them out of the head.
-	for _, receipts := range [][]load.Receipt{receipts, nil} {
+	for _, receipts := range [][]driver.Receipt{receipts, nil} {
 		tables, err := lake.lookup(ctx, name)
 		if err != nil {
 			return err

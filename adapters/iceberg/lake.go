@@ -13,15 +13,15 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/source"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
-type handle = load.Handle
+type handle = driver.Handle
 
 // Lake is Iceberg tables in a folder or a bucket. Its methods are those of [source.Source]. Any number
 // of processes may use one lake at once.
@@ -30,7 +30,7 @@ type Lake struct {
 	handle // for Config.Lake of package trino
 }
 
-// warehouse is the load.Driver of a Lake.
+// warehouse is the driver.Driver of a Lake.
 type warehouse struct {
 	config  Config
 	store   storage.Store
@@ -49,7 +49,7 @@ func Open(_ context.Context, config Config) (*Lake, error) {
 	if config.Location == "" {
 		return nil, errs.Config("a lake needs a location: a folder, or s3://BUCKET/PREFIX")
 	}
-	store, err := stores.New(config.Storage, config.Location)
+	store, err := objstore.New(config.Storage, config.Location)
 	if err != nil {
 		return nil, errs.Public(err, config.Storage.SecretAccessKey, config.Storage.SessionToken)
 	}
@@ -61,7 +61,7 @@ func open(config Config, store storage.Store) (*Lake, error) {
 		return nil, err
 	}
 	l := &warehouse{store: store, embedded: config.Catalog == ""}
-	config.Location = stores.Canonical(config.Location)
+	config.Location = objstore.Canonical(config.Location)
 	config.Schema, config.CatalogName = cmp.Or(config.Schema, "default"), cmp.Or(config.CatalogName, "lakeql")
 	if l.embedded {
 		config.Catalog = "sqlite:" + filepath.Join(config.Location, "catalog.db")
@@ -74,7 +74,7 @@ func open(config Config, store storage.Store) (*Lake, error) {
 	if l.catalog, err = catalog.Open(settings, store); err != nil {
 		return nil, errs.Public(err, l.secrets...)
 	}
-	return &Lake{source.New(l), load.Hold(l)}, nil
+	return &Lake{source.New(l), driver.Hold(l)}, nil
 }
 
 func (c Config) check() error {
@@ -83,11 +83,11 @@ func (c Config) check() error {
 	switch r := c.Retention; {
 	case err == nil && !found.IsDir():
 		return errs.Config("the lake %s is a file, and must be a folder", c.Location)
-	case isURL && !stores.Reaches(c.Storage, c.Location):
+	case isURL && !objstore.Reaches(c.Storage, c.Location):
 		return errs.Config("a lake is a folder or s3://BUCKET/PREFIX, and cannot be at %s://", scheme)
 	case isURL && scheme != "file" && (path == "" || path[0] == '/'):
 		return errs.Config("the lake %s names no bucket", c.Location)
-	case c.Catalog == "" && !stores.IsLocal(c.Location):
+	case c.Catalog == "" && !objstore.IsLocal(c.Location):
 		return errs.Hint(errs.Config("the lake %s needs a catalog", c.Location),
 			"Give --catalog: sqlite:PATH, postgres://…, https://… (REST), thrift://… (Hive Metastore) or glue:.")
 	case r.KeepSnapshots < 0 || r.KeepFor < 0 || r.MaxSnapshots < 0:

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 // Last goes by the snapshots, which also show other engines' changes, and by the journal once they
@@ -33,7 +33,7 @@ func (t *table) Last(ctx context.Context) (ids []string, err error) {
 	return []string{entry.ID}, nil
 }
 
-func (t *table) KeySetter(ctx context.Context) (*load.Receipt, error) {
+func (t *table) KeySetter(ctx context.Context) (*driver.Receipt, error) {
 	entry, err := readLatest(ctx, t, func(t *table) (*journal.Entry, error) { return t.journal.KeySetter(ctx) })
 	if entry == nil {
 		return nil, t.named(err)

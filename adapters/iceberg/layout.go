@@ -12,8 +12,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )

@@ -12,14 +12,14 @@ import (
 	itable "github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 // Upkeep removes rows that are too old, compacts, expires snapshots, and removes what has been abandoned.
 // Each step starts from the table as the one before has left it.
-func (t *table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.Update, error] {
-	steps := []func(*table, context.Context, load.Upkeep) (load.Update, error){(*table).repair}
+func (t *table) Upkeep(ctx context.Context, upkeep driver.Upkeep) iter.Seq2[driver.Update, error] {
+	steps := []func(*table, context.Context, driver.Upkeep) (driver.Update, error){(*table).repair}
 	if !upkeep.Cutoff.IsZero() {
 		steps = append(steps, (*table).deleteOlder)
 	}
@@ -27,9 +27,9 @@ func (t *table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.U
 	if t.collects() {
 		steps = append(steps, (*table).emptyTrash, (*table).removeOrphans, (*table).abortUploads)
 	}
-	fresh := make([]load.Step, len(steps))
+	fresh := make([]driver.Step, len(steps))
 	for i, step := range steps {
-		fresh[i] = func(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+		fresh[i] = func(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 			now, err := t.reload(ctx)
 			if err != nil {
 				return nil, err
@@ -40,12 +40,12 @@ func (t *table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.U
 			return step(now, ctx, upkeep)
 		}
 	}
-	return load.Steps(ctx, upkeep, fresh...)
+	return driver.Steps(ctx, upkeep, fresh...)
 }
 
 // repair refuses a table whose folder is not its own alone, or whose records of its loads are damaged.
 // If asked to, it lets the table do without those records.
-func (t *table) repair(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *table) repair(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	if err := t.writable(); err != nil {
 		return nil, err
 	}
@@ -90,17 +90,17 @@ func (t *table) repair(ctx context.Context, upkeep load.Upkeep) (load.Update, er
 }
 
 // graceOf returns how long files outlast the snapshots that had them.
-func graceOf(upkeep load.Upkeep) time.Duration {
+func graceOf(upkeep driver.Upkeep) time.Duration {
 	if upkeep.KeepFor == nil {
 		return readerGrace
 	}
 	return min(readerGrace, *upkeep.KeepFor)
 }
 
-func (t *table) expire(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *table) expire(_ context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	if !t.collects() {
 		notice := fmt.Sprintf("No snapshot of %s was expired and no file removed, as its gc.enabled is false.", t.name)
-		return &load.Action{Effect: load.Effect{Notices: []string{notice}}}, nil
+		return &driver.Action{Effect: driver.Effect{Notices: []string{notice}}}, nil
 	}
 	retention := t.retention()
 	if upkeep.KeepSnapshots > 0 || upkeep.KeepFor != nil {
@@ -111,16 +111,16 @@ func (t *table) expire(_ context.Context, upkeep load.Upkeep) (load.Update, erro
 		if x == nil {
 			return nil, nil
 		}
-		return &edit{expiry: x, effect: load.Effect{SnapshotsExpired: int64(len(x.snapshots))}}, nil
+		return &edit{expiry: x, effect: driver.Effect{SnapshotsExpired: int64(len(x.snapshots))}}, nil
 	})
-	u.plan = func(ctx context.Context, base *table) (load.Effect, error) {
+	u.plan = func(ctx context.Context, base *table) (driver.Effect, error) {
 		return base.expiry(retention, 0, graceOf(upkeep)).plan(ctx, base)
 	}
 	return u, nil
 }
 
 // plan counts what an expiry, which may be nil, would remove.
-func (x *expiry) plan(ctx context.Context, t *table) (effect load.Effect, err error) {
+func (x *expiry) plan(ctx context.Context, t *table) (effect driver.Effect, err error) {
 	if x == nil {
 		return effect, nil
 	}
@@ -130,30 +130,30 @@ func (x *expiry) plan(ctx context.Context, t *table) (effect load.Effect, err er
 	if !x.recent(t, kept) {
 		files, err = x.unused(ctx, t, kept)
 	}
-	return load.Effect{SnapshotsExpired: int64(len(expired)), FilesRemoved: int64(len(files))}, err
+	return driver.Effect{SnapshotsExpired: int64(len(expired)), FilesRemoved: int64(len(files))}, err
 }
 
-func (t *table) emptyTrash(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *table) emptyTrash(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	lists, files, err := t.trash(ctx, graceOf(upkeep), noLimit)
-	return &load.Action{Effect: load.Effect{FilesRemoved: int64(len(files))}, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+	return &driver.Action{Effect: driver.Effect{FilesRemoved: int64(len(files))}, Do: func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		return t.deleteTrash(ctx, lists, files)
 	}}, err
 }
 
-func (t *table) removeOrphans(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *table) removeOrphans(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	orphans, notice, err := t.orphans(ctx, upkeep.Abandoned(), upkeep.StagedBy)
-	action := &load.Action{Effect: load.Effect{FilesRemoved: int64(len(orphans))}}
+	action := &driver.Action{Effect: driver.Effect{FilesRemoved: int64(len(orphans))}}
 	if notice != "" {
 		action.Effect.Notices = []string{notice}
 	}
 	if len(orphans) > 0 {
-		action.Do = func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+		action.Do = func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 			return t.lake.store.Delete(ctx, orphans...)
 		}
 	}
 	return action, err
 }
 
-func (t *table) abortUploads(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
-	return load.AbortUploads(t.lake.store.Uploads(ctx, t.location()), t.marked, upkeep.Abandoned())
+func (t *table) abortUploads(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
+	return driver.AbortUploads(t.lake.store.Uploads(ctx, t.location()), t.marked, upkeep.Abandoned())
 }

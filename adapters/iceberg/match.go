@@ -7,7 +7,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -18,7 +18,7 @@ type matcher struct {
 	added []manifest.File
 }
 
-func newMatcher(l *warehouse, plan load.Plan, change load.Change) *matcher {
+func newMatcher(l *warehouse, plan driver.Plan, change driver.Change) *matcher {
 	m := &matcher{remover: l.newRemover(plan.Workers, plan.Memory)}
 	m.find = func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error) {
 		key, err := keyIn(base.state.Schema, change)
@@ -32,7 +32,7 @@ func newMatcher(l *warehouse, plan load.Plan, change load.Change) *matcher {
 
 // keyIn returns a change's key columns as the table has them now, or none if the change adds one of
 // them: that is null in every old row, and so matches no key.
-func keyIn(columns schema.Schema, change load.Change) (key schema.Schema, err error) {
+func keyIn(columns schema.Schema, change driver.Change) (key schema.Schema, err error) {
 	for _, name := range change.Key {
 		planned := change.Schema[change.Schema.Index(name)]
 		i := slices.IndexFunc(columns, func(f schema.Field) bool { return f.ID == planned.ID })
@@ -43,7 +43,7 @@ func keyIn(columns schema.Schema, change load.Change) (key schema.Schema, err er
 			planned.ID = columns[i].ID
 		}
 		if i < 0 || !icetype.Holds(columns[i:i+1], schema.Schema{planned}) {
-			return nil, load.ErrStale
+			return nil, driver.ErrStale
 		}
 		key = append(key, columns[i])
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 // fileNames is a set of files, known by the last part of their locations. Engines spell the rest in
@@ -69,10 +69,10 @@ func (t *table) stagedLocations(ctx context.Context) (files []string, err error)
 }
 
 // stagedBy returns the files of the loads that other tables hold staged, some of which may be for this one.
-func (t *table) stagedBy(ctx context.Context, hosts []load.Name) (fileNames, error) {
+func (t *table) stagedBy(ctx context.Context, hosts []driver.Name) (fileNames, error) {
 	var files []string
 	for _, name := range hosts {
-		host, err := t.lake.open(ctx, load.Name{Schema: name.Schema, Table: name.Table}, t.manifests)
+		host, err := t.lake.open(ctx, driver.Name{Schema: name.Schema, Table: name.Table}, t.manifests)
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +87,7 @@ func (t *table) stagedBy(ctx context.Context, hosts []load.Name) (fileNames, err
 
 // orphans returns the table's own files that nothing points to, and that are so old that no running
 // load will. The notice tells of such files whose owner does not show.
-func (t *table) orphans(ctx context.Context, minAge time.Duration, hosts []load.Name) (orphans []string, notice string, err error) {
+func (t *table) orphans(ctx context.Context, minAge time.Duration, hosts []driver.Name) (orphans []string, notice string, err error) {
 	// The listing comes first: whatever commits after it is then either needed, or not in it.
 	cutoff := time.Now().Add(-minAge)
 	found, err := t.survey(ctx)

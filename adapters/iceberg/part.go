@@ -8,17 +8,17 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // part is what a write does to one table.
 type part struct {
-	plan   load.Plan
-	change load.Change
+	plan   driver.Plan
+	change driver.Change
 	// planned is the table that the files are written for, and shape its metadata with the change's
 	// columns and partitioning.
 	planned *table
@@ -32,7 +32,7 @@ type part struct {
 	committer *committer
 }
 
-func newPart(plan load.Plan, change load.Change) (*part, error) {
+func newPart(plan driver.Plan, change driver.Change) (*part, error) {
 	p := &part{plan: plan, change: change, planned: change.Table.(*table)}
 	p.committer = newCommitter(p.planned, p.edit)
 	if err := p.planned.writable(); err != nil {
@@ -101,15 +101,15 @@ func carryIDs(columns, earlier schema.Schema) schema.Schema {
 
 // edit returns what the change does to the table as it is now.
 func (p *part) edit(ctx context.Context, base *table) (*edit, error) {
-	e := &edit{operation: "load", effect: load.Effect{FilesWritten: int64(len(p.files)), BytesWritten: sizeOf(p.files)}}
+	e := &edit{operation: "load", effect: driver.Effect{FilesWritten: int64(len(p.files)), BytesWritten: sizeOf(p.files)}}
 	if err := p.fit(base, e); err != nil {
 		return nil, err
 	}
 	var err error
 	switch p.change.Remove {
-	case load.RemoveAll, load.RemovePartitions:
+	case driver.RemoveAll, driver.RemovePartitions:
 		err = p.replace(ctx, base, e)
-	case load.RemoveKeys:
+	case driver.RemoveKeys:
 		if p.matcher == nil {
 			p.matcher = newMatcher(base.lake, p.plan, p.change)
 		}
@@ -121,7 +121,7 @@ func (p *part) edit(ctx context.Context, base *table) (*edit, error) {
 	return e, err
 }
 
-// fit makes the edit give base the change's schema, if it must. It returns load.ErrStale if the
+// fit makes the edit give base the change's schema, if it must. It returns driver.ErrStale if the
 // files that were written do not fit base.
 func (p *part) fit(base *table, e *edit) error {
 	planned := p.planned.meta
@@ -134,8 +134,8 @@ func (p *part) fit(base *table, e *edit) error {
 			e.columns, e.partitioning = p.layout.columns, p.newPartitioning()
 		}
 		return nil
-	case base.meta == nil || p.layout == nil || !stores.Same(base.location(), p.planned.location()):
-		return load.ErrStale
+	case base.meta == nil || p.layout == nil || !objstore.Same(base.location(), p.planned.location()):
+		return driver.ErrStale
 	}
 	if err := base.writable(); err != nil {
 		return err
@@ -145,14 +145,14 @@ func (p *part) fit(base *table, e *edit) error {
 	for id, field := range written {
 		fresh := planned == nil || id > planned.LastColumnID()
 		if fresh && !schema.SameName(columns[id].Name, field.Name) || columns[id].Required && !field.Required {
-			return load.ErrStale
+			return driver.ErrStale
 		}
 	}
-	mayLack := planned != nil && p.change.Remove != load.RemoveKeys && !p.change.ResetSchema &&
+	mayLack := planned != nil && p.change.Remove != driver.RemoveKeys && !p.change.ResetSchema &&
 		base.state.LoadedAtColumn() == p.planned.state.LoadedAtColumn()
 	if !icetype.Holds(base.state.Schema, p.layout.columns) || !base.meta.PartitionSpec().Equals(p.layout.spec) ||
 		!mayLack && !sameTypes(base.state.Schema, p.layout.columns) {
-		return load.ErrStale
+		return driver.ErrStale
 	}
 	return nil
 }
@@ -173,11 +173,11 @@ func (p *part) replace(ctx context.Context, base *table, e *edit) error {
 	}
 	var counted []manifest.File
 	for _, f := range live {
-		if p.change.Remove == load.RemovePartitions && f.IsData() && int(f.SpecID()) != p.layout.spec.ID() {
+		if p.change.Remove == driver.RemovePartitions && f.IsData() && int(f.SpecID()) != p.layout.spec.ID() {
 			return errs.Hint(errs.Unsupported("table %s has files from before its partitioning changed, which may hold rows of any partition", base.name),
 				"Rewrite them first, in Trino with ALTER TABLE %s EXECUTE optimize.", base.name)
 		}
-		goes := p.change.Remove == load.RemoveAll || partitions[f.PartitionKey()]
+		goes := p.change.Remove == driver.RemoveAll || partitions[f.PartitionKey()]
 		if goes {
 			e.remove = append(e.remove, f)
 		}

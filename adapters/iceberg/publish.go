@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/keys"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// publication is the load.Publication of some staged loads. Their files join the tables as they are.
+// publication is the driver.Publication of some staged loads. Their files join the tables as they are.
 // They are written again only if they have keys to match, or no longer agree with a table's columns or
 // partitioning.
 type publication struct {
@@ -23,13 +23,13 @@ type publication struct {
 	// tables are those of the loads, in the order of their parts.
 	tables []*table
 	loads  []*stagedLoad
-	plan   load.Plan
+	plan   driver.Plan
 	// write is set by Prepare, and spool with it if there are keys.
 	write *write
 	spool *keys.Spool
 }
 
-func (t *table) Publish(ctx context.Context, ids []string, tables []load.Table, memory int64) (_ load.Publication, err error) {
+func (t *table) Publish(ctx context.Context, ids []string, tables []driver.Table, memory int64) (_ driver.Publication, err error) {
 	p := &publication{lake: t.lake, memory: memory}
 	for _, other := range tables {
 		p.tables = append(p.tables, other.(*table))
@@ -37,7 +37,7 @@ func (t *table) Publish(ctx context.Context, ids []string, tables []load.Table, 
 	for _, id := range ids {
 		s, err := t.staged(ctx, stagedKey(id))
 		if s == nil {
-			return nil, cmp.Or(err, load.ErrStale)
+			return nil, cmp.Or(err, driver.ErrStale)
 		}
 		if !slices.EqualFunc(s.Parts, p.tables, func(part stagedPart, t *table) bool { return part.Table == t.meta.TableUUID() }) {
 			return nil, errs.Hint(errs.New(lakeql.ErrConflict, "the load %s was staged for other tables than %s", errs.Quote(id), t.name),
@@ -49,11 +49,11 @@ func (t *table) Publish(ctx context.Context, ids []string, tables []load.Table, 
 	return p, err
 }
 
-func (p *publication) Changes() []load.Change              { return p.plan.Changes }
-func (p *publication) Committer(change int) load.Committer { return p.write.Committer(change) }
+func (p *publication) Changes() []driver.Change              { return p.plan.Changes }
+func (p *publication) Committer(change int) driver.Committer { return p.write.Committer(change) }
 
-func (p *publication) Prepare(ctx context.Context) (receipts []load.Receipt, err error) {
-	if change := p.plan.Changes[0]; change.Remove == load.RemoveKeys {
+func (p *publication) Prepare(ctx context.Context) (receipts []driver.Receipt, err error) {
+	if change := p.plan.Changes[0]; change.Remove == driver.RemoveKeys {
 		p.spool = keys.NewSpool(p.plan.Columns, change.Key, p.plan.Memory)
 		p.plan.Keys = p.spool.Keys()
 	}
@@ -97,7 +97,7 @@ func (p *publication) claim(base *table, e *edit) error {
 		case s.begun:
 			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s was published in part and rolled back", errs.Quote(s.Receipt.ID)), "Discard it, and stage it again.")
 		case base.properties()[key] != s.value:
-			return load.ErrStale
+			return driver.ErrStale
 		case len(p.tables) > 1:
 			e.set[key] = begunMark + s.value
 		default:
@@ -111,12 +111,12 @@ func (p *publication) claim(base *table, e *edit) error {
 // a later table has them.
 func (p *publication) follow(*table, *edit) error {
 	if !p.write.keeps(p.write.parts[0]) && slices.ContainsFunc(p.loads, func(s *stagedLoad) bool { return !s.begun }) {
-		return load.ErrStale
+		return driver.ErrStale
 	}
 	return nil
 }
 
-func (p *publication) Unstage() load.Update {
+func (p *publication) Unstage() driver.Update {
 	var unused []string
 	w := p.write
 	u := p.tables[0].newUpdate(func(ctx context.Context, base *table) (*edit, error) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/conformance"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
 )
 
 func TestALakeThatTheReleaseWrote(t *testing.T) {

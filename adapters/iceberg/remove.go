@@ -16,7 +16,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 // remover takes single rows out of a table. It works out the whole change anew for each base that a
@@ -45,7 +45,7 @@ func (l *warehouse) newRemover(workers int, memory int64) *remover {
 }
 
 // update returns the removal as a commit of its own.
-func (r *remover) update(t *table, operation string) load.Update {
+func (r *remover) update(t *table, operation string) driver.Update {
 	u := t.newUpdate(func(ctx context.Context, base *table) (*edit, error) {
 		change, err := r.plan(ctx, base)
 		if err != nil || change.rowsDeleted == 0 {
@@ -55,9 +55,9 @@ func (r *remover) update(t *table, operation string) load.Update {
 		return change, nil
 	})
 	u.drafts = &r.drafts
-	u.plan = func(ctx context.Context, base *table) (load.Effect, error) {
+	u.plan = func(ctx context.Context, base *table) (driver.Effect, error) {
 		found, err := r.locate(ctx, base)
-		return load.Effect{RowsDeleted: valueOf(found).rows}, err
+		return driver.Effect{RowsDeleted: valueOf(found).rows}, err
 	}
 	return u
 }

@@ -3,7 +3,7 @@ package iceberg
 import (
 	"slices"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -36,7 +36,7 @@ func (r renaming) names(names []string) []string {
 	return names
 }
 
-func (r renaming) receipt(receipt load.Receipt) load.Receipt {
+func (r renaming) receipt(receipt driver.Receipt) driver.Receipt {
 	receipt.Key, receipt.LoadedAtColumn = r.names(receipt.Key), r.name(receipt.LoadedAtColumn)
 	return receipt
 }

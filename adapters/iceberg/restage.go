@@ -14,10 +14,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/keys"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -26,12 +26,12 @@ import (
 const chunkBytes = 16 << 20
 
 // newPlan returns the staged loads as one load into the tables as they are now.
-func (p *publication) newPlan() (load.Plan, error) {
-	plan := load.Plan{Workers: runtime.GOMAXPROCS(0), Memory: p.memory / 2, MaxPartitions: math.MaxInt32,
+func (p *publication) newPlan() (driver.Plan, error) {
+	plan := driver.Plan{Workers: runtime.GOMAXPROCS(0), Memory: p.memory / 2, MaxPartitions: math.MaxInt32,
 		Notice: func(string) {}, Logger: slog.New(slog.DiscardHandler)}
 	for i, t := range p.tables {
 		first := p.loads[0].Parts[i]
-		change := load.Change{Table: t, Remove: first.Remove, Add: first.Add, ResetSchema: first.ResetSchema,
+		change := driver.Change{Table: t, Remove: first.Remove, Add: first.Add, ResetSchema: first.ResetSchema,
 			Schema: t.state.Schema, Partitioning: t.state.Partitioning}
 		if first.ResetSchema {
 			change.Schema, change.Partitioning = nil, first.partitioning()
@@ -126,7 +126,7 @@ type stagedRows struct {
 
 // sources returns the loads' files for one table, and whether it can take them as they are.
 func (p *publication) sources(ctx context.Context, index int, target *part) (sources []stagedRows, reusable bool, err error) {
-	columns, reusable := target.plan.Columns, target.change.Remove != load.RemoveKeys
+	columns, reusable := target.plan.Columns, target.change.Remove != driver.RemoveKeys
 	if target.layout != nil {
 		columns = target.layout.columns
 	}
@@ -138,7 +138,7 @@ func (p *publication) sources(ctx context.Context, index int, target *part) (sou
 		}
 		view := asWritten(columns, written, staged.oldIDs())
 		// Whole rows are replaced, which would empty a column that the load does not have.
-		lacks := staged.Remove == load.RemoveKeys && slices.ContainsFunc(columns, func(column schema.Field) bool {
+		lacks := staged.Remove == driver.RemoveKeys && slices.ContainsFunc(columns, func(column schema.Field) bool {
 			return counterpart(column, written, staged.oldIDs()) < 0
 		})
 		if lacks || !icetype.Holds(view, written) {

@@ -12,14 +12,14 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // deleteOlder removes the rows that are older than the cutoff.
-func (t *table) deleteOlder(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *table) deleteOlder(_ context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	column := t.state.Schema[t.state.Schema.Index(upkeep.TimeColumn)]
 	r := t.lake.newRemover(0, upkeep.Memory/2)
 	r.find = func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error) {

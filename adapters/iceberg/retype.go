@@ -11,9 +11,9 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
-	"github.com/lakeqlgo/lakeql-go/internal/batch"
-	"github.com/lakeqlgo/lakeql-go/internal/convert"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 )
 
 // rewrite gives each file of the census a run of its own. That keeps the order of all loads, and

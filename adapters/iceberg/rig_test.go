@@ -15,9 +15,9 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/input"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/engine"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/render"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -208,11 +208,11 @@ func numbered(header, format string, first, last int) string {
 	return strings.Join(lines, " ")
 }
 
-func (l *Lake) warehouse() *warehouse { return load.Of(l).(*warehouse) }
+func (l *Lake) warehouse() *warehouse { return driver.Of(l).(*warehouse) }
 
 // lookup opens the table of this name, or else those of its pair.
 func (l *Lake) lookup(ctx context.Context, text string) (tables []*table, err error) {
-	name, err := load.ParseName(text)
+	name, err := driver.ParseName(text)
 	if err != nil {
 		return nil, err
 	}
@@ -221,7 +221,7 @@ func (l *Lake) lookup(ctx context.Context, text string) (tables []*table, err er
 		return nil, err
 	}
 	history, latest := engine.PairOf(name)
-	for _, name := range []load.Name{name, history, latest} {
+	for _, name := range []driver.Name{name, history, latest} {
 		t, err := l.warehouse().Open(ctx, name)
 		if err != nil {
 			return nil, err

@@ -7,12 +7,12 @@ import (
 	ice "github.com/apache/iceberg-go"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 // Revert leaves the columns as they are, unless they cannot show the snapshot's rows: then the table
 // also gets the snapshot's columns back.
-func (t *table) Revert(_ context.Context, snapshot int64) (load.Update, error) {
+func (t *table) Revert(_ context.Context, snapshot int64) (driver.Update, error) {
 	return t.newUpdate(func(ctx context.Context, base *table) (*edit, error) { return base.returnTo(ctx, snapshot) }), nil
 }
 
@@ -54,7 +54,7 @@ func (t *table) returnTo(ctx context.Context, id int64) (*edit, error) {
 	}
 	e.columns, e.partitioning = columns, new(icetype.Partitioning(spec, then))
 	back := renaming{t.state.Schema, columns, t.meta.LastColumnID()}
-	e.remember = func(m *load.Memory) {
+	e.remember = func(m *driver.Memory) {
 		m.Key, m.LoadedAtColumn = back.names(m.Key), back.name(t.state.LoadedAtColumn())
 	}
 	return e, nil

@@ -13,16 +13,16 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
-	"github.com/lakeqlgo/lakeql-go/internal/batch"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/keys"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Read gives the oldest load's rows first.
-func (t *table) Read(ctx context.Context, read load.Read) (_ array.RecordReader, err error) {
+func (t *table) Read(ctx context.Context, read driver.Read) (_ array.RecordReader, err error) {
 	snapshot, columns := t.current(), t.state.Schema
 	if read.Snapshot != 0 {
 		if snapshot, err = t.snapshot(read.Snapshot); err != nil {
@@ -39,7 +39,7 @@ func (t *table) Read(ctx context.Context, read load.Read) (_ array.RecordReader,
 	return t.read(ctx, files, columns, read)
 }
 
-func (t *table) read(ctx context.Context, files []manifest.File, columns schema.Schema, read load.Read) (array.RecordReader, error) {
+func (t *table) read(ctx context.Context, files []manifest.File, columns schema.Schema, read driver.Read) (array.RecordReader, error) {
 	if len(read.Columns) > 0 {
 		columns = pick(columns, read.Columns)
 	}
@@ -48,7 +48,7 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 		return batch.Limit(records, read.Limit), nil
 	}
 	defer records.Release()
-	then := load.State{Schema: columns, Memory: t.state.Memory}
+	then := driver.State{Schema: columns, Memory: t.state.Memory}
 	// Rows have an order only within a partition.
 	if then.LoadedAtColumn() == "" && slices.ContainsFunc(t.state.Partitioning, func(f partition.Field) bool {
 		return !slices.ContainsFunc(read.LatestBy, func(name string) bool { return schema.SameName(name, f.Column) })

@@ -8,8 +8,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -23,7 +23,7 @@ const (
 var settlePause = 200 * time.Millisecond
 
 // swap sends a draft's swap and finds out what became of it. It returns the table that has it,
-// load.ErrLost, lakeql.ErrOutcomeUnknown, or another error after which it never happens.
+// driver.ErrLost, lakeql.ErrOutcomeUnknown, or another error after which it never happens.
 //
 // No reply but a refusal is taken on trust, since a client that sends a request twice hears that it
 // lost to itself. And a swap that is not in the table may still be on its way there, so it is sent
@@ -41,11 +41,11 @@ func (c *committer) swap(ctx context.Context, base *table, d *draft) (*table, er
 			}
 		case doubt == nil && errors.Is(err, catalog.ErrRefused):
 			return nil, err
-		case doubt == nil && !errors.Is(err, load.ErrLost):
+		case doubt == nil && !errors.Is(err, driver.ErrLost):
 			doubt = err
 		}
 		now, verdict := c.inquire(ctx, base, d, doubt == nil && err != nil)
-		if verdict == nil || errors.Is(verdict, load.ErrLost) {
+		if verdict == nil || errors.Is(verdict, driver.ErrLost) {
 			return now, verdict
 		}
 		if doubt == nil {
@@ -61,7 +61,7 @@ func (c *committer) swap(ctx context.Context, base *table, d *draft) (*table, er
 
 var errUnsettled = errors.New("the table does not show it")
 
-// inquire returns the table if it has the commit, load.ErrLost if it never will, and otherwise
+// inquire returns the table if it has the commit, driver.ErrLost if it never will, and otherwise
 // why it cannot tell. With answered, the catalog has said that the swap lost.
 func (c *committer) inquire(ctx context.Context, base *table, d *draft, answered bool) (*table, error) {
 	now, err := base.reload(ctx)
@@ -70,7 +70,7 @@ func (c *committer) inquire(ctx context.Context, base *table, d *draft, answered
 	}
 	// A table that is gone took any commit with it.
 	if base.meta != nil && !now.is(base) {
-		return nil, load.ErrLost
+		return nil, driver.ErrLost
 	}
 	passed := false // whether snapshots have come and gone, so that this one may be among them
 	if now.meta != nil {
@@ -83,14 +83,14 @@ func (c *committer) inquire(ctx context.Context, base *table, d *draft, answered
 		if d.snapshot != nil {
 			for _, other := range now.meta.Snapshots() {
 				if other.SequenceNumber == d.snapshot.SequenceNumber {
-					return nil, load.ErrLost
+					return nil, driver.ErrLost
 				}
 			}
 			passed = now.meta.LastSequenceNumber() >= d.snapshot.SequenceNumber
 		}
 	}
 	if answered || !passed && catalog.Blocked(c.lake.catalog, d.swap, now.version()) {
-		return nil, load.ErrLost
+		return nil, driver.ErrLost
 	}
 	return nil, errUnsettled
 }

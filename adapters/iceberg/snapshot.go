@@ -16,9 +16,9 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 )
 
 // draft is an edit worked out against one base: the files to write, and the swap that shows them.
@@ -83,7 +83,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 	return d, nil
 }
 
-func (e *edit) memory(m *load.Memory) {
+func (e *edit) memory(m *driver.Memory) {
 	m.Sequence = max(m.Sequence, e.sequence)
 	if e.remember != nil {
 		e.remember(m)
@@ -92,7 +92,7 @@ func (e *edit) memory(m *load.Memory) {
 
 func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Metadata, e *edit) (err error) {
 	folder, parent := catalog.MetadataFolder(shape), shape.CurrentSnapshot()
-	c.manifests.Locate = func() string { return stores.Join(folder, d.swap.Mark.NewName()+"-m0.avro") }
+	c.manifests.Locate = func() string { return objstore.Join(folder, d.swap.Mark.NewName()+"-m0.avro") }
 	if d.manifests, err = c.manifests.Build(ctx, shape, parent, e.add, e.remove, d.files); err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Meta
 		SequenceNumber: shape.LastSequenceNumber() + 1,
 		// Iceberg refuses a snapshot that is much older than the one before, as another clock may make it.
 		TimestampMs:  max(time.Now().UnixMilli(), d.swap.Base.Metadata.LastUpdatedMillis()),
-		ManifestList: stores.Join(folder, fmt.Sprintf("snap-%d-1-%s.avro", c.id, d.swap.Mark.NewName())),
+		ManifestList: objstore.Join(folder, fmt.Sprintf("snap-%d-1-%s.avro", c.id, d.swap.Mark.NewName())),
 		SchemaID:     &shape.CurrentSchema().ID,
 	}
 	if parent != nil {

@@ -18,9 +18,9 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 )
@@ -40,8 +40,8 @@ func stagedKey(id string) string {
 
 // stagedLoad and stagedPart are stored formats: fields may be added, and none may change its meaning.
 type stagedLoad struct {
-	Receipt load.Receipt `json:"receipt"`
-	Parts   []stagedPart `json:"tables"`
+	Receipt driver.Receipt `json:"receipt"`
+	Parts   []stagedPart   `json:"tables"`
 
 	// value is that of the property, and location that of the record.
 	value, location string
@@ -49,11 +49,11 @@ type stagedLoad struct {
 }
 
 type stagedPart struct {
-	Table       uuid.UUID    `json:"table_uuid"`
-	Remove      load.Removal `json:"remove"`
-	Add         bool         `json:"add"`
-	Key         []string     `json:"key,omitempty"`
-	ResetSchema bool         `json:"reset_schema,omitempty"`
+	Table       uuid.UUID      `json:"table_uuid"`
+	Remove      driver.Removal `json:"remove"`
+	Add         bool           `json:"add"`
+	Key         []string       `json:"key,omitempty"`
+	ResetSchema bool           `json:"reset_schema,omitempty"`
 	// Schema and Spec are those of the files. Fields with an id above LastColumnID were new.
 	Schema       *ice.Schema       `json:"schema"`
 	Spec         ice.PartitionSpec `json:"spec"`
@@ -87,7 +87,7 @@ func (s *stagedLoad) locations(ctx context.Context, manifests *manifest.Reader) 
 	return own, data, nil
 }
 
-func (t *table) stagedFolder() string { return stores.Join(journal.Folder(t.meta), "staged") }
+func (t *table) stagedFolder() string { return objstore.Join(journal.Folder(t.meta), "staged") }
 
 // staged returns the load that is staged under this property, or nil.
 func (t *table) staged(ctx context.Context, key string) (*stagedLoad, error) {
@@ -96,7 +96,7 @@ func (t *table) staged(ctx context.Context, key string) (*stagedLoad, error) {
 		return nil, nil
 	}
 	name, begun := strings.CutPrefix(s.value, begunMark)
-	s.location, s.begun = stores.Join(t.stagedFolder(), name), begun
+	s.location, s.begun = objstore.Join(t.stagedFolder(), name), begun
 	data, err := object.Read(ctx, t.lake.store, s.location)
 	if err != nil {
 		return nil, err
@@ -122,12 +122,12 @@ func (t *table) allStaged(ctx context.Context) (all []*stagedLoad, err error) {
 	return all, nil
 }
 
-func (s *stagedLoad) summary() load.Staged {
+func (s *stagedLoad) summary() driver.Staged {
 	first := s.Parts[0]
-	return load.Staged{Receipt: s.Receipt, Key: first.Key, ResetSchema: first.ResetSchema, Bytes: first.Bytes, Begun: s.begun}
+	return driver.Staged{Receipt: s.Receipt, Key: first.Key, ResetSchema: first.ResetSchema, Bytes: first.Bytes, Begun: s.begun}
 }
 
-func (t *table) Staged(ctx context.Context, id string) (*load.Staged, error) {
+func (t *table) Staged(ctx context.Context, id string) (*driver.Staged, error) {
 	s, err := readLatest(ctx, t, func(t *table) (*stagedLoad, error) { return t.staged(ctx, stagedKey(id)) })
 	if s == nil {
 		return nil, err
@@ -135,7 +135,7 @@ func (t *table) Staged(ctx context.Context, id string) (*load.Staged, error) {
 	return new(s.summary()), nil
 }
 
-func (t *table) AllStaged(ctx context.Context) (all []load.Staged, err error) {
+func (t *table) AllStaged(ctx context.Context) (all []driver.Staged, err error) {
 	loads, err := readLatest(ctx, t, func(t *table) ([]*stagedLoad, error) { return t.allStaged(ctx) })
 	for _, s := range loads {
 		all = append(all, s.summary())
@@ -144,10 +144,10 @@ func (t *table) AllStaged(ctx context.Context) (all []load.Staged, err error) {
 }
 
 // ReadStaged reads the files of the load's last table.
-func (t *table) ReadStaged(ctx context.Context, id string, read load.Read) (array.RecordReader, error) {
+func (t *table) ReadStaged(ctx context.Context, id string, read driver.Read) (array.RecordReader, error) {
 	s, err := t.staged(ctx, stagedKey(id))
 	if s == nil {
-		return nil, cmp.Or(err, load.NotStaged(t.name, id))
+		return nil, cmp.Or(err, driver.NotStaged(t.name, id))
 	}
 	last := s.Parts[len(s.Parts)-1]
 	columns, err := icetype.Columns(last.Schema)
@@ -161,7 +161,7 @@ func (t *table) ReadStaged(ctx context.Context, id string, read load.Read) (arra
 	return t.read(ctx, files, columns, read)
 }
 
-func (w *write) Stage(ctx context.Context, receipt load.Receipt) (load.Committer, error) {
+func (w *write) Stage(ctx context.Context, receipt driver.Receipt) (driver.Committer, error) {
 	record, name, err := w.describe(receipt)
 	if err != nil {
 		return nil, err
@@ -173,7 +173,7 @@ func (w *write) Stage(ctx context.Context, receipt load.Receipt) (load.Committer
 }
 
 // describe returns the files that describe the write as a staged load, and the name of the first.
-func (w *write) describe(receipt load.Receipt) (files object.Batch, name string, err error) {
+func (w *write) describe(receipt driver.Receipt) (files object.Batch, name string, err error) {
 	s, files := stagedLoad{Receipt: receipt}, object.Batch{}
 	for _, p := range w.parts {
 		t, change := p.planned, p.change
@@ -183,7 +183,7 @@ func (w *write) describe(receipt load.Receipt) (files object.Batch, name string,
 		staged := stagedPart{Table: t.meta.TableUUID(), Remove: change.Remove, Add: change.Add, Key: change.Key, ResetSchema: change.ResetSchema,
 			Schema: icetype.Schema(0, p.layout.columns, ice.NewSchema(0)), Spec: p.layout.spec, LastColumnID: t.meta.LastColumnID(), Bytes: sizeOf(p.files)}
 		if len(p.files) > 0 {
-			staged.Manifest = stores.Join(t.stagedFolder(), t.mark().NewName()+".avro")
+			staged.Manifest = objstore.Join(t.stagedFolder(), t.mark().NewName()+".avro")
 			if files[staged.Manifest], _, err = manifest.Encode(p.shape, 0, staged.Manifest, manifest.Entries{Added: p.files}); err != nil {
 				return nil, "", err
 			}
@@ -191,16 +191,16 @@ func (w *write) describe(receipt load.Receipt) (files object.Batch, name string,
 		s.Parts = append(s.Parts, staged)
 	}
 	name = w.parts[0].planned.mark().NewName() + ".json"
-	files[stores.Join(w.parts[0].planned.stagedFolder(), name)], err = json.Marshal(s)
+	files[objstore.Join(w.parts[0].planned.stagedFolder(), name)], err = json.Marshal(s)
 	return files, name, err
 }
 
-func (t *table) Discard(id string) load.Update {
+func (t *table) Discard(id string) driver.Update {
 	var own, data []string
 	u := t.newUpdate(func(ctx context.Context, base *table) (*edit, error) {
 		s, err := base.staged(ctx, stagedKey(id))
 		if s == nil {
-			return nil, cmp.Or(err, load.NotStaged(t.name, id))
+			return nil, cmp.Or(err, driver.NotStaged(t.name, id))
 		}
 		own, data, err = s.locations(ctx, base.manifests)
 		if err != nil {

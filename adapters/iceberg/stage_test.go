@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/faults"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -174,7 +174,7 @@ func TestUpkeepBesideAPublishSparesThePairsFiles(t *testing.T) {
 			}
 			return do()
 		})
-		orphans, _, err := latest.handle().orphans(t.Context(), 0, []load.Name{{Schema: "default", Table: "t_all"}})
+		orphans, _, err := latest.handle().orphans(t.Context(), 0, []driver.Name{{Schema: "default", Table: "t_all"}})
 		require.NoError(t, err)
 		require.NotContains(t, strings.Join(orphans, " "), ".parquet")
 	}

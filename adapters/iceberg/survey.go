@@ -10,8 +10,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -41,7 +41,7 @@ func (t *table) survey(ctx context.Context) (*survey, error) {
 		return nil, err
 	}
 	s := &survey{versions: fileNames{}}
-	for _, folder := range []string{stores.Join(t.location(), "data"), stores.Join(t.location(), "metadata"), journal.Folder(t.meta)} {
+	for _, folder := range []string{objstore.Join(t.location(), "data"), objstore.Join(t.location(), "metadata"), journal.Folder(t.meta)} {
 		for file, err := range t.lake.store.List(ctx, folder) {
 			if err != nil {
 				return nil, err
@@ -88,7 +88,7 @@ func (t *table) checkAlone(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	home := stores.Canonical(t.location())
+	home := objstore.Canonical(t.location())
 	pointers = slices.DeleteFunc(pointers, func(pointer string) bool { return homeOf(pointer) != home })
 	if len(pointers) < 2 {
 		return nil
@@ -112,7 +112,7 @@ func (t *table) examine(ctx context.Context, location string, witnessed bool) (o
 	earlier := ancestry(meta)
 	if meta.TableUUID() != t.meta.TableUUID() {
 		// A lost race to create the table, or a crash, leaves a first version with another UUID.
-		if len(earlier) == 0 && stores.Same(meta.Location(), t.location()) {
+		if len(earlier) == 0 && objstore.Same(meta.Location(), t.location()) {
 			return false, nil
 		}
 		return false, t.shared(location)

@@ -18,10 +18,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -29,8 +29,8 @@ import (
 // table is a table as it was at one moment, or the place for one. It never changes.
 type table struct {
 	lake  *warehouse
-	name  load.Name
-	state load.State
+	name  driver.Name
+	state driver.State
 	// meta, pointer (the location of its file) and journal are unset if the table does not exist.
 	meta    itable.Metadata
 	pointer string
@@ -41,7 +41,7 @@ type table struct {
 	manifests *manifest.Reader
 }
 
-func (l *warehouse) open(ctx context.Context, name load.Name, manifests *manifest.Reader) (*table, error) {
+func (l *warehouse) open(ctx context.Context, name driver.Name, manifests *manifest.Reader) (*table, error) {
 	version, err := l.catalog.Load(ctx, name)
 	if err != nil {
 		return nil, err
@@ -49,9 +49,9 @@ func (l *warehouse) open(ctx context.Context, name load.Name, manifests *manifes
 	return l.tableAt(ctx, name, version, manifests)
 }
 
-func (l *warehouse) tableAt(ctx context.Context, name load.Name, version catalog.Version, manifests *manifest.Reader) (t *table, err error) {
+func (l *warehouse) tableAt(ctx context.Context, name driver.Name, version catalog.Version, manifests *manifest.Reader) (t *table, err error) {
 	t = &table{lake: l, name: name, meta: version.Metadata, pointer: version.Location, manifests: manifests}
-	t.state = load.State{Name: name, Exists: t.meta != nil}
+	t.state = driver.State{Name: name, Exists: t.meta != nil}
 	if t.meta == nil {
 		t.state.Location = shown(t.location())
 		return t, nil
@@ -74,8 +74,8 @@ func (l *warehouse) tableAt(ctx context.Context, name load.Name, version catalog
 
 // shown spells a location for people: a folder as its path.
 func shown(location string) string {
-	if stores.IsLocal(location) {
-		return stores.Canonical(location)
+	if objstore.IsLocal(location) {
+		return objstore.Canonical(location)
 	}
 	return location
 }
@@ -124,9 +124,9 @@ func unless(err, expected error) error {
 	return err
 }
 
-func (t *table) State() load.State { return t.state }
+func (t *table) State() driver.State { return t.state }
 
-func (t *table) Find(ctx context.Context, id string) (*load.Receipt, error) {
+func (t *table) Find(ctx context.Context, id string) (*driver.Receipt, error) {
 	if t.meta == nil {
 		return nil, nil
 	}
@@ -237,8 +237,8 @@ func (t *table) properties() ice.Properties {
 // newDataLocation names a new data or delete file. Partition values are in the manifests only, so
 // none of them ever has to be spelled in a path.
 func (t *table) newDataLocation() string {
-	folder := t.properties().Get(itable.WriteDataPathKey, stores.Join(t.location(), "data"))
-	return stores.Join(folder, uuid.Must(uuid.NewV7()).String()+"-"+string(t.mark())+".parquet")
+	folder := t.properties().Get(itable.WriteDataPathKey, objstore.Join(t.location(), "data"))
+	return objstore.Join(folder, uuid.Must(uuid.NewV7()).String()+"-"+string(t.mark())+".parquet")
 }
 
 // writable says why lakeql cannot change the table, or returns nil.

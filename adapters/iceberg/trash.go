@@ -14,7 +14,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 	trashPortion  = 64
 )
 
-func (t *table) trashFolder() string { return stores.Join(journal.Folder(t.meta), "trash") }
+func (t *table) trashFolder() string { return objstore.Join(journal.Folder(t.meta), "trash") }
 
 // postpone lists files that the table no longer has, for a later commit to delete. The lists of about
 // a minute share a folder, so that the oldest are found without reading the names of all.
@@ -40,7 +40,7 @@ func (t *table) postpone(ctx context.Context, files []string) error {
 	}
 	name := uuid.Must(uuid.NewV7()).String() + "-" + string(t.mark()) + ".json"
 	minute, _, _ := strings.Cut(name, "-")
-	return t.lake.store.Put(ctx, stores.Join(t.trashFolder(), minute, name), data)
+	return t.lake.store.Put(ctx, objstore.Join(t.trashFolder(), minute, name), data)
 }
 
 // trash returns the oldest lists that are at least so old, and the files on them.

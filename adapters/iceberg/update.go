@@ -3,16 +3,16 @@ package iceberg
 import (
 	"context"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
-// update is the load.Update that commits an edit, whose new files are drafts.
+// update is the driver.Update that commits an edit, whose new files are drafts.
 type update struct {
 	*committer
 	// drafts is nil if the edit has no new files.
 	drafts *drafts
 	// plan says what the update would do to a version of the table, and may be nil.
-	plan func(ctx context.Context, base *table) (load.Effect, error)
+	plan func(ctx context.Context, base *table) (driver.Effect, error)
 	// unused, if set, returns files that nothing needs once the edit has committed.
 	unused func() []string
 }
@@ -21,8 +21,8 @@ func (t *table) newUpdate(propose func(ctx context.Context, base *table) (*edit,
 	return &update{committer: newCommitter(t, propose)}
 }
 
-func (u *update) Plan(ctx context.Context) (load.Effect, error) {
-	return readLatest(ctx, u.planned, func(t *table) (load.Effect, error) {
+func (u *update) Plan(ctx context.Context) (driver.Effect, error) {
+	return readLatest(ctx, u.planned, func(t *table) (driver.Effect, error) {
 		if u.plan != nil {
 			return u.plan(ctx, t)
 		}

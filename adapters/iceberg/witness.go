@@ -10,8 +10,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -26,7 +26,7 @@ type witness struct {
 }
 
 func (t *table) witnessLocation() string {
-	return stores.Join(journal.Folder(t.meta), "committed-"+string(t.mark())+".json")
+	return objstore.Join(journal.Folder(t.meta), "committed-"+string(t.mark())+".json")
 }
 
 // testify notes that this version of the table is committed.

@@ -11,7 +11,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -20,7 +20,7 @@ import (
 // write is a load's rows on their way into the tables of a plan.
 type write struct {
 	lake    *warehouse
-	plan    load.Plan
+	plan    driver.Plan
 	parts   []*part
 	outputs []output
 	// staging is set if the write ends as a staged load, and record is then the files that describe it.
@@ -35,12 +35,12 @@ type output struct {
 }
 
 // newWrite refuses what the tables cannot take. It writes nothing.
-func (l *warehouse) newWrite(plan load.Plan) (*write, error) {
+func (l *warehouse) newWrite(plan driver.Plan) (*write, error) {
 	w := &write{lake: l, plan: plan}
 	for _, change := range plan.Changes {
 		// A Trino source writes its pending tables through the lake.
-		if name := change.Table.State().Name; !strings.HasPrefix(name.Table, load.PendingPrefix) {
-			if err := load.CheckUnreserved(name); err != nil {
+		if name := change.Table.State().Name; !strings.HasPrefix(name.Table, driver.PendingPrefix) {
+			if err := driver.CheckUnreserved(name); err != nil {
 				return nil, err
 			}
 		}
@@ -154,7 +154,7 @@ func (w *write) Flush(ctx context.Context) error {
 	return nil
 }
 
-func (w *write) Committer(change int) load.Committer { return w.parts[change].committer }
+func (w *write) Committer(change int) driver.Committer { return w.parts[change].committer }
 
 // keeps reports whether a part's files may belong to its table.
 func (w *write) keeps(p *part) bool {

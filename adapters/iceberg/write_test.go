@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -22,8 +22,8 @@ func TestAnInputsOwnLoadTimesArePartitionedOneByOne(t *testing.T) {
 
 func TestANewPairIsEncodedOnceUnlessAColumnOfTheInputPartitionsIt(t *testing.T) {
 	lake := storagePath{newRig(t).lake.warehouse()}
-	open := func(name string) load.Table {
-		table, err := lake.Open(t.Context(), load.Name{Schema: "default", Table: name}, load.Hints{})
+	open := func(name string) driver.Table {
+		table, err := lake.Open(t.Context(), driver.Name{Schema: "default", Table: name}, driver.Hints{})
 		require.NoError(t, err)
 		return table
 	}
@@ -31,7 +31,7 @@ func TestANewPairIsEncodedOnceUnlessAColumnOfTheInputPartitionsIt(t *testing.T) 
 	for text, encodings := range map[string]int{"day(at)": 1, "month(at)": 1, "id": 2, "day(at), id": 2} {
 		spec, err := partition.Parse(text)
 		require.NoError(t, err)
-		plan := load.Plan{Columns: columns, LoadedAtColumn: "at", Changes: []load.Change{
+		plan := driver.Plan{Columns: columns, LoadedAtColumn: "at", Changes: []driver.Change{
 			{Table: open("t_all"), Add: true, Schema: columns, NewSchema: true, Partitioning: spec},
 			{Table: open("t_latest"), Add: true, Schema: columns, NewSchema: true},
 		}}

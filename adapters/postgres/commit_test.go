@@ -15,10 +15,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/input"
-	"github.com/lakeqlgo/lakeql-go/internal/conformance"
-	"github.com/lakeqlgo/lakeql-go/internal/faults"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -194,7 +194,7 @@ func TestWaitingForTheLockEnds(t *testing.T) {
 	f.load(lakeql.Load{Table: "t"}, "n", "1")
 	holder, err := f.db.BeginTx(t.Context(), nil)
 	require.NoError(t, err)
-	_, err = holder.Exec("SELECT " + lock(load.Name{Schema: f.config.Schema, Table: "t"}))
+	_, err = holder.Exec("SELECT " + lock(driver.Name{Schema: f.config.Schema, Table: "t"}))
 	require.NoError(t, err)
 
 	ctx, cancel := context.WithCancel(t.Context())

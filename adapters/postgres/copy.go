@@ -16,9 +16,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/render"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 )
 
 // The binary format of COPY, whose dates and times count from the year 2000.
@@ -38,7 +38,7 @@ func (dialect) Format() sqlload.Format {
 	return sqlload.Format{Encode: encodeRows, MaxBytes: 48 << 20, MaxRows: math.MaxInt, Ordered: true}
 }
 
-func (dialect) Send(pending load.Name, batch []byte) sqlload.Statement {
+func (dialect) Send(pending driver.Name, batch []byte) sqlload.Statement {
 	return sqlload.Statement{SQL: "COPY " + sqlOf.Name(pending) + " FROM STDIN (FORMAT binary)", Data: batch}
 }
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -63,7 +63,7 @@ func (dialect) Transform(field partition.Field, column string, t schema.Type) (s
 	return fmt.Sprintf("date_trunc('%s', CAST(%s AS timestamp))", field.Transform, column), true
 }
 
-func (dialect) CheckName(name load.Name) error {
+func (dialect) CheckName(name driver.Name) error {
 	for _, part := range []string{name.Schema, name.Table} {
 		if len(part) > maxName {
 			return errs.Config("the name %s has %d bytes, and PostgreSQL allows %d", errs.Quote(part), len(part), maxName)
@@ -102,7 +102,7 @@ func (dialect) About(ctx context.Context, conn sqlload.Conn) (version string, is
 
 // lock takes an advisory lock until the transaction ends. Unlike LOCK TABLE it can name what does
 // not exist yet, and blocks no other program. Its key is a stored format: all versions must agree.
-func lock(name load.Name) string {
+func lock(name driver.Name) string {
 	hash := fnv.New64a()
 	hash.Write([]byte("lakeql\x00" + name.Schema + "\x00" + name.Table))
 	return fmt.Sprintf("pg_advisory_xact_lock(%d)", hash.Sum64()>>1)
@@ -110,18 +110,18 @@ func lock(name load.Name) string {
 
 // ifMissing runs statements unless a query finds a row. IF NOT EXISTS would fail in a race, and for
 // a user who may not create what is there already.
-func (d dialect) ifMissing(name load.Name, query string, statements ...string) []string {
+func (d dialect) ifMissing(name driver.Name, query string, statements ...string) []string {
 	return []string{"DO " + d.Literal("BEGIN PERFORM "+lock(name)+"; IF NOT EXISTS (SELECT FROM "+query+") THEN "+
 		strings.Join(statements, "; ")+"; END IF; END")}
 }
 
-func (d dialect) Prepare(beside load.Name) []string {
-	return d.ifMissing(load.Name{Schema: beside.Schema}, "pg_catalog.pg_namespace WHERE nspname = "+d.Literal(beside.Schema),
+func (d dialect) Prepare(beside driver.Name) []string {
+	return d.ifMissing(driver.Name{Schema: beside.Schema}, "pg_catalog.pg_namespace WHERE nspname = "+d.Literal(beside.Schema),
 		"CREATE SCHEMA "+d.Quote(beside.Schema))
 }
 
 // CreateLog makes table_id a regclass, which a dump and restore turns into the table's new oid.
-func (d dialect) CreateLog(beside load.Name) []string {
+func (d dialect) CreateLog(beside driver.Name) []string {
 	log := sqlload.LoadsName(beside)
 	return d.ifMissing(log, "pg_catalog.pg_tables WHERE schemaname = "+d.Literal(log.Schema)+" AND tablename = "+d.Literal(log.Table),
 		strings.Replace(sqlOf.CreateTable(log, sqlload.LoadsColumns()), `"table_id" text, "kind"`, `"table_id" regclass, "kind"`, 1),
@@ -129,35 +129,37 @@ func (d dialect) CreateLog(beside load.Name) []string {
 		"ALTER TABLE "+sqlOf.Name(log)+" REPLICA IDENTITY FULL") // or a publication of all tables would forbid DELETE
 }
 
-func (dialect) CreatePending(pending load.Name, columns schema.Schema, keep bool) string {
+func (dialect) CreatePending(pending driver.Name, columns schema.Schema, keep bool) string {
 	if keep {
 		return sqlOf.CreateTable(pending, columns)
 	}
 	return "CREATE UNLOGGED" + strings.TrimPrefix(sqlOf.CreateTable(pending, columns), "CREATE") + " WITH (autovacuum_enabled = false)"
 }
 
-func (dialect) Analyze(pending load.Name) []string { return []string{"ANALYZE " + sqlOf.Name(pending)} }
+func (dialect) Analyze(pending driver.Name) []string {
+	return []string{"ANALYZE " + sqlOf.Name(pending)}
+}
 
 // Begin has the server end a transaction whose client has gone silent, since it holds the lock.
-func (dialect) Begin(tables []load.Name) []string {
+func (dialect) Begin(tables []driver.Name) []string {
 	return []string{"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10min'; SELECT " + sqlload.List(tables, lock)}
 }
 
-func (d dialect) Adopt(pending, table load.Name) []string {
+func (d dialect) Adopt(pending, table driver.Name) []string {
 	return []string{"ALTER TABLE " + sqlOf.Name(pending) + " RENAME TO " + d.Quote(table.Table)}
 }
 
-func (d dialect) Index(table load.Name, key []string) []string {
+func (d dialect) Index(table driver.Name, key []string) []string {
 	return []string{"CREATE INDEX ON " + sqlOf.Name(table) + " (" + sqlload.List(key[:min(len(key), maxIndexColumns)], d.Quote) + ")"}
 }
 
-func (dialect) AddColumn(table load.Name, column schema.Field) string {
+func (dialect) AddColumn(table driver.Name, column schema.Field) string {
 	return "ALTER TABLE " + sqlOf.Name(table) + " ADD COLUMN " + sqlOf.Definition(column)
 }
 
 // Reset keeps the table, and so its grants. It keeps each column that can stay in its place, and so
 // the views of those.
-func (d dialect) Reset(table load.Name, from []txload.Column, to schema.Schema) []string {
+func (d dialect) Reset(table driver.Name, from []txload.Column, to schema.Schema) []string {
 	var actions []string
 	for _, f := range from {
 		if len(to) > 0 && to[0].Name == f.Name && to[0].Required == f.Required && d.Type(to[0].Type) == f.Native {
@@ -175,7 +177,7 @@ func (d dialect) Reset(table load.Name, from []txload.Column, to schema.Schema) 
 	return []string{"ALTER TABLE " + sqlOf.Name(table) + " " + strings.Join(actions, ", ")}
 }
 
-func (dialect) Freeze(table load.Name) []string {
+func (dialect) Freeze(table driver.Name) []string {
 	return []string{"LOCK TABLE " + sqlOf.Name(table) + " IN EXCLUSIVE MODE"}
 }
 
@@ -189,7 +191,7 @@ func (d dialect) Cast(value string, from, to schema.Type) string {
 	return "CAST(" + value + " AS " + d.Type(to) + ")"
 }
 
-func (d dialect) Retype(table load.Name, from sqlload.Columns, to schema.Schema) []string {
+func (d dialect) Retype(table driver.Name, from sqlload.Columns, to schema.Schema) []string {
 	var actions []string
 	for i, c := range from {
 		if name := d.Quote(c.Name); !c.Type.Equal(to[i].Type) {
@@ -199,10 +201,10 @@ func (d dialect) Retype(table load.Name, from sqlload.Columns, to schema.Schema)
 	return []string{"ALTER TABLE " + sqlOf.Name(table) + " " + strings.Join(actions, ", ")}
 }
 
-func (d dialect) RenameColumn(table load.Name, from, to string) string {
+func (d dialect) RenameColumn(table driver.Name, from, to string) string {
 	return "ALTER TABLE " + sqlOf.Name(table) + " RENAME COLUMN " + d.Quote(from) + " TO " + d.Quote(to)
 }
 
-func (dialect) Compact(table load.Name) []string {
+func (dialect) Compact(table driver.Name) []string {
 	return []string{"VACUUM (ANALYZE) " + sqlOf.Name(table)}
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/input"
-	"github.com/lakeqlgo/lakeql-go/internal/conformance"
-	"github.com/lakeqlgo/lakeql-go/internal/render"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/sqlfault"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/sqlfault"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

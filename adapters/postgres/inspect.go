@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
 )
 
 // inspectQuery has a row for each column, or one row if there is no table. It reads the catalog's
@@ -32,7 +32,7 @@ LEFT JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 LEFT JOIN pg_catalog.pg_type b ON b.oid = CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.oid END
 ORDER BY a.attnum`
 
-func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name load.Name) (shape txload.Shape, err error) {
+func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Name) (shape txload.Shape, err error) {
 	var (
 		row            txload.Column
 		kind, typeName string
@@ -60,7 +60,7 @@ func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name load.Name)
 	return shape, err
 }
 
-func (d dialect) Size(ctx context.Context, conn sqlload.Conn, table load.Name) (bytes int64, err error) {
+func (d dialect) Size(ctx context.Context, conn sqlload.Conn, table driver.Name) (bytes int64, err error) {
 	err = sqlload.One(ctx, conn, "SELECT pg_total_relation_size("+d.Literal(sqlOf.Name(table))+")", &bytes)
 	return bytes, err
 }

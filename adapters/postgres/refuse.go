@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/lakeqlgo/lakeql-go/internal/render"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 )
 
 // PostgreSQL's calendar, in days since 1970: from 4714 BC to the year 5,874,897.

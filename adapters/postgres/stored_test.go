@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/conformance"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -69,7 +69,7 @@ type Config struct {
 // Lake is the storage path to the tables of an Iceberg catalog: the Lake of package adapters/iceberg,
 // which this package does not link, or a type that embeds it.
 type Lake interface {
-	load.Holder
+	driver.Holder
 	Load(ctx context.Context, load lakeql.Load, in lakeql.Input) (lakeql.Result, error)
 	Position(ctx context.Context, table, writer string) (string, error)
 	Capabilities(ctx context.Context) (lakeql.Capabilities, error)

@@ -9,10 +9,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -33,15 +33,15 @@ func (s *cluster) Capabilities(ctx context.Context) (lakeql.Capabilities, error)
 }
 
 // nowhere names a table in a schema that does not exist.
-func nowhere(catalog string) load.Name {
-	return load.Name{Catalog: catalog, Schema: load.Reserved + strings.ToLower(rand.Text()), Table: "probe"}
+func nowhere(catalog string) driver.Name {
+	return driver.Name{Catalog: catalog, Schema: driver.Reserved + strings.ToLower(rand.Text()), Table: "probe"}
 }
 
 // Doctor tries the server, the catalog and the storage path, and leaves nothing behind.
 func (s *cluster) Doctor(ctx context.Context) []lakeql.Check {
 	var version string
 	err := sqlload.One(ctx, s.client, "SELECT version()", &version)
-	checks := []lakeql.Check{load.Check("engine", "Trino "+version+" at "+s.client.URL(), err, "")}
+	checks := []lakeql.Check{driver.Check("engine", "Trino "+version+" at "+s.client.URL(), err, "")}
 	if err == nil {
 		checks = append(checks, s.checkCatalog(ctx)...)
 	}
@@ -49,12 +49,12 @@ func (s *cluster) Doctor(ctx context.Context) []lakeql.Check {
 		checks = append(checks, s.lake.Doctor(ctx)...)
 	}
 	if s.store != nil {
-		probe := stores.Join(s.config.Location, load.Reserved+"probe_"+rand.Text())
+		probe := objstore.Join(s.config.Location, driver.Reserved+"probe_"+rand.Text())
 		err := s.store.Put(ctx, probe, []byte("probe"))
 		if err == nil {
 			err = s.store.Delete(ctx, probe)
 		}
-		checks = append(checks, load.Check("storage", "can write and delete in "+s.config.Location, err, ""))
+		checks = append(checks, driver.Check("storage", "can write and delete in "+s.config.Location, err, ""))
 	}
 	return checks
 }
@@ -74,7 +74,7 @@ func (s *cluster) checkCatalog(ctx context.Context) []lakeql.Check {
 	case s.store != nil && c.Connector != catalog.Hive:
 		err = errs.Hint(errs.Config("catalog %s has the connector %s, but the source has a location for Hive tables", c.Name, c.Connector), "Name a Hive catalog, or leave the location out.")
 	}
-	checks := []lakeql.Check{load.Check("trino catalog", "catalog "+c.Name+", with the connector "+c.Connector, err, "")}
+	checks := []lakeql.Check{driver.Check("trino catalog", "catalog "+c.Name+", with the connector "+c.Connector, err, "")}
 	if err == nil && s.store != nil {
 		// The call cannot succeed, and says so in another way if the procedure is turned off.
 		err := c.Run(ctx, dialect.Procedure(nowhere(c.Name), "register_partition", "ARRAY['a']", "ARRAY['a']"))
@@ -83,7 +83,7 @@ func (s *cluster) checkCatalog(ctx context.Context) []lakeql.Check {
 		} else {
 			err = errs.Hint(err, "To partition by a field, set hive.allow-register-partition-procedure=true in the catalog's properties.")
 		}
-		checks = append(checks, load.Check("partitions", "partition folders can be registered", err, ""))
+		checks = append(checks, driver.Check("partitions", "partition folders can be registered", err, ""))
 	}
 	return checks
 }

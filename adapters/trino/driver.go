@@ -8,7 +8,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/hive"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -38,28 +38,28 @@ func (s *cluster) paths(ctx context.Context, catalogName string) (p paths, err e
 	return p, nil
 }
 
-func (s *cluster) Routes(ctx context.Context, catalogName string) (load.Routes, error) {
+func (s *cluster) Routes(ctx context.Context, catalogName string) (driver.Routes, error) {
 	p, err := s.paths(ctx, catalogName)
 	if err != nil {
-		return load.Routes{}, err
+		return driver.Routes{}, err
 	}
-	routes := load.Routes{
-		Paths: []load.Path{p.sql}, Default: s.config.WriteStrategy, AutoThreshold: s.config.AutoThreshold,
+	routes := driver.Routes{
+		Paths: []driver.Path{p.sql}, Default: s.config.WriteStrategy, AutoThreshold: s.config.AutoThreshold,
 		Engine: lakeql.EngineTrino, NoCreate: s.config.NoCreateTables,
 	}
 	switch {
 	case p.files != nil:
 		// SQL cannot write to the tables that files make, however small the input.
-		routes.Paths, routes.AutoThreshold = []load.Path{p.files, p.sql}, -1
+		routes.Paths, routes.AutoThreshold = []driver.Path{p.files, p.sql}, -1
 	case p.sql.Lake != nil:
 		merging := *p.sql
 		merging.ParquetPending = true
-		routes.Paths, routes.ByEngine = []load.Path{p.sql.Lake, p.sql}, &merging
+		routes.Paths, routes.ByEngine = []driver.Path{p.sql.Lake, p.sql}, &merging
 	}
 	return routes, nil
 }
 
-func (s *cluster) Resolve(ctx context.Context, name load.Name) (load.Name, error) {
+func (s *cluster) Resolve(ctx context.Context, name driver.Name) (driver.Name, error) {
 	c, err := s.catalog(ctx, name.Catalog)
 	if err != nil {
 		return name, err
@@ -68,17 +68,17 @@ func (s *cluster) Resolve(ctx context.Context, name load.Name) (load.Name, error
 }
 
 // Open opens a table by the path that fits it.
-func (s *cluster) Open(ctx context.Context, name load.Name) (load.Table, error) {
+func (s *cluster) Open(ctx context.Context, name driver.Name) (driver.Table, error) {
 	p, err := s.paths(ctx, name.Catalog)
 	if err != nil {
 		return nil, err
 	}
 	if p.files != nil {
-		if t, err := p.files.Open(ctx, name, load.Hints{}); !errors.Is(err, hive.ErrNotFiles) {
+		if t, err := p.files.Open(ctx, name, driver.Hints{}); !errors.Is(err, hive.ErrNotFiles) {
 			return t, err
 		}
 	}
-	t, err := p.sql.Open(ctx, name, load.Hints{})
+	t, err := p.sql.Open(ctx, name, driver.Hints{})
 	if err != nil || p.sql.Lake == nil {
 		return t, err
 	}
@@ -93,7 +93,7 @@ func (s *cluster) Schemas(ctx context.Context) ([]string, error) {
 	return c.Engine().Schemas(ctx, c.Name)
 }
 
-func (s *cluster) Tables(ctx context.Context, schema string) ([]load.Name, error) {
+func (s *cluster) Tables(ctx context.Context, schema string) ([]driver.Name, error) {
 	c, err := s.catalog(ctx, "")
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (s *cluster) Tables(ctx context.Context, schema string) ([]load.Name, error
 	return c.Engine().Tables(ctx, c.Name, dialect.Fold(schema))
 }
 
-func (s *cluster) Views(ctx context.Context, schema string) ([]load.Name, error) {
+func (s *cluster) Views(ctx context.Context, schema string) ([]driver.Name, error) {
 	c, err := s.catalog(ctx, "")
 	if err != nil {
 		return nil, err

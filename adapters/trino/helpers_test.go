@@ -17,8 +17,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
 	"github.com/lakeqlgo/lakeql-go/input"
-	"github.com/lakeqlgo/lakeql-go/internal/render"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/faults"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 )
 
 func (s *cluster) Query(ctx context.Context, sql string) (array.RecordReader, error) {
@@ -41,13 +41,13 @@ type started struct {
 
 func (s started) Query(context.Context, sqlload.Statement) (sqlload.Rows, error) { return s.rows, nil }
 
-func (s *cluster) NewestView(ctx context.Context, table load.Table, view load.Name, key []string) (load.Update, error) {
+func (s *cluster) NewestView(ctx context.Context, table driver.Table, view driver.Name, key []string) (driver.Update, error) {
 	c, err := s.catalog(ctx, table.State().Name.Catalog)
 	if err != nil {
 		return nil, err
 	}
 	statement, err := c.Engine().NewestView(catalog.Whole(table.State()), view, key)
-	create := func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+	create := func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		err := c.Ensure(ctx, statement)
 		if client.Missing(err) || client.Named(err, "NOT_FOUND") {
 			err = c.Ensure(ctx, dialect.CreateSchema(view), statement)
@@ -57,10 +57,10 @@ func (s *cluster) NewestView(ctx context.Context, table load.Table, view load.Na
 		}
 		return err
 	}
-	return &load.Action{On: table, Effect: load.Effect{SQL: []string{statement}}, Do: create}, err
+	return &driver.Action{On: table, Effect: driver.Effect{SQL: []string{statement}}, Do: create}, err
 }
 
-func (s *cluster) Abandoned(ctx context.Context, beside load.Name, age time.Duration) (load.Update, error) {
+func (s *cluster) Abandoned(ctx context.Context, beside driver.Name, age time.Duration) (driver.Update, error) {
 	c, err := s.catalog(ctx, beside.Catalog)
 	if err != nil {
 		return nil, err

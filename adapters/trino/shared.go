@@ -8,21 +8,21 @@ import (
 	"time"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 )
 
 // sharedTable is an Iceberg table that both SQL and a lake write to, each with its own record of the
 // loads. Trino reads it. The lake changes it, and the record of the loads by SQL then follows.
 type sharedTable struct {
 	*insert.Table
-	lake  load.Path
-	state load.State
+	lake  driver.Path
+	state driver.State
 }
 
 // newSharedTable prefers the positions of the path that the source's streams take.
-func newSharedTable(t *insert.Table, lake load.Path, streamsBySQL bool) *sharedTable {
+func newSharedTable(t *insert.Table, lake driver.Path, streamsBySQL bool) *sharedTable {
 	state, positions := t.State(), map[string]string{}
 	first, second := t.InLake.Memory.Positions, state.Memory.Positions
 	if streamsBySQL {
@@ -34,10 +34,10 @@ func newSharedTable(t *insert.Table, lake load.Path, streamsBySQL bool) *sharedT
 	return &sharedTable{Table: t, lake: lake, state: state}
 }
 
-func (t *sharedTable) State() load.State { return t.state }
+func (t *sharedTable) State() driver.State { return t.state }
 
-func (t *sharedTable) inLake(ctx context.Context) (load.Table, error) {
-	stored, err := t.lake.Open(ctx, t.state.Name, load.Hints{})
+func (t *sharedTable) inLake(ctx context.Context) (driver.Table, error) {
+	stored, err := t.lake.Open(ctx, t.state.Name, driver.Hints{})
 	if err == nil && !stored.State().Exists {
 		err = errs.NoTable(stored.State().Name, stored.State().Location)
 	}
@@ -67,7 +67,7 @@ func (t *sharedTable) Lineage(ctx context.Context) (lineage.Lineage, error) {
 	return line, err
 }
 
-func (t *sharedTable) Alter(ctx context.Context, alteration load.Alteration) (load.Update, error) {
+func (t *sharedTable) Alter(ctx context.Context, alteration driver.Alteration) (driver.Update, error) {
 	stored, err := t.inLake(ctx)
 	if err != nil {
 		return nil, err
@@ -76,22 +76,22 @@ func (t *sharedTable) Alter(ctx context.Context, alteration load.Alteration) (lo
 	if err != nil {
 		return nil, err
 	}
-	update, err := stored.(load.Alterer).Alter(ctx, alteration)
-	return followed{update, func(ctx context.Context, _ load.Entry) error { return t.Renamed(ctx, after) }}, err
+	update, err := stored.(driver.Alterer).Alter(ctx, alteration)
+	return followed{update, func(ctx context.Context, _ driver.Entry) error { return t.Renamed(ctx, after) }}, err
 }
 
-func (t *sharedTable) Revert(ctx context.Context, snapshot int64) (load.Update, error) {
+func (t *sharedTable) Revert(ctx context.Context, snapshot int64) (driver.Update, error) {
 	stored, err := t.inLake(ctx)
 	if err != nil {
 		return nil, err
 	}
-	update, err := stored.(load.Versioned).Revert(ctx, snapshot)
-	return followed{update, func(ctx context.Context, entry load.Entry) error { return t.Reverted(ctx, snapshot, entry) }}, err
+	update, err := stored.(driver.Versioned).Revert(ctx, snapshot)
+	return followed{update, func(ctx context.Context, entry driver.Entry) error { return t.Reverted(ctx, snapshot, entry) }}, err
 }
 
 // Upkeep leaves to the lake what Trino has not done.
-func (t *sharedTable) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.Update, error] {
-	return func(yield func(load.Update, error) bool) {
+func (t *sharedTable) Upkeep(ctx context.Context, upkeep driver.Upkeep) iter.Seq2[driver.Update, error] {
+	return func(yield func(driver.Update, error) bool) {
 		for update, err := range t.Table.Upkeep(ctx, upkeep) {
 			if !yield(update, err) {
 				return
@@ -111,27 +111,27 @@ func (t *sharedTable) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[
 
 // followed is an update of the lake's, and what the log has to note once that has committed.
 type followed struct {
-	load.Update
-	note func(context.Context, load.Entry) error
+	driver.Update
+	note func(context.Context, driver.Entry) error
 }
 
-func (f followed) Begin(ctx context.Context) (load.Tx, error) {
+func (f followed) Begin(ctx context.Context) (driver.Tx, error) {
 	tx, err := f.Update.Begin(ctx)
 	return &followedTx{Tx: tx, note: f.note}, err
 }
 
 type followedTx struct {
-	load.Tx
-	note  func(context.Context, load.Entry) error
-	entry load.Entry
+	driver.Tx
+	note  func(context.Context, driver.Entry) error
+	entry driver.Entry
 }
 
-func (tx *followedTx) Apply(ctx context.Context, entry load.Entry) error {
+func (tx *followedTx) Apply(ctx context.Context, entry driver.Entry) error {
 	tx.entry = entry
 	return tx.Tx.Apply(ctx, entry)
 }
 
-func (tx *followedTx) Commit(ctx context.Context) (load.Effect, error) {
+func (tx *followedTx) Commit(ctx context.Context) (driver.Effect, error) {
 	effect, err := tx.Tx.Commit(ctx)
 	if err != nil {
 		return effect, err

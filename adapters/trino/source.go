@@ -19,9 +19,9 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/source"
 	"github.com/lakeqlgo/lakeql-go/storage"
@@ -42,13 +42,13 @@ type Source struct {
 	cluster *cluster
 }
 
-// cluster is the load.Driver of a Source, and a load.Server.
+// cluster is the driver.Driver of a Source, and a driver.Server.
 type cluster struct {
 	config Config
 	client client.Client
 	store  storage.Store
 	// lake is nil, or holds the tables of the source's own catalog.
-	lake    load.Driver
+	lake    driver.Driver
 	secrets []string
 	grace   time.Duration
 
@@ -96,12 +96,12 @@ func (s *cluster) open(config Config) (err error) {
 		connection.Authorization = "Bearer " + config.Token
 	}
 	if config.Location != "" {
-		if s.store, err = stores.New(config.Storage, config.Location); err != nil {
+		if s.store, err = objstore.New(config.Storage, config.Location); err != nil {
 			return err
 		}
 	}
 	if config.Lake != nil {
-		s.lake = load.Of(config.Lake)
+		s.lake = driver.Of(config.Lake)
 		s.secrets = append(s.secrets, s.lake.Secrets()...)
 	}
 	connection.URL = server.String()

@@ -14,8 +14,8 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/conformance"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

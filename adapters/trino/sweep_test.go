@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lakeqlgo/lakeql-go/internal/conformance"
-	"github.com/lakeqlgo/lakeql-go/internal/faults"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/input"
-	"github.com/lakeqlgo/lakeql-go/internal/sample"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/sample"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )

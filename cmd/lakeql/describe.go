@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/source"
 )
@@ -47,7 +47,7 @@ func (a *app) describeCommand() *cobra.Command {
 
 func tableFacts(info lakeql.TableInfo) [][]string {
 	facts := [][]string{
-		{"table", load.Name{Catalog: info.Catalog, Schema: info.Schema, Table: info.Name}.String()},
+		{"table", driver.Name{Catalog: info.Catalog, Schema: info.Schema, Table: info.Name}.String()},
 		{"location", info.Location},
 		{"partitioning", cmp.Or(info.Partitioning.String(), "none")},
 		{"rows", humanize.Comma(info.Rows)},

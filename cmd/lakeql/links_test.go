@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 )
 
 // A program that imports one package must not pay for the clients of the others.
@@ -27,7 +27,7 @@ func TestWhatEachPublicPackageLinks(t *testing.T) {
 		"github.com/minio/minio-go":               append([]string{"storage/minio"}, objectStores...),
 		"cloud.google.com/go/storage":             nil,
 		"github.com/spf13/cobra":                  nil,
-		module + "internal/testenv":               nil,
+		module + "internal/testing/testenv":       nil,
 	}
 	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Deps " "}}`, "./...")
 	list.Dir = testenv.Root()

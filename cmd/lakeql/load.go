@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/pipe"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/producer"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/rejects"
 	"github.com/lakeqlgo/lakeql-go/endpoint"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/pipe"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/source"
 )

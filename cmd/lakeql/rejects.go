@@ -11,8 +11,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/rejects"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -24,7 +24,7 @@ func openRejects(ctx context.Context, at string, inputs []string, settings *conf
 		}
 	}
 	lake := cmp.Or(settings.Lake, settings).Iceberg
-	catalog, isFile := strings.CutPrefix(cmp.Or(lake.Catalog, "sqlite:"+stores.Join(lake.Location, "catalog.db")), "sqlite:")
+	catalog, isFile := strings.CutPrefix(cmp.Or(lake.Catalog, "sqlite:"+objstore.Join(lake.Location, "catalog.db")), "sqlite:")
 	if isFile && strings.HasPrefix(resolve(at)+"-", resolve(catalog)+"-") { // with its -wal and -shm
 		return nil, errs.Hint(errs.Config("--rejects %s is the lake's catalog", at), "Name another file.")
 	}
@@ -56,14 +56,14 @@ func reaches(input, at string) bool {
 
 // resolve spells a location without links, as far as it exists.
 func resolve(at string) string {
-	at = stores.Canonical(at)
-	if !stores.IsLocal(at) || filepath.Dir(at) == filepath.Clean(at) {
+	at = objstore.Canonical(at)
+	if !objstore.IsLocal(at) || filepath.Dir(at) == filepath.Clean(at) {
 		return at
 	}
 	if target, err := filepath.EvalSymlinks(at); err == nil {
 		return filepath.ToSlash(target)
 	}
-	return stores.Join(resolve(filepath.Dir(at)), filepath.Base(at))
+	return objstore.Join(resolve(filepath.Dir(at)), filepath.Base(at))
 }
 
 // closeRejects leaves the file with this load's rejects or none. A retry of a load that has landed,

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/rejects"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -49,7 +49,7 @@ func rejectsAreNeverLost(t *testing.T, config storage.Config, folder string) {
 	require.NoError(t, err)
 	require.NoError(t, clean.Clear())
 
-	store, err := stores.New(config)
+	store, err := objstore.New(config)
 	require.NoError(t, err)
 	lines := map[string]bool{}
 	for info, err := range store.List(t.Context(), folder) {

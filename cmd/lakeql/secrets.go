@@ -4,7 +4,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 )
 
 // redact blanks the secrets out of an error or a notice. The sources know their own secrets; this

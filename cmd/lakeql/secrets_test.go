@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 )
 
 // requireSilent runs commands that succeed or fail, and wants no secret in what they print.
@@ -44,7 +44,7 @@ func TestWorkingSourcesShowNoSecret(t *testing.T) {
 		requireSilent(t, secrets, flags, load+" --dry-run", load, "describe "+source, "history "+source, "scan none", "doctor")
 	}
 
-	store, err := stores.New(config)
+	store, err := objstore.New(config)
 	require.NoError(t, err)
 	files := 0
 	for info, err := range store.List(t.Context(), testenv.Env(t, "LAKE_LOCATION")) {

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/input/arrowv17"
-	"github.com/lakeqlgo/lakeql-go/internal/read/records/recordstest"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/recordstest"
 )
 
 func readerOf(t *testing.T, records ...string) array.RecordReader {

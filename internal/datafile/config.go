@@ -5,7 +5,7 @@ package datafile
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )

@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lakeqlgo/lakeql-go/internal/parquet"
-	"github.com/lakeqlgo/lakeql-go/internal/spill"
+	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet"
 	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )

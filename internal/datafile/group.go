@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 
-	"github.com/lakeqlgo/lakeql-go/internal/parquet/dict"
-	"github.com/lakeqlgo/lakeql-go/internal/parquet/encoding"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/dict"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/encoding"
 )
 
 // grouper sorts a batch's rows by their partition values, and holds buffers to reuse.

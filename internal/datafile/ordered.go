@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lakeqlgo/lakeql-go/internal/parquet"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 

@@ -3,7 +3,7 @@ package datafile
 import (
 	"sync/atomic"
 
-	"github.com/lakeqlgo/lakeql-go/internal/spill"
+	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
 )
 
 // stash keeps bytes for later: in pooled blocks up to a budget, and on disk beyond it.

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/lakeqlgo/lakeql-go/internal/parquet"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/lakeqlgo/lakeql-go/internal/check"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/engine/check"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )

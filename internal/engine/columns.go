@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/fold"
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )

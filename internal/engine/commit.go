@@ -7,8 +7,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )

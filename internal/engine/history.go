@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/fold"
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )

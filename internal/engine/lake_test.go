@@ -11,7 +11,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
 	"github.com/lakeqlgo/lakeql-go/input"
-	"github.com/lakeqlgo/lakeql-go/internal/render"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )

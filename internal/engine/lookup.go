@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 // role is a table's part in what a name stands for. It is also the end of the table's name.

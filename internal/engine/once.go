@@ -3,12 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 

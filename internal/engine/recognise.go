@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/lakeqlgo/lakeql-go/internal/check"
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/engine/check"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )

@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/lakeqlgo/lakeql-go/internal/convert"
-	driver "github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 )
 
 // rewrite is the driver.Update that alters a table by replacing its rows with themselves, converted.

@@ -4,7 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/lakeqlgo/lakeql-go/internal/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/location"
+	"github.com/lakeqlgo/lakeql-go/internal/base/location"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/lakeqlgo/lakeql-go/internal/bucket"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore/bucket"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/lakeqlgo/lakeql-go/internal/bucket"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore/bucket"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )

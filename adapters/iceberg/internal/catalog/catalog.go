@@ -10,21 +10,21 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 // Catalog is safe for concurrent use. No call waits for ever, and only Expect and Commit create anything.
 type Catalog interface {
 	// Load returns a table's present version, which has no Metadata if there is no such table.
-	Load(ctx context.Context, name load.Name) (Version, error)
+	Load(ctx context.Context, name driver.Name) (Version, error)
 	// Expect comes before the first file of a new table is written.
-	Expect(ctx context.Context, name load.Name) error
+	Expect(ctx context.Context, name driver.Name) error
 	// Commit tries once to make a swap. For a new table it also creates the namespace. After an
-	// error that is neither load.ErrLost nor ErrRefused, the swap may have happened, or may still happen.
+	// error that is neither driver.ErrLost nor ErrRefused, the swap may have happened, or may still happen.
 	// Sending a swap again is safe: it happens at most once.
 	Commit(ctx context.Context, swap *Swap) (Version, error)
 	// Drop forgets a table and leaves its files. A missing table is no error.
-	Drop(ctx context.Context, name load.Name) error
+	Drop(ctx context.Context, name driver.Name) error
 	Namespaces(ctx context.Context) ([]string, error)
 	// Tables returns no names for a missing namespace.
 	Tables(ctx context.Context, namespace string) ([]string, error)
@@ -46,7 +46,7 @@ type Version struct {
 
 // Swap replaces one version of a table by the next.
 type Swap struct {
-	Name load.Name
+	Name driver.Name
 	// Base is the version to replace. For a new table it is the first metadata, with no Location.
 	Base    Version
 	Updates []table.Update
@@ -87,7 +87,7 @@ func Blocked(c Catalog, swap *Swap, now Version) bool {
 }
 
 // ErrRefused marks an attempt to commit that has certainly changed nothing, for another reason than
-// load.ErrLost. It adds nothing to the error's text.
+// driver.ErrLost. It adds nothing to the error's text.
 var ErrRefused = errors.New("the commit was refused")
 
 type refusal struct{ error }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 

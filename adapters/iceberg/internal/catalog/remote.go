@@ -10,15 +10,15 @@ import (
 	icecatalog "github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 // through runs a call on one of iceberg-go's catalogs.
 type through func(context.Context, func(context.Context, icecatalog.Catalog) error) error
 
-func identifier(name load.Name) table.Identifier { return table.Identifier{name.Schema, name.Table} }
+func identifier(name driver.Name) table.Identifier { return table.Identifier{name.Schema, name.Table} }
 
 // except returns err unless it is one of the expected ones.
 func except(err error, expected ...error) error {
@@ -28,7 +28,7 @@ func except(err error, expected ...error) error {
 	return err
 }
 
-func (run through) drop(ctx context.Context, name load.Name) error {
+func (run through) drop(ctx context.Context, name driver.Name) error {
 	return run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
 		return except(c.DropTable(ctx, identifier(name)), icecatalog.ErrNoSuchTable)
 	})
@@ -114,15 +114,15 @@ func (r *remote) runFor(ctx context.Context, swap *Swap, call func(context.Conte
 	}
 	kind, certain := r.classify(err)
 	switch {
-	case swap != nil && except(err, load.ErrLost, table.ErrCommitFailed, icecatalog.ErrTableAlreadyExists, icecatalog.ErrNoSuchTable) == nil:
-		return load.ErrLost
+	case swap != nil && except(err, driver.ErrLost, table.ErrCommitFailed, icecatalog.ErrTableAlreadyExists, icecatalog.ErrNoSuchTable) == nil:
+		return driver.ErrLost
 	case certain || errors.Is(err, ErrRefused):
 		return refused(r.config.failure(kind, err))
 	}
 	return r.config.failure(kind, err)
 }
 
-func (r *remote) Load(ctx context.Context, name load.Name) (Version, error) {
+func (r *remote) Load(ctx context.Context, name driver.Name) (Version, error) {
 	var version Version
 	err := r.run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
 		t, err := c.LoadTable(ctx, identifier(name))
@@ -139,7 +139,7 @@ func (r *remote) Load(ctx context.Context, name load.Name) (Version, error) {
 
 // Expect creates the namespace now if the server owns the table's folder: one that keeps namespaces
 // as folders would take a folder that is already there for a broken namespace.
-func (r *remote) Expect(ctx context.Context, name load.Name) error {
+func (r *remote) Expect(ctx context.Context, name driver.Name) error {
 	if r.exact {
 		return nil
 	}
@@ -178,7 +178,7 @@ func ensureNamespace(ctx context.Context, c icecatalog.Catalog, namespace table.
 	return err
 }
 
-func (r *remote) Drop(ctx context.Context, name load.Name) error {
+func (r *remote) Drop(ctx context.Context, name driver.Name) error {
 	return through(r.run).drop(ctx, name)
 }
 
@@ -215,7 +215,7 @@ func (a atBase) Validate(current table.Metadata) error {
 	base := a.swap.Base.Metadata
 	if (current == nil) != a.swap.creates() || current != nil &&
 		(current.TableUUID() != base.TableUUID() || predecessor(current) != predecessor(base)) {
-		return load.ErrLost
+		return driver.ErrLost
 	}
 	return nil
 }

@@ -22,8 +22,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -59,14 +59,14 @@ const whereTable = ` WHERE catalog_name = $1 AND table_namespace = $2 AND table_
 func (d *database) Exact() bool  { return true }
 func (d *database) Close() error { return d.db.Close() }
 
-func (d *database) Expect(context.Context, load.Name) error { return nil }
+func (d *database) Expect(context.Context, driver.Name) error { return nil }
 
 // run bounds a call to the database, and types its error.
 func (d *database) run(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, d.config.timeout())
 	defer cancel()
 	err := call(ctx)
-	if err == nil || errors.Is(err, load.ErrLost) {
+	if err == nil || errors.Is(err, driver.ErrLost) {
 		return err
 	}
 	kind, certain := d.dialect.classify(err)
@@ -94,7 +94,7 @@ func (d *database) read(ctx context.Context, call func(context.Context) error) e
 	return d.dialect.empty(ctx)
 }
 
-func (d *database) Load(ctx context.Context, name load.Name) (Version, error) {
+func (d *database) Load(ctx context.Context, name driver.Name) (Version, error) {
 	for last := ""; ; {
 		var pointer sql.NullString
 		err := d.read(ctx, func(ctx context.Context) error {
@@ -133,7 +133,7 @@ func (d *database) Pointers(ctx context.Context) (pointers []string, err error) 
 	return pointers, err
 }
 
-func (d *database) version(ctx context.Context, name load.Name, location string) (Version, error) {
+func (d *database) version(ctx context.Context, name driver.Name, location string) (Version, error) {
 	if known, ok := d.newest.Load(name); ok && known.(Version).Location == location {
 		return known.(Version), nil
 	}
@@ -185,7 +185,7 @@ func (d *database) Commit(ctx context.Context, swap *Swap) (Version, error) {
 
 // MetadataFolder returns where a table's metadata files and manifests go.
 func MetadataFolder(metadata table.Metadata) string {
-	return metadata.Properties().Get(table.WriteMetadataPathKey, stores.Join(metadata.Location(), "metadata"))
+	return metadata.Properties().Get(table.WriteMetadataPathKey, objstore.Join(metadata.Location(), "metadata"))
 }
 
 // Number returns the number that a metadata file's name starts with, or -1.
@@ -199,7 +199,7 @@ func Number(location string) int {
 }
 
 func nextLocation(base Version, mark object.Mark) string {
-	return stores.Join(MetadataFolder(base.Metadata), fmt.Sprintf("%05d-%s.metadata.json", Number(base.Location)+1, mark.NewName()))
+	return objstore.Join(MetadataFolder(base.Metadata), fmt.Sprintf("%05d-%s.metadata.json", Number(base.Location)+1, mark.NewName()))
 }
 
 // point is the compare-and-swap. A new table's namespace appears in the same transaction.
@@ -233,7 +233,7 @@ func won(result sql.Result, err error) error {
 	}
 	changed, err := result.RowsAffected()
 	if err == nil && changed == 0 {
-		return load.ErrLost
+		return driver.ErrLost
 	}
 	return err
 }
@@ -285,7 +285,7 @@ func (d *database) through(ctx context.Context, call func(context.Context, iceca
 	})
 }
 
-func (d *database) Drop(ctx context.Context, name load.Name) error {
+func (d *database) Drop(ctx context.Context, name driver.Name) error {
 	d.newest.Delete(name)
 	return through(d.through).drop(ctx, name)
 }

@@ -16,7 +16,7 @@ import (
 	icesql "github.com/apache/iceberg-go/catalog/sql"
 	"modernc.org/sqlite"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 

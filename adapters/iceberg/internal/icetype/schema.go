@@ -6,7 +6,7 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 

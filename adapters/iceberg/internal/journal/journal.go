@@ -21,9 +21,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -35,8 +35,8 @@ const formatVersion = 2
 
 // head and Entry are stored formats: fields may be added, and none may change its meaning.
 type head struct {
-	Version int         `json:"version"`
-	Memory  load.Memory `json:"memory"`
+	Version int           `json:"version"`
+	Memory  driver.Memory `json:"memory"`
 	// Gaps are those of the last commit, for which Memory's positions hold. Newest first.
 	Gaps gaps `json:"gaps,omitempty"`
 	// Known is the sequence number up to which Gaps is complete.
@@ -55,7 +55,7 @@ type head struct {
 
 // Entry is a receipt, and the snapshot that it committed with.
 type Entry struct {
-	load.Receipt
+	driver.Receipt
 	Snapshot int64 `json:"snapshot"`
 	Number   int64 `json:"snapshot_sequence"`
 }
@@ -76,9 +76,9 @@ const PathProperty = "lakeql.files.path"
 // Folder returns where lakeql keeps its own files of a table.
 func Folder(metadata table.Metadata) string {
 	if root := metadata.Properties()[PathProperty]; root != "" {
-		return stores.Join(root, fmt.Sprintf("%016x", xxh3.HashString(stores.Canonical(metadata.Location()))), "_lakeql")
+		return objstore.Join(root, fmt.Sprintf("%016x", xxh3.HashString(objstore.Canonical(metadata.Location()))), "_lakeql")
 	}
-	return stores.Join(metadata.Location(), "_lakeql")
+	return objstore.Join(metadata.Location(), "_lakeql")
 }
 
 // Read returns a table's journal as it is stored. Settle follows before it is asked about loads.
@@ -112,7 +112,7 @@ func (j *Journal) Settle(ctx context.Context) error {
 	if errors.Is(err, ErrDamaged) {
 		entries, err = j.head.Recent, nil // The table can still be read, and mended.
 	}
-	var memory load.Memory
+	var memory driver.Memory
 	for _, entry := range entries {
 		if j.counts(entry) {
 			memory = memory.After(entry.Receipt)
@@ -141,7 +141,7 @@ func (j *Journal) sequenceOf(ctx context.Context, snapshot int64) (int64, error)
 func (j *Journal) counts(entry Entry) bool { return !j.head.Gaps.has(entry.Number) }
 
 // Memory returns what the table remembers of all its loads.
-func (j *Journal) Memory() load.Memory { return j.head.Memory }
+func (j *Journal) Memory() driver.Memory { return j.head.Memory }
 
 // Find returns the entry of a load that committed and was not rolled back, or nil.
 func (j *Journal) Find(ctx context.Context, id string) (*Entry, error) {
@@ -241,4 +241,4 @@ func (h head) names() []string {
 	return names
 }
 
-func (j *Journal) locate(name string) string { return stores.Join(Folder(j.metadata), name) }
+func (j *Journal) locate(name string) string { return objstore.Join(Folder(j.metadata), name) }

@@ -3,7 +3,7 @@ package journal
 import (
 	"testing"
 
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 )
 
 func TestEarlierVersionsLedgersAreReadWhole(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
 const (
@@ -26,9 +26,9 @@ type Commit struct {
 	ID, Number int64
 	// Mark goes into the names of the new files.
 	Mark     object.Mark
-	Receipts []load.Receipt
+	Receipts []driver.Receipt
 	// Remember changes the table's memory. It may be nil.
-	Remember func(*load.Memory)
+	Remember func(*driver.Memory)
 	// Forget names damaged files of the journal to do without.
 	Forget []string
 }

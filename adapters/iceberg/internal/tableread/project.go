@@ -13,10 +13,10 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	ice "github.com/apache/iceberg-go"
 
-	"github.com/lakeqlgo/lakeql-go/internal/convert"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/read/parquetfile"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/input/parquetfile"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 

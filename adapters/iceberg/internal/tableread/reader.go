@@ -11,10 +11,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	ice "github.com/apache/iceberg-go"
 
-	"github.com/lakeqlgo/lakeql-go/internal/batch"
-	"github.com/lakeqlgo/lakeql-go/internal/keys"
-	"github.com/lakeqlgo/lakeql-go/internal/read/records"
+	"github.com/lakeqlgo/lakeql-go/internal/input/records"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )

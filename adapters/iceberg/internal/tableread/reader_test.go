@@ -19,10 +19,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
-	"github.com/lakeqlgo/lakeql-go/internal/convert"
-	"github.com/lakeqlgo/lakeql-go/internal/keys"
-	"github.com/lakeqlgo/lakeql-go/internal/render"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
@@ -82,7 +82,7 @@ func (f fixture) write(t *testing.T) manifest.File {
 
 func newReader(t *testing.T, schemas ...schema.Schema) *Reader {
 	t.Helper()
-	store, err := stores.New(storage.Config{})
+	store, err := objstore.New(storage.Config{})
 	require.NoError(t, err)
 	return &Reader{Store: store, Schemas: schemas, Specs: map[int]ice.PartitionSpec{0: *ice.UnpartitionedSpec, 1: byDay}, Workers: 2, Memory: 64 << 20}
 }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
-	"github.com/lakeqlgo/lakeql-go/internal/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 

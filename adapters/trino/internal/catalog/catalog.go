@@ -8,9 +8,9 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -71,8 +71,8 @@ func (c Catalog) Ensure(ctx context.Context, statements ...string) error {
 	return sqlload.Run(ctx, c.Repeating(), statements...)
 }
 
-// Resolve is as in load.Driver.
-func (c Catalog) Resolve(name load.Name) (load.Name, error) {
+// Resolve is as in driver.Driver.
+func (c Catalog) Resolve(name driver.Name) (driver.Name, error) {
 	name.Catalog = dialect.Fold(cmp.Or(name.Catalog, c.Name))
 	name.Schema, name.Table = dialect.Fold(cmp.Or(name.Schema, c.Schema)), dialect.Fold(name.Table)
 	if strings.Contains(name.Table, "$") {
@@ -81,7 +81,7 @@ func (c Catalog) Resolve(name load.Name) (load.Name, error) {
 	if c.Connector == Hive && name.Catalog == c.Name && (unsafeInHive.MatchString(name.Schema) || unsafeInHive.MatchString(name.Table)) {
 		return name, errs.Config("%s cannot be a Hive table's name, which becomes a folder's: it holds a slash or a character beyond U+FFFF, or starts with a dot", errs.Quote(name.String()))
 	}
-	return name, load.CheckUnreserved(name)
+	return name, driver.CheckUnreserved(name)
 }
 
 // Relation is what a name stands for.
@@ -93,7 +93,7 @@ type Relation struct {
 }
 
 // Show looks a name up.
-func (c Catalog) Show(ctx context.Context, name load.Name) (Relation, error) {
+func (c Catalog) Show(ctx context.Context, name driver.Name) (Relation, error) {
 	var text string
 	err := sqlload.One(ctx, c.Client, "SHOW CREATE TABLE "+dialect.SQL.Name(name), &text)
 	switch {
@@ -128,7 +128,7 @@ func Select(ctx context.Context, c client.Client, query string) (*client.Rows, s
 }
 
 // Check refuses a change that would give a table names which the connector rules out.
-func (c Catalog) Check(change load.Change) error {
+func (c Catalog) Check(change driver.Change) error {
 	if !change.NewSchema {
 		return nil
 	}
@@ -136,28 +136,28 @@ func (c Catalog) Check(change load.Change) error {
 }
 
 // Whole is a table with all its columns as they are.
-func Whole(table load.State) sqlload.Relation {
+func Whole(table driver.State) sqlload.Relation {
 	return sqlload.Relation{State: table, Columns: sqlload.Plain(table.Schema)}
 }
 
 // Removed counts the rows of a table that a change replaces whole. It is 0 for any other change.
-func Removed(ctx context.Context, change load.Change) (int64, error) {
-	if change.Remove != load.RemoveAll || !change.Table.State().Exists {
+func Removed(ctx context.Context, change driver.Change) (int64, error) {
+	if change.Remove != driver.RemoveAll || !change.Table.State().Exists {
 		return 0, nil
 	}
 	return change.Table.Rows(ctx)
 }
 
 // Unknown is the error for a change to a table that may have happened, in whole or in part.
-func Unknown(table load.Name, cause error) error {
+func Unknown(table driver.Name, cause error) error {
 	return &lakeql.Error{
 		Kind: lakeql.ErrOutcomeUnknown, Message: "cannot tell whether the change to " + table.String() + " is complete: " + errs.Typed(cause).Message,
 	}
 }
 
 // Uncompacted is the first step in the upkeep of a table that is not Iceberg's.
-func (Catalog) Uncompacted(t load.Table) load.Step {
-	return func(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (Catalog) Uncompacted(t driver.Table) driver.Step {
+	return func(_ context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 		if !upkeep.Cutoff.IsZero() {
 			return nil, errs.Unsupported("%s is no Iceberg table, so rows cannot be deleted from it", t.State().Name)
 		}
@@ -165,6 +165,6 @@ func (Catalog) Uncompacted(t load.Table) load.Step {
 			return nil, errs.Hint(errs.Unsupported("only an Iceberg table's files can be written anew, and %s is not one", t.State().Name),
 				"Have Trino copy it, by running CREATE TABLE copy WITH (format = 'PARQUET') AS SELECT * FROM original, or replace its rows by loading them all again.")
 		}
-		return &load.Action{Effect: load.Effect{Notices: []string{"only Iceberg tables are compacted"}}}, nil
+		return &driver.Action{Effect: driver.Effect{Notices: []string{"only Iceberg tables are compacted"}}}, nil
 	}
 }

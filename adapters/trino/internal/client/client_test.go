@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	_ "github.com/trinodb/trino-go-client/trino" // what the benchmark compares with
 
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 )
 
 // BenchmarkRows reads 100,000 rows from a stand-in, so that only the client's work counts.

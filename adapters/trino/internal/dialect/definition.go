@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -89,12 +89,12 @@ func (d Definition) Clauses() string {
 }
 
 // Create is the statement that makes an empty table like this one.
-func (d Definition) Create(name load.Name) string {
+func (d Definition) Create(name driver.Name) string {
 	return "CREATE TABLE " + SQL.Name(name) + " (" + sqlload.List(d.Columns, Column.String) + ")" + d.Clauses()
 }
 
 // Writable refuses a table with a column that fits its values worse than allowed.
-func (d Definition) Writable(name load.Name, allowed Fit) error {
+func (d Definition) Writable(name driver.Name, allowed Fit) error {
 	for _, c := range d.Columns {
 		if c.Fit > allowed {
 			return errs.Hint(errs.Unsupported("column %s of %s is a %s, to which lakeql cannot write every value unchanged",
@@ -122,18 +122,18 @@ func comment(text string) string {
 }
 
 // CreateSchema makes sure that a table's schema exists.
-func CreateSchema(table load.Name) string {
+func CreateSchema(table driver.Name) string {
 	table.Table = ""
 	return "CREATE SCHEMA IF NOT EXISTS " + SQL.Name(table)
 }
 
 // Rename gives a table another name.
-func Rename(from, to load.Name) string {
+func Rename(from, to driver.Name) string {
 	return "ALTER TABLE " + SQL.Name(from) + " RENAME TO " + SQL.Name(to)
 }
 
 // AddColumn adds a column, or a field if the path has more than the column's name.
-func AddColumn(table load.Name, c Column, path ...string) string {
+func AddColumn(table driver.Name, c Column, path ...string) string {
 	prefix := ""
 	for _, name := range path {
 		prefix += SQL.Quote(Fold(name)) + "."
@@ -142,13 +142,13 @@ func AddColumn(table load.Name, c Column, path ...string) string {
 }
 
 // System names one of the tables that describe a table, such as "snapshots".
-func System(table load.Name, about string) string {
+func System(table driver.Name, about string) string {
 	table.Table += "$" + about
 	return SQL.Name(table)
 }
 
 // Procedure calls one of the connector's procedures on a table. The further arguments are SQL.
-func Procedure(table load.Name, name string, arguments ...string) string {
+func Procedure(table driver.Name, name string, arguments ...string) string {
 	arguments = append([]string{SQL.Literal(table.Schema), SQL.Literal(table.Table)}, arguments...)
 	return "CALL " + SQL.Quote(table.Catalog) + ".system." + name + "(" + strings.Join(arguments, ", ") + ")"
 }

@@ -10,9 +10,9 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 )
 
 // The archive keeps the users' load ids that have left the journal, each in an object of its own, so
@@ -22,7 +22,7 @@ import (
 func (t *Table) archives() string { return strings.TrimSuffix(t.journalLocation(), ".json") + ".ids" }
 
 func (t *Table) archived(j journal, id string) string {
-	return stores.Join(t.archives(), j.Archive, fmt.Sprintf("%x.json", sha256.Sum256([]byte(id))))
+	return objstore.Join(t.archives(), j.Archive, fmt.Sprintf("%x.json", sha256.Sum256([]byte(id))))
 }
 
 // trim returns the journal with its last keptIDs loads and each stream's batch. It leaves that to the end
@@ -55,7 +55,7 @@ func (t *Table) trim(ctx context.Context, j journal) (journal, error) {
 	return j, nil
 }
 
-func (t *Table) findArchived(ctx context.Context, id string) (*load.Receipt, error) {
+func (t *Table) findArchived(ctx context.Context, id string) (*driver.Receipt, error) {
 	if t.journal.Archive == "" {
 		return nil, nil
 	}
@@ -68,7 +68,7 @@ func (t *Table) findArchived(ctx context.Context, id string) (*load.Receipt, err
 		return nil, err
 	}
 	defer func() { _ = body.Close() }() // it was only read
-	var receipt load.Receipt
+	var receipt driver.Receipt
 	if err := json.NewDecoder(body).Decode(&receipt); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", location, err)
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -25,15 +25,15 @@ const settleTimeout = 10 * time.Minute
 // emptyMarker, which Trino passes over, is the one file of an empty table: its folder must exist.
 const emptyMarker = "_lakeql_empty"
 
-// Committer implements load.Write. With one writer at a time, each table is still as Open found it.
-func (w *write) Committer(i int) load.Committer {
+// Committer implements driver.Write. With one writer at a time, each table is still as Open found it.
+func (w *write) Committer(i int) driver.Committer {
 	to, files := w.targets[i], w.files[min(i, len(w.files)-1)]
-	action := &load.Action{On: to.Table, Count: func(ctx context.Context) (int64, error) { return catalog.Removed(ctx, to.change) }}
+	action := &driver.Action{On: to.Table, Count: func(ctx context.Context) (int64, error) { return catalog.Removed(ctx, to.change) }}
 	for _, file := range files {
 		action.Effect.FilesWritten++
 		action.Effect.BytesWritten += file.Bytes
 	}
-	action.Do = func(ctx context.Context, entry load.Entry, effect *load.Effect) (err error) {
+	action.Do = func(ctx context.Context, entry driver.Entry, effect *driver.Effect) (err error) {
 		effect.RowsDeleted, err = action.Count(ctx)
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ func (w *write) Committer(i int) load.Committer {
 	return action
 }
 
-func (to *target) intent(receipt load.Receipt, deleted int64, files []datafile.File) *intent {
+func (to *target) intent(receipt driver.Receipt, deleted int64, files []datafile.File) *intent {
 	in := &intent{
 		Record:  sqlload.Record{Receipt: receipt, Attempt: rand.Text(), RecordedAt: time.Now().UTC(), RowsDeleted: deleted},
 		Columns: dialect.Remember(to.change.Schema), Partitioning: to.change.Partitioning,

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/partition"
 )
 
@@ -35,7 +35,7 @@ type journal struct {
 	Own          bool                 `json:"own,omitempty"`
 	Columns      dialect.Known        `json:"columns,omitempty"`
 	Partitioning partition.Spec       `json:"partitioning,omitempty"`
-	Memory       load.Memory          `json:"memory"`
+	Memory       driver.Memory        `json:"memory"`
 	Loads        []sqlload.Record     `json:"loads,omitempty"`
 	Ledger       map[string]rows.File `json:"ledger,omitempty"`
 	// Archive names the folder with the users' ids that are no longer in Loads.
@@ -68,7 +68,7 @@ type intent struct {
 }
 
 func (j journal) describes(folder string) bool {
-	return j.Folder != "" && folder != "" && stores.Same(j.Folder, folder)
+	return j.Folder != "" && folder != "" && objstore.Same(j.Folder, folder)
 }
 
 func (j journal) lastAttempt() string {
@@ -81,7 +81,7 @@ func (j journal) lastAttempt() string {
 func (in *intent) locations() []string {
 	locations := make([]string, len(in.Files))
 	for i, file := range in.Files {
-		locations[i] = stores.Join(in.Folder, file)
+		locations[i] = objstore.Join(in.Folder, file)
 	}
 	return locations
 }
@@ -112,7 +112,7 @@ func (j journal) after(in *intent) journal {
 // journalLocation does not depend on the table's folder, which a full load changes.
 func (t *Table) journalLocation() string {
 	name := t.state.Name
-	return stores.Join(t.dest.Location, "_lakeql", segment(name.Catalog), segment(name.Schema), segment(name.Table)+".json")
+	return objstore.Join(t.dest.Location, "_lakeql", segment(name.Catalog), segment(name.Schema), segment(name.Table)+".json")
 }
 
 func (t *Table) readJournal(ctx context.Context) (err error) {

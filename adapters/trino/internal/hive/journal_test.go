@@ -3,7 +3,7 @@ package hive
 import (
 	"testing"
 
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 )
 
 func TestEarlierVersionsJournalsAreReadWhole(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -45,7 +45,7 @@ var layouts = map[partition.Component]string{
 }
 
 // levelsFor returns the folders that a change asks for.
-func levelsFor(change load.Change) []level {
+func levelsFor(change driver.Change) []level {
 	var levels []level
 	for _, folder := range change.Folders {
 		l := level{Name: string(folder.Component), Source: folder.Column, Component: folder.Component}

@@ -17,14 +17,14 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
-// Path implements load.Path.
+// Path implements driver.Path.
 type Path struct {
 	catalog.Catalog
 	Store    storage.Store
@@ -36,9 +36,9 @@ type Path struct {
 // ErrNotFiles is the cause of Open's error for a table that is no folder of Parquet files.
 var ErrNotFiles = errors.New("is not an external Parquet table without buckets")
 
-// Promises implements load.Path.
-func (*Path) Promises() load.Promises {
-	return load.Promises{WriteStrategy: lakeql.WriteStorage, Limits: []string{
+// Promises implements driver.Path.
+func (*Path) Promises() driver.Promises {
+	return driver.Promises{WriteStrategy: lakeql.WriteStorage, Limits: []string{
 		"added rows appear file by file, once the whole input has passed its checks; rows that replace all others appear at once",
 		"the first load that replaces the rows of a plain table turns it into a view, with one short gap in which it is missing",
 		"load ids hold for one writer at a time that stays on one write strategy, as Trino has no compare-and-swap",
@@ -47,12 +47,12 @@ func (*Path) Promises() load.Promises {
 	}}
 }
 
-// Table implements load.Table.
+// Table implements driver.Table.
 type Table struct {
 	dest  *Path
-	state load.State
+	state driver.State
 	// backing is the table that holds the rows: the one behind the view, or else the table itself.
-	backing    load.Name
+	backing    driver.Name
 	view       string
 	definition dialect.Definition
 	folder     string
@@ -63,13 +63,13 @@ type Table struct {
 }
 
 // backingPrefix starts the name of a table behind a view.
-const backingPrefix = load.Reserved + "data_"
+const backingPrefix = driver.Reserved + "data_"
 
 var backingName = regexp.MustCompile(`\b` + backingPrefix + `[0-9a-f]{32}\b`)
 
-// Open implements load.Path. It takes note of an unfinished change that has happened.
-func (d *Path) Open(ctx context.Context, name load.Name, hints load.Hints) (load.Table, error) {
-	t := &Table{dest: d, state: load.State{Name: name}}
+// Open implements driver.Path. It takes note of an unfinished change that has happened.
+func (d *Path) Open(ctx context.Context, name driver.Name, hints driver.Hints) (driver.Table, error) {
+	t := &Table{dest: d, state: driver.State{Name: name}}
 	if err := t.readJournal(ctx); err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (t *Table) look(ctx context.Context) error {
 	return err
 }
 
-func (t *Table) describe(hints load.Hints) {
+func (t *Table) describe(hints driver.Hints) {
 	declared := hints.Columns
 	s := &t.state
 	if !t.journal.describes(t.folder) {
@@ -129,11 +129,11 @@ func (t *Table) describe(hints load.Hints) {
 	s.Partitioning, s.AnyPartitioning, s.Memory = t.journal.Partitioning, !t.journal.Own, t.journal.Memory
 }
 
-// State implements load.Table.
-func (t *Table) State() load.State { return t.state }
+// State implements driver.Table.
+func (t *Table) State() driver.State { return t.state }
 
-// Find implements load.Table.
-func (t *Table) Find(ctx context.Context, id string) (*load.Receipt, error) {
+// Find implements driver.Table.
+func (t *Table) Find(ctx context.Context, id string) (*driver.Receipt, error) {
 	for _, record := range t.journal.Loads {
 		if record.ID == id {
 			return &record.Receipt, nil
@@ -142,7 +142,7 @@ func (t *Table) Find(ctx context.Context, id string) (*load.Receipt, error) {
 	return t.findArchived(ctx, id)
 }
 
-// Last implements load.Table.
+// Last implements driver.Table.
 func (t *Table) Last(context.Context) ([]string, error) {
 	for _, record := range slices.Backward(t.journal.Loads) {
 		if record.ID != "" { // an alter has none
@@ -152,13 +152,13 @@ func (t *Table) Last(context.Context) ([]string, error) {
 	return nil, nil
 }
 
-// KeySetter implements load.Table. No strategy of this path has a key.
-func (*Table) KeySetter(context.Context) (*load.Receipt, error) { return nil, nil }
+// KeySetter implements driver.Table. No strategy of this path has a key.
+func (*Table) KeySetter(context.Context) (*driver.Receipt, error) { return nil, nil }
 
-// Ledger implements load.Table.
+// Ledger implements driver.Table.
 func (t *Table) Ledger(context.Context) (map[string]rows.File, error) { return t.journal.Ledger, nil }
 
-// Rows implements load.Table.
+// Rows implements driver.Table.
 func (t *Table) Rows(ctx context.Context) (int64, error) {
 	if !t.state.Exists {
 		return 0, nil
@@ -166,15 +166,15 @@ func (t *Table) Rows(ctx context.Context) (int64, error) {
 	return t.dest.Engine().Count(ctx, dialect.SQL.Name(t.state.Name))
 }
 
-// Read implements load.Table.
-func (t *Table) Read(ctx context.Context, read load.Read) (array.RecordReader, error) {
+// Read implements driver.Table.
+func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
 	return t.dest.Engine().Scan(ctx, catalog.Whole(t.state), read)
 }
 
-// Path implements load.Rewriter.
-func (t *Table) Path() load.Path { return t.dest }
+// Path implements driver.Rewriter.
+func (t *Table) Path() driver.Path { return t.dest }
 
-func (t *Table) beside(table string) load.Name {
+func (t *Table) beside(table string) driver.Name {
 	name := t.state.Name
 	name.Table = table
 	return name

@@ -8,19 +8,19 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 )
 
-// Unfinished implements load.Recoverer.
-func (t *Table) Unfinished() *load.Receipt {
+// Unfinished implements driver.Recoverer.
+func (t *Table) Unfinished() *driver.Receipt {
 	if t.begun == nil {
 		return nil
 	}
 	return &t.begun.Record.Receipt
 }
 
-// Recover implements load.Recoverer.
+// Recover implements driver.Recoverer.
 func (t *Table) Recover(ctx context.Context, _ bool) error {
 	err := t.readJournal(ctx)
 	if err == nil && t.journal.Intent != nil {
@@ -54,7 +54,7 @@ func (t *Table) resume(ctx context.Context) error {
 }
 
 func (t *Table) happened(ctx context.Context, in *intent) (bool, error) {
-	here := t.folder != "" && stores.Same(t.folder, in.Folder)
+	here := t.folder != "" && objstore.Same(t.folder, in.Folder)
 	if in.Next != "" || !here {
 		return here, nil
 	}

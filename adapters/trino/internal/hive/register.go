@@ -11,10 +11,10 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 )
 
 // atOnce is how many uploads, or calls to register a partition, run side by side.
@@ -36,16 +36,16 @@ func synchronisable(levels []level) bool {
 	return len(levels) > 0 && !slices.ContainsFunc(levels, func(l level) bool { return l.Name != l.column })
 }
 
-func syncPartitions(table load.Name) string {
+func syncPartitions(table driver.Name) string {
 	return dialect.Procedure(table, "sync_partition_metadata", "'ADD'")
 }
 
-func registerPartition(table load.Name, columns, values []string, location string) string {
+func registerPartition(table driver.Name, columns, values []string, location string) string {
 	return dialect.Procedure(table, "register_partition", dialect.Array(columns), dialect.Array(values), dialect.SQL.Literal(location))
 }
 
 // register makes the folders of a change's files partitions of table. It is safe to repeat.
-func (d *Path) register(ctx context.Context, table load.Name, levels []level, in *intent) error {
+func (d *Path) register(ctx context.Context, table driver.Name, levels []level, in *intent) error {
 	columns := partitionColumns(levels)
 	if len(columns) == 0 || len(in.Files) == 0 || in.Files[0] == emptyMarker {
 		return nil
@@ -66,7 +66,7 @@ func (d *Path) register(ctx context.Context, table load.Name, levels []level, in
 		if key := dialect.Array(values); !known[key] {
 			known[key] = true
 			group.Go(func() error {
-				return explainRegister(d.Ensure(ctx, registerPartition(table, columns, values, stores.Join(asURL(in.Folder), path.Dir(file)))))
+				return explainRegister(d.Ensure(ctx, registerPartition(table, columns, values, objstore.Join(asURL(in.Folder), path.Dir(file)))))
 			})
 		}
 	}
@@ -131,8 +131,8 @@ func valuesOf(folder string) []string {
 
 // asURL spells a location as Trino takes it.
 func asURL(location string) string {
-	if stores.IsLocal(location) {
-		return "file://" + stores.Canonical(location)
+	if objstore.IsLocal(location) {
+		return "file://" + objstore.Canonical(location)
 	}
 	return location
 }

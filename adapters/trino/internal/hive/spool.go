@@ -5,8 +5,8 @@ import (
 	"io"
 	"sync"
 
+	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/internal/spill"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 

@@ -11,21 +11,21 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 )
 
 // target is where a change's files go, and the statements that go with them.
 type target struct {
 	*Table
-	change load.Change
+	change driver.Change
 	// into is the folder, and layout its levels.
 	into   string
 	layout []level
 	// next is the new table, if into is a new folder.
-	next     load.Name
+	next     driver.Name
 	replaces *retired
 	// before runs ahead of the upload, create makes next, and show gives it the table's name.
 	before, create, show []string
@@ -34,7 +34,7 @@ type target struct {
 // layoutFolder matches the folders of the layout: LakeQL's, and their siblings.
 var layoutFolder = regexp.MustCompile(`/(all|latest)(\.parquet|-[0-9a-f-]{36})$`)
 
-func newTarget(ctx context.Context, plan load.Plan, change load.Change) (*target, error) {
+func newTarget(ctx context.Context, plan driver.Plan, change driver.Change) (*target, error) {
 	t := change.Table.(*Table)
 	to := &target{Table: t, change: change, into: t.folder, layout: slices.Clone(t.levels)}
 	if err := t.dest.Check(change); err != nil {
@@ -43,14 +43,14 @@ func newTarget(ctx context.Context, plan load.Plan, change load.Change) (*target
 	if len(to.layout) == 0 || change.ResetSchema {
 		to.layout = levelsFor(change)
 	}
-	if t.state.Exists && change.Remove == load.RemoveNothing {
+	if t.state.Exists && change.Remove == driver.RemoveNothing {
 		return to, to.extend()
 	}
 	base, err := to.base(plan.BasePath, plan.Name)
 	if err != nil {
 		return nil, err
 	}
-	if change.Remove == load.RemoveAll {
+	if change.Remove == driver.RemoveAll {
 		to.replace(base, plan.Notice)
 	} else if err := to.first(ctx, base, plan.Notice); err != nil {
 		return nil, err
@@ -78,30 +78,30 @@ func (to *target) extend() error {
 }
 
 // base returns the folder that holds the table's folders.
-func (to *target) base(basePath string, name load.Name) (string, error) {
+func (to *target) base(basePath string, name driver.Name) (string, error) {
 	switch {
 	case slices.Contains(strings.Split(strings.ReplaceAll(basePath, `\`, "/"), "/"), ".."):
 		return "", errs.Config("basePath %s leads out of the source's location", errs.Quote(basePath))
 	case strings.Contains(basePath, "://"):
 		return strings.TrimRight(basePath, "/"), nil
 	case path.Clean("/"+basePath) != "/":
-		return stores.Join(to.dest.Location, path.Clean("/" + basePath)[1:]), nil
+		return objstore.Join(to.dest.Location, path.Clean("/" + basePath)[1:]), nil
 	case layoutFolder.MatchString(to.folder):
 		return layoutFolder.ReplaceAllString(to.folder, ""), nil
 	}
-	return stores.Join(to.dest.Location, segment(name.Schema), segment(name.Table)), nil
+	return objstore.Join(to.dest.Location, segment(name.Schema), segment(name.Table)), nil
 }
 
 // first plans the append that creates the table. It is made under another name, so that it appears
 // with all its partitions.
 func (to *target) first(ctx context.Context, base string, notice func(string)) error {
-	to.into, to.next = stores.Join(base, "all.parquet"), sqlload.PendingName(to.state.Name)
+	to.into, to.next = objstore.Join(base, "all.parquet"), sqlload.PendingName(to.state.Name)
 	for _, err := range to.dest.Store.List(ctx, to.into) {
 		if err != nil {
 			return err
 		}
 		notice(to.into + " holds files that no table " + to.state.Name.String() + " has; they stay as they are, and the new table gets a folder beside them")
-		to.into = stores.Join(base, "all-"+uuid.NewString())
+		to.into = objstore.Join(base, "all-"+uuid.NewString())
 		break
 	}
 	to.create = []string{dialect.CreateSchema(to.next), to.define().Create(to.next)}
@@ -112,7 +112,7 @@ func (to *target) first(ctx context.Context, base string, notice func(string)) e
 // replace plans a full load. Only a view can be pointed elsewhere with no gap.
 func (to *target) replace(base string, notice func(string)) {
 	id := uuid.New()
-	to.into, to.next = stores.Join(base, "latest-"+id.String()), to.beside(backingPrefix+hex.EncodeToString(id[:]))
+	to.into, to.next = objstore.Join(base, "latest-"+id.String()), to.beside(backingPrefix+hex.EncodeToString(id[:]))
 	definition := to.define()
 	to.create = []string{definition.Create(to.next)}
 	to.show = []string{createView(to.state.Name, to.next, definition)}
@@ -121,7 +121,7 @@ func (to *target) replace(base string, notice func(string)) {
 		return
 	}
 	to.replaces = &retired{Table: to.backing.Table}
-	if layoutFolder.MatchString(to.folder) && !strings.HasPrefix(stores.Canonical(to.into), stores.Canonical(to.folder)+"/") {
+	if layoutFolder.MatchString(to.folder) && !strings.HasPrefix(objstore.Canonical(to.into), objstore.Canonical(to.folder)+"/") {
 		to.replaces.Folder = to.folder
 	} else {
 		notice("the replaced files in " + to.folder + " stay, as that folder may hold more than this table")
@@ -150,14 +150,14 @@ func (to *target) define() dialect.Definition {
 	return next
 }
 
-func createView(view, table load.Name, definition dialect.Definition) string {
+func createView(view, table driver.Name, definition dialect.Definition) string {
 	columns := sqlload.List(definition.Columns, func(c dialect.Column) string { return dialect.SQL.Quote(c.Name) })
 	return dialect.SQL.CreateView(dialect.SQL.Name(view)+dialect.Definition{Comment: definition.Comment}.Clauses(),
 		"SELECT "+columns+" FROM "+dialect.SQL.Name(table))
 }
 
-// Explain implements load.Path.
-func (d *Path) Explain(ctx context.Context, plan load.Plan) ([]string, error) {
+// Explain implements driver.Path.
+func (d *Path) Explain(ctx context.Context, plan driver.Plan) ([]string, error) {
 	var statements []string
 	for _, change := range plan.Changes {
 		to, err := newTarget(ctx, plan, change)

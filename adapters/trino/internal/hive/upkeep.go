@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -36,22 +36,22 @@ func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error)
 }
 
 // Upkeep removes the folders that have been replaced, and abandoned uploads.
-func (t *Table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.Update, error] {
-	retired := func(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *Table) Upkeep(ctx context.Context, upkeep driver.Upkeep) iter.Seq2[driver.Update, error] {
+	retired := func(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 		if t.begun != nil {
 			notice := "a load of " + t.state.Name.String() + " is running or was cut off; old folders stay until a load has ended"
-			return &load.Action{Effect: load.Effect{Notices: []string{notice}}}, nil
+			return &driver.Action{Effect: driver.Effect{Notices: []string{notice}}}, nil
 		}
 		return t.retired(ctx, *cmp.Or(upkeep.MinAge, &t.dest.Grace))
 	}
-	uploads := func(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
-		return load.AbortUploads(t.dest.Store.Uploads(ctx, t.folder), func(string) bool { return true }, upkeep.Abandoned())
+	uploads := func(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
+		return driver.AbortUploads(t.dest.Store.Uploads(ctx, t.folder), func(string) bool { return true }, upkeep.Abandoned())
 	}
-	return load.Steps(ctx, upkeep, t.dest.Uncompacted(t), retired, uploads)
+	return driver.Steps(ctx, upkeep, t.dest.Uncompacted(t), retired, uploads)
 }
 
 // retired returns the removal of the tables and folders that were replaced at least so long ago.
-func (t *Table) retired(ctx context.Context, grace time.Duration) (*load.Action, error) {
+func (t *Table) retired(ctx context.Context, grace time.Duration) (*driver.Action, error) {
 	rest := t.journal
 	rest.Retired = nil
 	var statements, files []string
@@ -62,7 +62,7 @@ func (t *Table) retired(ctx context.Context, grace time.Duration) (*load.Action,
 		}
 		statements = append(statements, dialect.SQL.DropTable(t.beside(old.Table)))
 		// LakeQL itself may have made the table anew, in its old folder.
-		if old.Folder == "" || rest.describes(old.Folder) || t.journal.Folder == "" && stores.Same(old.Folder, t.folder) {
+		if old.Folder == "" || rest.describes(old.Folder) || t.journal.Folder == "" && objstore.Same(old.Folder, t.folder) {
 			continue
 		}
 		listed, err := t.filesIn(ctx, old.Folder)
@@ -71,7 +71,7 @@ func (t *Table) retired(ctx context.Context, grace time.Duration) (*load.Action,
 		}
 		files = append(files, listed...)
 	}
-	remove := func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+	remove := func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		if len(statements) == 0 {
 			return nil
 		}
@@ -87,7 +87,7 @@ func (t *Table) retired(ctx context.Context, grace time.Duration) (*load.Action,
 		}
 		return t.save(ctx, rest)
 	}
-	return &load.Action{On: t, Effect: load.Effect{SQL: statements, FilesRemoved: int64(len(files))}, Do: remove}, nil
+	return &driver.Action{On: t, Effect: driver.Effect{SQL: statements, FilesRemoved: int64(len(files))}, Do: remove}, nil
 }
 
 func (t *Table) removeRetired(ctx context.Context, grace time.Duration) error {
@@ -95,7 +95,7 @@ func (t *Table) removeRetired(ctx context.Context, grace time.Duration) error {
 	if err != nil {
 		return err
 	}
-	return action.Do(ctx, load.Entry{}, nil)
+	return action.Do(ctx, driver.Entry{}, nil)
 }
 
 func (t *Table) filesIn(ctx context.Context, folder string) (locations []string, err error) {
@@ -109,7 +109,7 @@ func (t *Table) filesIn(ctx context.Context, folder string) (locations []string,
 }
 
 // Drop removes the table, and the folders that lakeql made for it.
-func (t *Table) Drop(ctx context.Context) (load.Update, error) {
+func (t *Table) Drop(ctx context.Context) (driver.Update, error) {
 	statements := []string{dialect.SQL.DropTable(t.backing)}
 	if t.view != "" {
 		statements = slices.Insert(statements, 0, "DROP VIEW IF EXISTS "+dialect.SQL.Name(t.state.Name))
@@ -125,7 +125,7 @@ func (t *Table) Drop(ctx context.Context) (load.Update, error) {
 			return nil, err
 		}
 	}
-	return &load.Action{On: t, Effect: load.Effect{Steps: []string{step}, SQL: statements}, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+	return &driver.Action{On: t, Effect: driver.Effect{Steps: []string{step}, SQL: statements}, Do: func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		if err := t.dest.Ensure(ctx, statements...); err != nil {
 			return err
 		}

@@ -11,17 +11,17 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/render"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 const defaultFileSize = 256 << 20
 
-// write implements load.Write.
+// write implements driver.Write.
 type write struct {
-	plan    load.Plan
+	plan    driver.Plan
 	stored  *arrow.Schema
 	targets []*target
 	spool   spool
@@ -30,8 +30,8 @@ type write struct {
 	files   [][]datafile.File
 }
 
-// Write implements load.Path.
-func (d *Path) Write(ctx context.Context, plan load.Plan) (load.Write, error) {
+// Write implements driver.Path.
+func (d *Path) Write(ctx context.Context, plan driver.Plan) (driver.Write, error) {
 	w := &write{plan: plan}
 	for _, change := range plan.Changes {
 		to, err := newTarget(ctx, plan, change)
@@ -73,7 +73,7 @@ func (w *write) Worker() rows.Worker {
 	return both
 }
 
-// Flush implements load.Write.
+// Flush implements driver.Write.
 func (w *write) Flush(ctx context.Context) error {
 	for _, writer := range w.writers {
 		files, err := writer.Close(ctx)
@@ -85,7 +85,7 @@ func (w *write) Flush(ctx context.Context) error {
 	return nil
 }
 
-// Close implements load.Write. Commit has dealt with whatever reached the store.
+// Close implements driver.Write. Commit has dealt with whatever reached the store.
 func (w *write) Close(ctx context.Context) error {
 	var err error
 	for _, writer := range w.writers {

@@ -11,8 +11,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -20,12 +20,12 @@ import (
 // compactions of it.
 const compactEvery = 100
 
-// Committer implements load.Write. With one writer at a time, each table is still as Open found it.
-func (w *write) Committer(i int) load.Committer {
-	return &load.Action{
+// Committer implements driver.Write. With one writer at a time, each table is still as Open found it.
+func (w *write) Committer(i int) driver.Committer {
+	return &driver.Action{
 		On:    w.plan.Changes[i].Table,
 		Count: func(ctx context.Context) (int64, error) { return w.removed(ctx, w.plan.Changes[i]) },
-		Do: func(ctx context.Context, entry load.Entry, effect *load.Effect) (err error) {
+		Do: func(ctx context.Context, entry driver.Entry, effect *driver.Effect) (err error) {
 			effect.RowsDeleted, err = w.commit(ctx, i, entry.Receipts[0])
 			w.inDoubt = errors.Is(err, lakeql.ErrOutcomeUnknown)
 			w.done = err == nil && i == len(w.plan.Changes)-1
@@ -34,12 +34,12 @@ func (w *write) Committer(i int) load.Committer {
 	}
 }
 
-func (w *write) removed(ctx context.Context, change load.Change) (count int64, err error) {
+func (w *write) removed(ctx context.Context, change driver.Change) (count int64, err error) {
 	s, err := w.dest.script(change, w.plan, w.from, false)
 	if err != nil {
 		return 0, err
 	}
-	if s.countRemoved == "" || change.Remove == load.RemoveAll {
+	if s.countRemoved == "" || change.Remove == driver.RemoveAll {
 		return catalog.Removed(ctx, change)
 	}
 	err = sqlload.One(ctx, w.dest.Client, s.countRemoved, &count)
@@ -47,7 +47,7 @@ func (w *write) removed(ctx context.Context, change load.Change) (count int64, e
 }
 
 // commit carries a change out, and returns how many rows it removed.
-func (w *write) commit(ctx context.Context, i int, receipt load.Receipt) (removed int64, err error) {
+func (w *write) commit(ctx context.Context, i int, receipt driver.Receipt) (removed int64, err error) {
 	change := w.plan.Changes[i]
 	t := change.Table.(*Table)
 	s, err := w.dest.script(change, w.plan, w.from, false)
@@ -71,15 +71,15 @@ func (w *write) commit(ctx context.Context, i int, receipt load.Receipt) (remove
 		w.spare = w.spare[:len(w.spare)-1] // the log has it now, and recovery sees to it
 	}
 	if !t.state.Exists && !errors.Is(err, lakeql.ErrOutcomeUnknown) && client.Named(err, "TABLE_ALREADY_EXISTS", "ALREADY_EXISTS") {
-		return 0, load.ErrStale
+		return 0, driver.ErrStale
 	}
-	if s.countRemoved != "" && change.Remove != load.RemoveAll {
+	if s.countRemoved != "" && change.Remove != driver.RemoveAll {
 		return max(changed-receipt.Rows, 0), err
 	}
 	return a.RowsDeleted, err
 }
 
-func (t *Table) newAttempt(receipt load.Receipt, change load.Change) *attempt {
+func (t *Table) newAttempt(receipt driver.Receipt, change driver.Change) *attempt {
 	a := &attempt{
 		Record:  sqlload.Record{Receipt: receipt, RecordedAt: time.Now().UTC()},
 		Creates: !t.state.Exists, Base: t.snapshots.Current, Identity: t.identity,
@@ -188,7 +188,7 @@ func (t *Table) confirm(ctx context.Context, a *attempt, noSnapshot bool) error 
 // inquire finds out what a statement did although it failed, or its reply was lost.
 func (t *Table) inquire(ctx context.Context, a *attempt, queryID string, failure error) (changed int64, err error) {
 	t.dest.Outbox.forget(t.state.Name)
-	now := &Table{dest: t.dest, state: load.State{Name: t.state.Name}}
+	now := &Table{dest: t.dest, state: driver.State{Name: t.state.Name}}
 	t.dest.Kill(ctx, queryID)
 	if err = t.dest.Await(ctx, queryID); err == nil {
 		err = now.read(ctx)

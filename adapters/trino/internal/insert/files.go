@@ -5,31 +5,31 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // files is the carrier that has a lake write the pending table.
 type files struct {
-	pending load.Name
-	write   load.Write
+	pending driver.Name
+	write   driver.Write
 	rows    atomic.Int64
 	// committed means that the pending table may exist.
 	committed bool
 }
 
-func newFiles(ctx context.Context, lake load.Path, pending load.Name, plan load.Plan) (*files, error) {
-	table, err := lake.Open(ctx, pending, load.Hints{})
+func newFiles(ctx context.Context, lake driver.Path, pending driver.Name, plan driver.Plan) (*files, error) {
+	table, err := lake.Open(ctx, pending, driver.Hints{})
 	if err != nil {
 		return nil, err
 	}
 	var columns schema.Schema
 	for _, f := range plan.Batch() {
-		columns = append(columns, load.Optional(f))
+		columns = append(columns, driver.Optional(f))
 	}
-	plan.Changes = []load.Change{{Table: table, Remove: load.RemoveNothing, Add: true, Schema: columns, NewSchema: true}}
+	plan.Changes = []driver.Change{{Table: table, Remove: driver.RemoveNothing, Add: true, Schema: columns, NewSchema: true}}
 	plan.Columns, plan.Mixed, plan.LoadedAtColumn = columns, false, ""
 	write, err := lake.Write(ctx, plan)
 	return &files{pending: pending, write: write}, err
@@ -57,7 +57,7 @@ func (f *files) finish(ctx context.Context) (source, error) {
 		return source{}, err
 	}
 	defer tx.Close()
-	if err := tx.Apply(ctx, load.Entry{}); err != nil {
+	if err := tx.Apply(ctx, driver.Entry{}); err != nil {
 		return source{}, err
 	}
 	f.committed = true

@@ -8,9 +8,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 
@@ -25,7 +25,7 @@ type guard struct {
 	seen map[string]bool
 }
 
-func newGuard(plan load.Plan) *guard {
+func newGuard(plan driver.Plan) *guard {
 	g := &guard{limit: plan.MaxPartitions, seen: map[string]bool{}}
 	for _, change := range plan.Changes {
 		for _, name := range change.Table.(*Table).redefine(change).Properties.Texts("partitioned_by") {

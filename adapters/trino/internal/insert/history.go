@@ -13,13 +13,13 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// Lineage implements load.Table: the table's snapshots, or if it can have none, its loads.
+// Lineage implements driver.Table: the table's snapshots, or if it can have none, its loads.
 func (t *Table) Lineage(context.Context) (lineage.Lineage, error) {
 	if !t.state.Versioned {
 		var records []sqlload.Record
@@ -51,7 +51,7 @@ func (t *Table) Lineage(context.Context) (lineage.Lineage, error) {
 	return line, nil
 }
 
-// Measure implements load.Table.
+// Measure implements driver.Table.
 func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error) {
 	summary := t.snapshots.summaries[t.snapshots.Current]
 	info.Files, info.Bytes = summary.Count("total-data-files"), summary.Count("total-files-size")
@@ -61,7 +61,7 @@ func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error)
 
 var scannedSnapshot = regexp.MustCompile(`\$data@(\d+)`)
 
-// SnapshotAt implements load.Versioned. Of all that Trino shows, only the plan of a query goes by the
+// SnapshotAt implements driver.Versioned. Of all that Trino shows, only the plan of a query goes by the
 // table's own log, which has every engine's rollbacks. CREATE OR REPLACE empties that log, and for the
 // time before it there are the commits, and the rollbacks that lakeql has noted.
 func (t *Table) SnapshotAt(ctx context.Context, at time.Time) (int64, error) {
@@ -81,8 +81,8 @@ func (t *Table) SnapshotAt(ctx context.Context, at time.Time) (int64, error) {
 	return line.At(at), err
 }
 
-// Read implements load.Table.
-func (t *Table) Read(ctx context.Context, read load.Read) (array.RecordReader, error) {
+// Read implements driver.Table.
+func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
 	table := catalog.Whole(t.state)
 	if read.Snapshot == 0 {
 		return t.dest.Engine().Scan(ctx, table, read)
@@ -102,16 +102,16 @@ func (t *Table) Read(ctx context.Context, read load.Read) (array.RecordReader, e
 	return t.dest.Engine().Scan(ctx, table, read)
 }
 
-// Path implements load.Rewriter. Trino's own casts would round and cut.
-func (t *Table) Path() load.Path { return t.dest }
+// Path implements driver.Rewriter. Trino's own casts would round and cut.
+func (t *Table) Path() driver.Path { return t.dest }
 
 // Logged reports whether any load of the table went through SQL.
 func (t *Table) Logged() bool { return len(t.attempts) > 0 }
 
-// Revert implements load.Versioned.
-func (t *Table) Revert(_ context.Context, snapshot int64) (load.Update, error) {
+// Revert implements driver.Versioned.
+func (t *Table) Revert(_ context.Context, snapshot int64) (driver.Update, error) {
 	call := dialect.Procedure(t.state.Name, "rollback_to_snapshot", strconv.FormatInt(snapshot, 10))
-	return &load.Action{On: t, Effect: load.Effect{SQL: []string{call}}, Do: func(ctx context.Context, entry load.Entry, _ *load.Effect) error {
+	return &driver.Action{On: t, Effect: driver.Effect{SQL: []string{call}}, Do: func(ctx context.Context, entry driver.Entry, _ *driver.Effect) error {
 		if err := t.dest.Ensure(ctx, call); err != nil {
 			return err
 		}
@@ -120,7 +120,7 @@ func (t *Table) Revert(_ context.Context, snapshot int64) (load.Update, error) {
 }
 
 // Reverted records that the table has gone back to a snapshot.
-func (t *Table) Reverted(ctx context.Context, snapshot int64, entry load.Entry) error {
+func (t *Table) Reverted(ctx context.Context, snapshot int64, entry driver.Entry) error {
 	if !t.Logged() {
 		return nil
 	}
@@ -132,7 +132,7 @@ func (t *Table) Reverted(ctx context.Context, snapshot int64, entry load.Entry) 
 }
 
 // Renamed records what an alter that went past the log has made of the columns.
-func (t *Table) Renamed(ctx context.Context, after load.State) error {
+func (t *Table) Renamed(ctx context.Context, after driver.State) error {
 	if !t.Logged() {
 		return nil
 	}

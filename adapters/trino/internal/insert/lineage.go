@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 )
 
 // snapshots is those of an Iceberg table, and which of them its present rows stem from.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/partition"
 )
 
@@ -143,19 +143,19 @@ func (t *Table) record(ctx context.Context, a *attempt) error {
 // which saves a statement for each load; Flush is for the loads that none followed.
 type Outbox struct {
 	mu      sync.Mutex
-	waiting map[load.Name]func(context.Context) error
+	waiting map[driver.Name]func(context.Context) error
 }
 
 func (o *Outbox) put(log sqlload.Log, entry sqlload.Entry) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.waiting == nil {
-		o.waiting = map[load.Name]func(context.Context) error{}
+		o.waiting = map[driver.Name]func(context.Context) error{}
 	}
 	o.waiting[log.Table] = func(ctx context.Context) error { return log.Add(ctx, entry) }
 }
 
-func (o *Outbox) forget(name load.Name) {
+func (o *Outbox) forget(name driver.Name) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	delete(o.waiting, name)

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/testenv"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 )
 
 func TestEarlierVersionsEntriesAreReadWhole(t *testing.T) {

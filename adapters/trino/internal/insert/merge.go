@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -24,11 +24,11 @@ type merge struct {
 	using, on string
 }
 
-func newMerge(change load.Change, plan load.Plan, from source) (merge, error) {
+func newMerge(change driver.Change, plan driver.Plan, from source) (merge, error) {
 	columns := plan.Columns
 	m := merge{table: dialect.SQL.Name(change.Table.State().Name), columns: columns, adds: change.Add}
 	relation := "(" + from.query + ") AS p(" + m.each("") + ")"
-	if change.Remove == load.RemoveKeys {
+	if change.Remove == driver.RemoveKeys {
 		kinds := "ARRAY[true]"
 		switch {
 		case plan.Mixed:
@@ -47,7 +47,7 @@ func newMerge(change load.Change, plan load.Plan, from source) (merge, error) {
 	// One row of each partition also goes in as the one that deletes. To replace all rows, the whole
 	// table is one partition, by an expression that still makes the join one on equality.
 	ours, theirs := `substr(t."$path", 1, 0)`, "''"
-	if change.Remove == load.RemovePartitions {
+	if change.Remove == driver.RemovePartitions {
 		var err error
 		if ours, err = m.partition(change, m.target); err != nil {
 			return m, err
@@ -61,7 +61,7 @@ func newMerge(change load.Change, plan load.Plan, from source) (merge, error) {
 }
 
 // partition is text that two rows share only if they are in the same partition. It is never null.
-func (m merge) partition(change load.Change, column func(int) string) (string, error) {
+func (m merge) partition(change driver.Change, column func(int) string) (string, error) {
 	var values []string
 	for _, field := range change.Partitioning {
 		i := m.columns.Index(field.Column)

@@ -10,13 +10,13 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Path implements load.Path.
+// Path implements driver.Path.
 type Path struct {
 	catalog.Catalog
 	// BatchRows is 0 for no limit, and MaxLength the server's limit on a statement.
@@ -24,16 +24,16 @@ type Path struct {
 	KeepPending          bool
 	// Lake is nil, or the same tables with no engine in between. With ParquetPending it writes the
 	// pending table.
-	Lake           load.Path
+	Lake           driver.Path
 	ParquetPending bool
 	Outbox         *Outbox
 }
 
 func (d *Path) iceberg() bool { return d.Connector == catalog.Iceberg }
 
-// Promises implements load.Path.
-func (d *Path) Promises() load.Promises {
-	promises := load.Promises{
+// Promises implements driver.Path.
+func (d *Path) Promises() driver.Promises {
+	promises := driver.Promises{
 		WriteStrategy: lakeql.WriteInsert, Selective: d.iceberg(), Atomic: d.iceberg(),
 		Limits: []string{
 			"load ids hold for one writer at a time that stays on one write strategy, as Trino has no compare-and-swap",
@@ -51,9 +51,9 @@ func (d *Path) Promises() load.Promises {
 	return promises
 }
 
-// Open implements load.Path.
-func (d *Path) Open(ctx context.Context, name load.Name, hints load.Hints) (load.Table, error) {
-	t := &Table{dest: d, declared: hints.Columns, state: load.State{Name: name}}
+// Open implements driver.Path.
+func (d *Path) Open(ctx context.Context, name driver.Name, hints driver.Hints) (driver.Table, error) {
+	t := &Table{dest: d, declared: hints.Columns, state: driver.State{Name: name}}
 	if err := t.read(ctx); err != nil {
 		return nil, err
 	}
@@ -61,8 +61,8 @@ func (d *Path) Open(ctx context.Context, name load.Name, hints load.Hints) (load
 	return t, t.describe(ctx)
 }
 
-// Explain implements load.Path.
-func (d *Path) Explain(_ context.Context, plan load.Plan) ([]string, error) {
+// Explain implements driver.Path.
+func (d *Path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 	name := plan.Changes[0].Table.State().Name
 	pending := sqlload.ExamplePendingName(name)
 	literal := d.literal(plan.Batch()).Of("...")

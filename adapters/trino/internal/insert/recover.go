@@ -8,9 +8,9 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -34,8 +34,8 @@ func (t *Table) undecided() *attempt {
 	return nil
 }
 
-// Unfinished implements load.Recoverer.
-func (t *Table) Unfinished() *load.Receipt {
+// Unfinished implements driver.Recoverer.
+func (t *Table) Unfinished() *driver.Receipt {
 	if t.unfinished == nil {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (t *Table) repair(ctx context.Context, a *attempt) error {
 	return nil
 }
 
-func (t *Table) beside(table string) load.Name {
+func (t *Table) beside(table string) driver.Name {
 	name := t.state.Name
 	name.Table = table
 	return name

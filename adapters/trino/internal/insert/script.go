@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -28,7 +28,7 @@ type script struct {
 	// a swap has a second.
 	commit []string
 	// next and old name the tables of a swap.
-	next, old load.Name
+	next, old driver.Name
 	// countRemoved counts the rows that a MERGE removes.
 	countRemoved string
 	// empties marks a DELETE of all rows.
@@ -44,14 +44,14 @@ func (s script) statements() []string {
 }
 
 // script returns the statements of a change. With example, their tables have names that are only for show.
-func (d *Path) script(change load.Change, plan load.Plan, from source, example bool) (s script, err error) {
+func (d *Path) script(change driver.Change, plan driver.Plan, from source, example bool) (s script, err error) {
 	columns := plan.Columns
 	t := change.Table.(*Table)
 	name := t.state.Name
 	if err := t.accepts(change); err != nil {
 		return s, err
 	}
-	whole := !t.state.Exists || change.Remove == load.RemoveAll
+	whole := !t.state.Exists || change.Remove == driver.RemoveAll
 	switch {
 	case whole && !d.iceberg():
 		return t.swap(change, from, example), nil
@@ -75,7 +75,7 @@ func (d *Path) script(change load.Change, plan load.Plan, from source, example b
 	case from.rows == 0 && whole:
 		s.commit, s.empties = []string{"DELETE FROM " + dialect.SQL.Name(name)}, true
 	case from.rows == 0:
-	case change.Remove == load.RemoveNothing:
+	case change.Remove == driver.RemoveNothing:
 		s.commit = []string{insertInto(name, columns, from)}
 	default:
 		m, err := newMerge(change, plan, from)
@@ -86,12 +86,12 @@ func (d *Path) script(change load.Change, plan load.Plan, from source, example b
 }
 
 // accepts refuses a change that SQL cannot carry out on this table.
-func (t *Table) accepts(change load.Change) error {
+func (t *Table) accepts(change driver.Change) error {
 	if t.relation.View != "" {
 		return errs.Hint(errs.Unsupported("%s is a view, to which SQL cannot write", t.state.Name),
 			"If a full load of files made it, use --write-strategy storage.")
 	}
-	if t.relation.Properties["external_location"] != "" && (change.Remove == load.RemoveAll || slices.ContainsFunc(t.relation.Columns, dialect.Column.IsFolder)) {
+	if t.relation.Properties["external_location"] != "" && (change.Remove == driver.RemoveAll || slices.ContainsFunc(t.relation.Columns, dialect.Column.IsFolder)) {
 		return errs.Hint(errs.Unsupported("%s is a table of plain files, which SQL cannot change in this way", t.state.Name), useStorage)
 	}
 	if err := t.dest.Check(change); err != nil || change.ResetSchema {
@@ -103,7 +103,7 @@ func (t *Table) accepts(change load.Change) error {
 const useStorage = "Use --write-strategy storage."
 
 // redefine returns the table's definition after a change that makes it anew.
-func (t *Table) redefine(change load.Change) dialect.Definition {
+func (t *Table) redefine(change driver.Change) dialect.Definition {
 	next := dialect.Definition{Comment: t.relation.Comment, Properties: t.relation.Properties.Clone()}
 	if !t.state.Exists {
 		next.Properties = t.dest.Properties.Clone()
@@ -140,7 +140,7 @@ func partitioning(spec partition.Spec) []string {
 }
 
 // swap fills a new table, and renames it into place.
-func (t *Table) swap(change load.Change, from source, example bool) script {
+func (t *Table) swap(change driver.Change, from source, example bool) script {
 	name := t.state.Name
 	s := script{next: sqlload.PendingName(name)}
 	unique := strings.ToLower(rand.Text())
@@ -152,7 +152,7 @@ func (t *Table) swap(change load.Change, from source, example bool) script {
 		s.prepare = append(s.prepare, insertInto(s.next, change.Schema, from))
 	}
 	if t.state.Exists {
-		s.old = t.beside(load.Reserved + "old_" + unique) // not a pending table: for a moment it has the only copy
+		s.old = t.beside(driver.Reserved + "old_" + unique) // not a pending table: for a moment it has the only copy
 		s.commit = []string{dialect.Rename(name, s.old)}
 	}
 	s.commit = append(s.commit, dialect.Rename(s.next, name))
@@ -189,16 +189,16 @@ func names(columns schema.Schema) string {
 	return sqlload.List(columns, func(f schema.Field) string { return dialect.SQL.Quote(dialect.Fold(f.Name)) })
 }
 
-func insertInto(table load.Name, columns schema.Schema, from source) string {
+func insertInto(table driver.Name, columns schema.Schema, from source) string {
 	return "INSERT INTO " + dialect.SQL.Name(table) + " (" + names(columns) + ") " + from.query
 }
 
-func createPending(pending load.Name, query string) string {
+func createPending(pending driver.Name, query string) string {
 	return "CREATE TABLE " + dialect.SQL.Name(pending) + " AS " + query
 }
 
-func fillPending(pending load.Name, query string) string {
+func fillPending(pending driver.Name, query string) string {
 	return "INSERT INTO " + dialect.SQL.Name(pending) + " " + query
 }
 
-func readPending(pending load.Name) string { return "SELECT * FROM " + dialect.SQL.Name(pending) }
+func readPending(pending driver.Name) string { return "SELECT * FROM " + dialect.SQL.Name(pending) }

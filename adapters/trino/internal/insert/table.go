@@ -10,24 +10,24 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/lineage"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Table implements load.Table.
+// Table implements driver.Table.
 type Table struct {
 	// InLake is the table's state as the path's Lake has it, if there is one.
-	InLake load.State
+	InLake driver.State
 
 	dest     *Path
 	declared schema.Schema
-	state    load.State
+	state    driver.State
 	relation catalog.Relation
 	// known is the columns as the log has them.
 	known dialect.Known
@@ -44,8 +44,8 @@ type Table struct {
 	identity   string
 }
 
-// State implements load.Table.
-func (t *Table) State() load.State { return t.state }
+// State implements driver.Table.
+func (t *Table) State() driver.State { return t.state }
 
 // read reads the log before the table, so that the table shows every attempt that had ended by then.
 func (t *Table) read(ctx context.Context) (err error) {
@@ -135,7 +135,7 @@ func (t *Table) askLake(ctx context.Context) (schema.Schema, error) {
 	if t.dest.Lake == nil {
 		return nil, nil
 	}
-	stored, err := t.dest.Lake.Open(ctx, t.state.Name, load.Hints{})
+	stored, err := t.dest.Lake.Open(ctx, t.state.Name, driver.Hints{})
 	if errors.Is(err, lakeql.ErrUnsupported) {
 		return nil, nil
 	}
@@ -153,7 +153,7 @@ func (t *Table) recall() {
 		if a.status == live {
 			*memory = memory.After(a.Receipt)
 		} else if a.status == unknown || a.snapshot != nil { // its number and its time are used up
-			*memory = memory.After(load.Receipt{Sequence: a.Sequence, LoadedAt: a.LoadedAt})
+			*memory = memory.After(driver.Receipt{Sequence: a.Sequence, LoadedAt: a.LoadedAt})
 		}
 		// A rollback leaves the columns as they are.
 		if a.Columns != nil && (a.status != undone || a.snapshot != nil) {
@@ -208,8 +208,8 @@ func (t *Table) readPartitioning() (err error) {
 	return nil
 }
 
-// Find implements load.Table.
-func (t *Table) Find(_ context.Context, id string) (*load.Receipt, error) {
+// Find implements driver.Table.
+func (t *Table) Find(_ context.Context, id string) (*driver.Receipt, error) {
 	var doubt error
 	for _, a := range t.attempts {
 		if a.ID == id && a.status == live {
@@ -223,7 +223,7 @@ func (t *Table) Find(_ context.Context, id string) (*load.Receipt, error) {
 	return nil, doubt
 }
 
-// Last implements load.Table. An attempt whose outcome is unknown counts.
+// Last implements driver.Table. An attempt whose outcome is unknown counts.
 func (t *Table) Last(context.Context) ([]string, error) {
 	var last *attempt
 	logged := map[*lineage.Snapshot]bool{}
@@ -247,8 +247,8 @@ func (t *Table) Last(context.Context) ([]string, error) {
 	return []string{last.ID}, nil
 }
 
-// KeySetter implements load.Table.
-func (t *Table) KeySetter(context.Context) (*load.Receipt, error) {
+// KeySetter implements driver.Table.
+func (t *Table) KeySetter(context.Context) (*driver.Receipt, error) {
 	for _, a := range slices.Backward(t.attempts) {
 		if a.ID != "" && a.status == live && len(a.Key) > 0 {
 			return &a.Receipt, nil
@@ -257,7 +257,7 @@ func (t *Table) KeySetter(context.Context) (*load.Receipt, error) {
 	return nil, nil
 }
 
-// Ledger implements load.Table.
+// Ledger implements driver.Table.
 func (t *Table) Ledger(ctx context.Context) (map[string]rows.File, error) {
 	ledger, counts := map[string]rows.File{}, map[int64]bool{}
 	for _, a := range t.attempts {
@@ -282,7 +282,7 @@ func (t *Table) Ledger(ctx context.Context) (map[string]rows.File, error) {
 	}, &number, &body)
 }
 
-// Rows implements load.Table.
+// Rows implements driver.Table.
 func (t *Table) Rows(ctx context.Context) (int64, error) {
 	if !t.state.Exists {
 		return 0, nil

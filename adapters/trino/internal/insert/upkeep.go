@@ -8,32 +8,32 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 )
 
 // defaultKeepFor is Trino's own default for expiry.
 const defaultKeepFor = 7 * 24 * time.Hour
 
-func optimize(table load.Name) string {
+func optimize(table driver.Name) string {
 	return "ALTER TABLE " + dialect.SQL.Name(table) + " EXECUTE optimize"
 }
 
-func expire(table load.Name, age time.Duration) string {
+func expire(table driver.Name, age time.Duration) string {
 	return fmt.Sprintf("ALTER TABLE %s EXECUTE expire_snapshots(retention_threshold => '%dms')", dialect.SQL.Name(table), age.Milliseconds())
 }
 
 // Upkeep records the verdicts that only the snapshots hold, so that those may expire. Then Trino does
 // what is not left to the lake: everything if there is none, and else what the engine is asked for.
-func (t *Table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.Update, error] {
-	steps := []load.Step{t.recordVerdicts}
+func (t *Table) Upkeep(ctx context.Context, upkeep driver.Upkeep) iter.Seq2[driver.Update, error] {
+	steps := []driver.Step{t.recordVerdicts}
 	byTrino := t.dest.Lake == nil || upkeep.ByEngine
 	switch {
 	case !t.state.Versioned:
-		return load.Steps(ctx, upkeep, t.dest.Uncompacted(t), t.recordVerdicts)
+		return driver.Steps(ctx, upkeep, t.dest.Uncompacted(t), t.recordVerdicts)
 	case byTrino && upkeep.RewriteAll:
-		steps = []load.Step{refuseRewrite}
+		steps = []driver.Step{refuseRewrite}
 	case byTrino && !upkeep.Cutoff.IsZero():
 		steps = append(steps, t.deleteOld, t.compact)
 	case byTrino:
@@ -45,18 +45,18 @@ func (t *Table) Upkeep(ctx context.Context, upkeep load.Upkeep) iter.Seq2[load.U
 	if t.Logged() {
 		steps = append(steps, t.compactLog)
 	}
-	return load.Steps(ctx, upkeep, steps...)
+	return driver.Steps(ctx, upkeep, steps...)
 }
 
 // refuseRewrite stands in for optimize, which may pass over the only file of a partition, whatever its
 // threshold.
-func refuseRewrite(context.Context, load.Upkeep) (load.Update, error) {
+func refuseRewrite(context.Context, driver.Upkeep) (driver.Update, error) {
 	return nil, errs.Hint(errs.Unsupported("Trino does not write every file anew, so this needs the storage path"),
 		"Give the source a lake and name no engine, or run the command on the lake that holds the table.")
 }
 
-func (t *Table) recordVerdicts(context.Context, load.Upkeep) (load.Update, error) {
-	return &load.Action{On: t, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+func (t *Table) recordVerdicts(context.Context, driver.Upkeep) (driver.Update, error) {
+	return &driver.Action{On: t, Do: func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		if t.unfinished != nil {
 			t.unfinished.status = unknown // its statement may be running
 		}
@@ -68,7 +68,7 @@ func (t *Table) recordVerdicts(context.Context, load.Upkeep) (load.Update, error
 	}}, nil
 }
 
-func (t *Table) compactLog(context.Context, load.Upkeep) (load.Update, error) {
+func (t *Table) compactLog(context.Context, driver.Upkeep) (driver.Update, error) {
 	log := sqlload.LoadsName(t.state.Name)
 	return t.expiring().Action(t, optimize(log), expire(log, time.Hour)), nil
 }
@@ -80,9 +80,9 @@ func (t *Table) expiring() sqlload.Engine {
 	return c.Engine()
 }
 
-func (t *Table) compact(context.Context, load.Upkeep) (load.Update, error) {
+func (t *Table) compact(context.Context, driver.Upkeep) (driver.Update, error) {
 	statement := optimize(t.state.Name)
-	return &load.Action{On: t, Effect: load.Effect{SQL: []string{statement}}, Do: func(ctx context.Context, _ load.Entry, effect *load.Effect) error {
+	return &driver.Action{On: t, Effect: driver.Effect{SQL: []string{statement}}, Do: func(ctx context.Context, _ driver.Entry, effect *driver.Effect) error {
 		if err := t.dest.Ensure(ctx, statement); err != nil {
 			return err
 		}
@@ -99,11 +99,11 @@ func (t *Table) compact(context.Context, load.Upkeep) (load.Update, error) {
 	}}, nil
 }
 
-func (t *Table) deleteOld(ctx context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *Table) deleteOld(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	old := dialect.SQL.OlderThan(catalog.Whole(t.state), upkeep.TimeColumn, upkeep.Cutoff)
 	count, err := t.dest.Engine().Count(ctx, old)
 	if count == 0 {
-		return &load.Action{}, err
+		return &driver.Action{}, err
 	}
 	action := t.dest.Engine().Action(t, "DELETE FROM "+old)
 	action.Effect.RowsDeleted = count
@@ -111,7 +111,7 @@ func (t *Table) deleteOld(ctx context.Context, upkeep load.Upkeep) (load.Update,
 }
 
 // expire turns a number of snapshots into an age, which is all that Trino takes.
-func (t *Table) expire(_ context.Context, upkeep load.Upkeep) (load.Update, error) {
+func (t *Table) expire(_ context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	all, keepFor := t.snapshots.Snapshots, defaultKeepFor
 	if upkeep.KeepFor != nil {
 		keepFor = *upkeep.KeepFor
@@ -133,12 +133,12 @@ func (t *Table) expire(_ context.Context, upkeep load.Upkeep) (load.Update, erro
 }
 
 // Drop removes the table, and then records that its loads no longer count.
-func (t *Table) Drop(context.Context) (load.Update, error) {
+func (t *Table) Drop(context.Context) (driver.Update, error) {
 	statement, step := dialect.SQL.DropTable(t.state.Name), "drop table "+t.state.Name.String()
 	if t.relation.View != "" {
 		statement, step = "DROP VIEW IF EXISTS "+dialect.SQL.Name(t.state.Name), "drop view "+t.state.Name.String()
 	}
-	return &load.Action{On: t, Effect: load.Effect{Steps: []string{step}, SQL: []string{statement}}, Do: func(ctx context.Context, _ load.Entry, _ *load.Effect) error {
+	return &driver.Action{On: t, Effect: driver.Effect{Steps: []string{step}, SQL: []string{statement}}, Do: func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		t.dest.Outbox.forget(t.state.Name)
 		if err := t.dest.Ensure(ctx, statement); err != nil {
 			return err

@@ -8,10 +8,10 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/load"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -24,23 +24,23 @@ type carrier interface {
 	stop(ctx context.Context) (hasPending bool)
 }
 
-// write implements load.Write.
+// write implements driver.Write.
 type write struct {
 	dest    *Path
-	plan    load.Plan
-	pending load.Name
+	plan    driver.Plan
+	pending driver.Name
 	carrier carrier
 	guard   *guard
 	from    source
 
 	// spare holds the next tables of swaps that did not get as far as their renames.
-	spare []load.Name
+	spare []driver.Name
 	// done means that every change is settled, and inDoubt that a statement may still be running.
 	done, inDoubt bool
 }
 
-// Write implements load.Path.
-func (d *Path) Write(ctx context.Context, plan load.Plan) (load.Write, error) {
+// Write implements driver.Path.
+func (d *Path) Write(ctx context.Context, plan driver.Plan) (driver.Write, error) {
 	first := plan.Changes[0].Table.(*Table)
 	w := &write{dest: d, plan: plan, pending: sqlload.PendingName(first.state.Name), guard: newGuard(plan)}
 	literal := d.literal(plan.Batch())
@@ -73,13 +73,13 @@ func (d *Path) Write(ctx context.Context, plan load.Plan) (load.Write, error) {
 // Worker implements rows.Sink.
 func (w *write) Worker() rows.Worker { return guarded{Worker: w.carrier.Worker(), guard: w.guard} }
 
-// Flush implements load.Write.
+// Flush implements driver.Write.
 func (w *write) Flush(ctx context.Context) (err error) {
 	w.from, err = w.carrier.finish(ctx)
 	return err
 }
 
-// Close implements load.Write.
+// Close implements driver.Write.
 func (w *write) Close(ctx context.Context) error {
 	tables := w.spare
 	if w.carrier.stop(ctx) {
@@ -101,7 +101,7 @@ func (w *write) Close(ctx context.Context) error {
 type batches struct {
 	sqlload.Batches
 	table   *Table
-	pending load.Name
+	pending driver.Name
 	literal dialect.Literal
 
 	mu         sync.Mutex

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -37,7 +37,7 @@ func Resolve(flags Flags, dataSource string) (*Source, error) {
 func pick(flags Flags, dataSource string) (*Source, error) {
 	adHoc := &Source{Type: Iceberg}
 	// A folder brings its own catalog, and has nothing to take from a source that nobody named.
-	if flags.Lake != "" && stores.IsLocal(flags.Lake) && flags.Source == "" && flags.Config == "" {
+	if flags.Lake != "" && objstore.IsLocal(flags.Lake) && flags.Source == "" && flags.Config == "" {
 		return adHoc, nil
 	}
 	f, err := readFile(flags.Config)
@@ -72,7 +72,7 @@ func pick(flags Flags, dataSource string) (*Source, error) {
 
 func (s *Source) override(flags Flags) error {
 	if s.Type == Iceberg {
-		if flags.Lake != "" && stores.IsLocal(flags.Lake) {
+		if flags.Lake != "" && objstore.IsLocal(flags.Lake) {
 			// Tables in a local folder must not end up in the catalog of the lake that it replaces.
 			s.Iceberg.Catalog, s.Iceberg.CatalogName = "", ""
 		}

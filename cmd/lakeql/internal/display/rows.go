@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/lakeqlgo/lakeql-go/internal/render"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 )
 
 // Format is a way to write rows.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 )
 
 // localFile needs no lock: a load writes only to a file that it has created itself, and goes on

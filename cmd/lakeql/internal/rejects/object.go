@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/lakeqlgo/lakeql-go/internal/spill"
+	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 

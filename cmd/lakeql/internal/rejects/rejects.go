@@ -12,9 +12,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/internal/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/location"
-	"github.com/lakeqlgo/lakeql-go/internal/stores"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/location"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -40,11 +40,11 @@ type File struct {
 // Open checks a location, and changes nothing. Moved is told the new name of earlier rejects.
 func Open(ctx context.Context, at string, config storage.Config, moved func(to string)) (*File, error) {
 	f := &File{}
-	if stores.IsLocal(at) {
+	if objstore.IsLocal(at) {
 		_, name := location.Scheme(at)
 		f.place = newLocalFile(name, moved)
 	} else {
-		store, err := stores.New(config)
+		store, err := objstore.New(config)
 		if err != nil {
 			return nil, err
 		}

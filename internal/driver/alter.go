@@ -1,0 +1,135 @@
+package driver
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// Alteration gives columns other types and names. Both maps go by the present names or paths.
+type Alteration struct {
+	Types   map[string]schema.Type
+	Renames map[string]string
+	// Memory is the bytes that it may hold.
+	Memory int64
+}
+
+// Apply returns a table's state after the alteration, and its steps in words; no steps means that
+// nothing changes. Every field keeps its position and its ID, but the parts of a nested type that was
+// given anew have ID 0.
+func (a Alteration) Apply(table State) (after State, steps []string, err error) {
+	columns := table.Schema.Clone()
+	// All paths are found before any name changes, so that two columns can swap theirs.
+	fields := map[string]*schema.Field{}
+	for _, path := range slices.Concat(slices.Collect(maps.Keys(a.Types)), slices.Collect(maps.Keys(a.Renames))) {
+		fields[path] = fieldAt(columns, path)
+		if fields[path] == nil {
+			return after, nil, errs.Hint(errs.Config("%s has no column %q", table.Name, path), "It has %s.", errs.Columns(columns.Names()))
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(a.Types)) {
+		if f, t := fields[path], a.Types[path]; !f.Type.Equal(t) {
+			steps = append(steps, fmt.Sprintf("change column %q of %s from %s to %s", path, table.Name, f.Type, t))
+			f.Type = Optional(schema.Field{Type: t}).Type
+		}
+	}
+	if err := table.Partitioning.Check(columns); err != nil && !table.AnyPartitioning {
+		return after, nil, err
+	}
+	for _, path := range slices.Sorted(maps.Keys(a.Renames)) {
+		if f, name := fields[path], strings.TrimSpace(a.Renames[path]); f.Name != name {
+			steps = append(steps, fmt.Sprintf("rename column %q of %s to %q", path, table.Name, name))
+			f.Name = name
+		}
+	}
+	return table.renamed(columns), steps, checkNames(columns)
+}
+
+// Relabelled returns a table's columns with their new names and their old types.
+func (a Alteration) Relabelled(table State) (schema.Schema, error) {
+	after, _, err := Alteration{Renames: a.Renames}.Apply(table)
+	return after.Schema, err
+}
+
+// Optional returns a copy of f, without ids, in which only the keys of maps are required.
+func Optional(f schema.Field) schema.Field {
+	f.ID, f.Required, f.Type.Fields = 0, false, slices.Clone(f.Type.Fields)
+	for i, part := range f.Type.Fields {
+		f.Type.Fields[i] = Optional(part)
+	}
+	if f.Type.Kind == schema.Map {
+		f.Type.Fields[0].Required = true
+	}
+	return f
+}
+
+// fieldAt finds a field by its name, or by a path through structs, lists and maps.
+func fieldAt(fields schema.Schema, path string) *schema.Field {
+	if i := fields.Index(path); i >= 0 {
+		return &fields[i]
+	}
+	for dot, c := range path {
+		if c != '.' {
+			continue
+		}
+		i := fields.Index(path[:dot])
+		if i < 0 {
+			continue
+		}
+		// A path may name a list's "element" and a map's "value", or pass over them.
+		for t := fields[i].Type; t.Nested(); t = t.Fields[len(t.Fields)-1].Type {
+			if f := fieldAt(t.Fields, path[dot+1:]); f != nil {
+				return f
+			}
+			if t.Kind == schema.Struct {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func checkNames(fields schema.Schema) error {
+	taken := map[string]bool{}
+	for _, f := range fields {
+		if f.Name == "" {
+			return errs.Config("a column's name cannot be empty")
+		}
+		if taken[fold.Name(f.Name)] {
+			return errs.Config("there would be two columns called %q", f.Name)
+		}
+		taken[fold.Name(f.Name)] = true
+		if err := checkNames(f.Type.Fields); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// renamed returns the state of a table whose columns have become these, each in its old position.
+func (s State) renamed(columns schema.Schema) State {
+	rename := func(name string) string {
+		if i := s.Schema.Index(name); i >= 0 {
+			return columns[i].Name
+		}
+		return name
+	}
+	after := s
+	after.Schema, after.Memory.Key, after.Partitioning = columns, slices.Clone(s.Memory.Key), slices.Clone(s.Partitioning)
+	for i, name := range s.Memory.Key {
+		after.Memory.Key[i] = rename(name)
+	}
+	for i, field := range s.Partitioning {
+		after.Partitioning[i].Column = rename(field.Column)
+	}
+	// A table that goes by the default name must not lose its load times to a rename.
+	if name := s.LoadedAtColumn(); name != "" {
+		after.Memory.LoadedAtColumn = rename(name)
+	}
+	return after
+}

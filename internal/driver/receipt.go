@@ -1,0 +1,113 @@
+package driver
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// Receipt is what commits with a load's rows. Its JSON is a stored format: fields may be added, and
+// none may change its meaning.
+type Receipt struct {
+	ID string `json:"id"`
+	// Generated means that lakeql made the id up, so that it may age out. Any other is kept for good.
+	Generated bool `json:"generated,omitempty"`
+	// Digest is "v1:" and a hash of the strategy and the input's bytes.
+	Digest string `json:"digest"`
+	// Variant is nil in the receipts of the first release.
+	Variant *Variant `json:"variant,omitempty"`
+	// Strategy is kept for the history.
+	Strategy lakeql.Strategy `json:"strategy"`
+	// Rows counts the rows added.
+	Rows     int64     `json:"rows"`
+	LoadedAt time.Time `json:"loaded_at"`
+	// Sequence is the load's number among the loads of its pair, or 0.
+	Sequence int64 `json:"sequence,omitempty"`
+
+	Key            []string         `json:"key,omitempty"`
+	LoadedAtColumn string           `json:"loaded_at_column,omitempty"`
+	Conventions    rows.Conventions `json:"conventions,omitzero"`
+	// Writer and Position are set for a batch of a stream. Find need know such a receipt only while
+	// it is the writer's last, and it evicts no other id.
+	Writer   string `json:"writer,omitempty"`
+	Position string `json:"position,omitempty"`
+	// Files go into the table's ledger. Find need not return them.
+	Files []rows.File `json:"files,omitempty"`
+}
+
+// Variant is what, beside its strategy and its input's bytes, decides the rows that a load gives. Its
+// JSON is a stored format, and so is the text that goes into its hashes. Each part is empty by default.
+type Variant struct {
+	Version int `json:"version"`
+	// Selection is a hash of which records the input has, and Reading one of how they become rows.
+	Selection string `json:"selection,omitempty"`
+	Reading   string `json:"reading,omitempty"`
+	// Key is a hash of the columns that an upsert or a delete matched.
+	Key string `json:"key,omitempty"`
+	// Lenient names the options that let the load drop or cut what it would otherwise refuse. A load
+	// that got by without one gives the same rows with it, so a rerun may add them.
+	Lenient []string `json:"lenient,omitempty"`
+}
+
+// Load returns what a table's history shows of the receipt.
+func (r Receipt) Load() lineage.Load {
+	return lineage.Load{ID: r.ID, Strategy: r.Strategy, Rows: r.Rows, Sequence: r.Sequence}
+}
+
+// Memory is what a table remembers of all its loads. Its JSON is a stored format, like Receipt's.
+type Memory struct {
+	// Sequence and LoadedAt are the highest so far. A rollback does not lower them.
+	Sequence int64     `json:"sequence,omitempty"`
+	LoadedAt time.Time `json:"loaded_at,omitzero"`
+
+	Key            []string         `json:"key,omitempty"`
+	LoadedAtColumn string           `json:"loaded_at_column,omitempty"`
+	Conventions    rows.Conventions `json:"conventions,omitzero"`
+	// UpsertKey means that Key is known to be an upsert's.
+	UpsertKey bool `json:"upsert_key,omitempty"`
+	// Positions holds each stream writer's last position. A rollback takes them back with the rows.
+	Positions map[string]string `json:"positions,omitempty"`
+}
+
+// After returns the memory of a table once it has committed these receipts.
+func (m Memory) After(receipts ...Receipt) Memory {
+	for _, r := range receipts {
+		m.Sequence = max(m.Sequence, r.Sequence)
+		if r.LoadedAt.After(m.LoadedAt) {
+			m.LoadedAt = r.LoadedAt
+		}
+		if len(r.Key) > 0 {
+			m.Key = r.Key
+			m.UpsertKey = r.Strategy == lakeql.Upsert
+		}
+		m.LoadedAtColumn = cmp.Or(r.LoadedAtColumn, m.LoadedAtColumn)
+		m.Conventions.DateOrder = cmp.Or(r.Conventions.DateOrder, m.Conventions.DateOrder)
+		m.Conventions.Decimal = cmp.Or(r.Conventions.Decimal, m.Conventions.Decimal)
+		if r.Writer != "" && r.Position != "" {
+			positions := map[string]string{}
+			maps.Copy(positions, m.Positions)
+			positions[r.Writer] = r.Position
+			m.Positions = positions
+		}
+	}
+	return m
+}
+
+// DefaultLoadedAtColumn holds the time of the load unless the user names another column.
+const DefaultLoadedAtColumn = "_loaded_at"
+
+// LoadedAtColumn returns the name of the table's column for the time of the load, or "".
+func (s State) LoadedAtColumn() string {
+	if i := s.Schema.Index(cmp.Or(s.Memory.LoadedAtColumn, DefaultLoadedAtColumn)); i >= 0 && IsInstant(s.Schema[i].Type) {
+		return s.Schema[i].Name
+	}
+	return ""
+}
+
+// IsInstant reports whether a type can hold the time of a load.
+func IsInstant(t schema.Type) bool { return t.Kind == schema.Timestamptz || t.Kind == schema.Timestamp }

@@ -1,0 +1,129 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+)
+
+// settleTime is how long a file must stay as it is to count as complete, if it does not look so.
+const settleTime = time.Minute
+
+// Since implements [rows.FileSource].
+func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, reload bool) (rows.Backlog, error) {
+	u, err := s.setup()
+	if err != nil {
+		return rows.Backlog{}, err
+	}
+	l := u.newLister(s.outside)
+	files, err := l.list(ctx, s.paths, false)
+	if err != nil {
+		return rows.Backlog{}, err
+	}
+	slices.SortStableFunc(files, func(a, b entry) int { return cmp.Or(a.from-b.from, compareNaturally(a.name, b.name)) })
+	backlog, known := rows.Backlog{Vacant: l.vacant}, &ledger{entries: entries, links: l.links}
+	var due []entry
+	for _, e := range files {
+		state, err := u.review(ctx, &e, known)
+		if err != nil {
+			return rows.Backlog{}, err
+		}
+		if state == unfinished {
+			backlog.Waiting = append(backlog.Waiting, e.name)
+		}
+		if state == rewritten {
+			backlog.Changed = append(backlog.Changed, e.Location)
+		}
+		if state == unseen || state == grown || state == rewritten && reload {
+			due = append(due, e)
+		}
+	}
+	if len(due) > 0 {
+		backlog.Source = fixed(s.setup, due...)
+	}
+	return backlog, refuseDoubtful(due)
+}
+
+// fileState is how a file stands to a ledger.
+type fileState uint8
+
+const (
+	unseen fileState = iota
+	unchanged
+	grown
+	rewritten
+	unfinished
+)
+
+// review finds a file's state, and prepares its entry for reading what is new.
+func (u *setup) review(ctx context.Context, e *entry, known *ledger) (fileState, error) {
+	if e.once {
+		return 0, errs.Config("%s is a pipe, which cannot be known again as a file", e.name)
+	}
+	earlier, viaLinks := known.find(*e)
+	isSame := func(loaded rows.File) bool { return loaded.Size == e.Size && loaded.Version == e.Version }
+	if slices.ContainsFunc(earlier, isSame) || slices.ContainsFunc(viaLinks, isSame) {
+		return unchanged, nil
+	}
+	waits, err := u.isUnfinished(ctx, *e)
+	if waits || err != nil {
+		return unfinished, err
+	}
+	e.Replaces = known.entries[e.Location].Digest
+	e.asListed = objstore.IsLocal(e.Location)
+	// Of several entries for one file, the longest that it starts with has the most of its records.
+	candidates := slices.Concat(earlier, viaLinks)
+	slices.SortStableFunc(candidates, func(a, b rows.File) int { return cmp.Compare(b.Size, a.Size) })
+	for _, loaded := range candidates {
+		state, err := u.compare(ctx, e, loaded)
+		if state != rewritten || err != nil {
+			return state, err
+		}
+	}
+	if len(earlier) > 0 {
+		return rewritten, nil
+	}
+	return unseen, nil
+}
+
+// ledger finds a file's entries under any of its names.
+type ledger struct {
+	entries map[string]rows.File
+	links   links
+	// indirect has the entries whose locations have links in them, by where those lead now.
+	indirect map[string][]rows.File
+}
+
+// find returns the entries that are a file's, and those of links to it, which may have led to another
+// file when they were loaded.
+func (l *ledger) find(e entry) (own, viaLinks []rows.File) {
+	for _, at := range append([]string{e.Location}, e.aliases...) {
+		if loaded, ok := l.entries[at]; ok {
+			own = append(own, loaded)
+		}
+	}
+	if len(own) > 0 && own[0].Version == e.Version || !objstore.IsLocal(e.Location) {
+		return own, nil
+	}
+	if l.indirect == nil {
+		l.indirect = map[string][]rows.File{}
+		for at, loaded := range l.entries {
+			if real := l.links.resolve(at); real != at {
+				l.indirect[real] = append(l.indirect[real], loaded)
+			}
+		}
+	}
+	for _, loaded := range l.indirect[e.Location] {
+		if isLink(loaded.Location) {
+			viaLinks = append(viaLinks, loaded)
+		} else {
+			own = append(own, loaded)
+		}
+	}
+	return own, viaLinks
+}

@@ -1,0 +1,223 @@
+package files
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lakeqlgo/lakeql-go/internal/input/arrowfile"
+	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
+	"github.com/lakeqlgo/lakeql-go/internal/input/delimited"
+	"github.com/lakeqlgo/lakeql-go/internal/input/format"
+	"github.com/lakeqlgo/lakeql-go/internal/input/jsonfile"
+	"github.com/lakeqlgo/lakeql-go/internal/input/parquetfile"
+	"github.com/lakeqlgo/lakeql-go/internal/input/workbook"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+// file is an entry that is open for one pass. It is either text or typed.
+type file struct {
+	index   int
+	content *content
+	// constants are those of its entry that it has no column for.
+	constants constants
+
+	text   *chunk.Text
+	syntax chunk.Syntax
+	// verbatim means that the text is the stored bytes. Only then can it have spans.
+	verbatim bool
+	spans    *spans
+	// header is nil for JSON.
+	header []string
+	keyed  keyed
+
+	typed    format.File
+	decoders func() rows.Decoder
+	// scanned counts the bytes that the typed format has read.
+	scanned atomic.Int64
+
+	// parts counts those that have been taken.
+	parts int
+	// users counts the parts that still read the file, and one more until the last part is taken.
+	users   atomic.Int32
+	closers []func() error
+	closing sync.Once
+}
+
+func (f *file) onClose(do func() error) { f.closers = append(f.closers, do) }
+
+// close has no error to tell, as nothing was written.
+func (f *file) close() {
+	f.closing.Do(func() {
+		for _, do := range slices.Backward(f.closers) {
+			_ = do()
+		}
+	})
+}
+
+func (f *file) release() {
+	if f.users.Add(-1) == 0 {
+		f.close()
+	}
+}
+
+// open opens an entry and reads its header. Its reads end with ctx.
+func (r *reader) open(ctx context.Context, index int, e entry) (*file, error) {
+	content, err := r.setup.openContent(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{index: index, content: content}
+	f.users.Store(1)
+	f.onClose(content.Close)
+	err = r.openFormat(ctx, f, e)
+	if err == nil && e.skip > 0 && f.text != nil {
+		err = f.text.SkipTo(e.skip)
+	}
+	if err == nil && len(e.constants) > 0 {
+		err = f.takeConstants(e.constants)
+	}
+	if err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// takeConstants keeps those that the file has no column for: in JSON, no key in the first record. A
+// file without columns gets none.
+func (f *file) takeConstants(offered constants) (err error) {
+	names, certain := f.names()
+	filled := len(names) > 0
+	if !certain {
+		names, filled, err = jsonfile.FirstKeys(f.text)
+	}
+	if filled {
+		f.constants = offered.without(names)
+	}
+	return err
+}
+
+func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
+	first, err := f.content.Peek(magicSize)
+	if err != nil && err != io.EOF { //nolint:errorlint // as io.Reader has it
+		return err
+	}
+	kind, err := r.setup.kindOf(e, first)
+	if err != nil {
+		return err
+	}
+	switch kind {
+	case parquetKind:
+		return r.openTyped(ctx, f, e, parquetfile.Open)
+	case arrowKind:
+		return r.openTyped(ctx, f, e, arrowfile.Open)
+	case workbookKind:
+		return r.openSheet(ctx, f, e)
+	}
+	text := f.content.text(r.setup)
+	f.text, f.verbatim = chunk.NewText(e.name, text), text == f.content.Reader && !f.content.compressed()
+	defer func() { f.text.Line += e.shift }()
+	head, err := f.text.Peek(256)
+	if err != nil {
+		return err
+	}
+	if kind == jsonKind || kind == unknownKind && jsonStart.Match(head.Data) {
+		f.syntax, err = jsonfile.Open(f.text)
+		if e.skip > 0 && f.syntax == jsonfile.Array { // the array ended in the text that was loaded
+			f.syntax = jsonfile.Pretty
+		}
+		return err
+	}
+	if e.pipe {
+		if err := f.text.RequireLineEnd(); err != nil {
+			return err
+		}
+	}
+	settings := r.tableSettings()
+	if kind == tsvKind {
+		settings.Likely = '\t'
+	}
+	return f.openTable(settings)
+}
+
+func (r *reader) tableSettings() delimited.Settings {
+	settings := delimited.Settings{
+		Delimiter: r.setup.delimiter, SkipRows: r.setup.SkipRows, NoHeader: r.setup.NoHeader, Notice: r.options.Notice,
+		Known: r.options.Known,
+	}
+	if r.options.Table != "" && r.options.Known.Index("column_1") < 0 {
+		settings.Positional = r.options.Known.Names()
+	}
+	return settings
+}
+
+func (f *file) openTable(settings delimited.Settings) error {
+	table, err := delimited.Open(f.text, settings)
+	if err == nil {
+		f.syntax, f.header = table, append([]string{}, table.Names...)
+	}
+	return err
+}
+
+// onDisk returns the content as a local file, for formats that jump about in it. It is closed with f.
+func (r *reader) onDisk(ctx context.Context, f *file, e entry) (object storage.Object, err error) {
+	if e.open == nil && !f.content.compressed() && objstore.IsLocal(e.Location) {
+		object, err = r.setup.store.Open(ctx, e.Location)
+	} else {
+		object, err = spool(f.content)
+	}
+	if err == nil {
+		f.onClose(object.Close)
+	}
+	return object, err
+}
+
+func (r *reader) openSheet(ctx context.Context, f *file, e entry) error {
+	object, err := r.onDisk(ctx, f, e)
+	if err != nil {
+		return err
+	}
+	sheet, err := workbook.Open(object, e.name, r.setup.Sheet, r.options.Notice)
+	if err != nil {
+		return err
+	}
+	f.onClose(sheet.Close)
+	f.text = chunk.NewText(e.name, sheet)
+	settings := r.tableSettings()
+	settings.Delimiter, settings.Sheet = workbook.Delimiter, true
+	return f.openTable(settings)
+}
+
+func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Open) error {
+	object, err := r.onDisk(ctx, f, e)
+	if err != nil {
+		return err
+	}
+	if f.typed, err = open(ctx, e.name, counted{object, &f.scanned}, r.options); err == nil {
+		f.onClose(f.typed.Close)
+	}
+	return err
+}
+
+type counted struct {
+	storage.Object
+	count *atomic.Int64
+}
+
+func (c counted) ReadAt(p []byte, offset int64) (int, error) {
+	c.count.Add(int64(len(p)))
+	return c.Object.ReadAt(p, offset)
+}
+
+// names returns the columns that the file is known to have before its records are read.
+func (f *file) names() (names []string, certain bool) {
+	if f.typed != nil {
+		return f.typed.Columns().Names(), true
+	}
+	return f.header, f.header != nil
+}

@@ -1,0 +1,208 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/input/records"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/infer"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// reader implements [rows.FileReader].
+type reader struct {
+	setup   *setup
+	options rows.Options
+	entries []entry
+	// reported is how many bytes of each entry Options.Progress has been told of.
+	reported   []int64
+	repeatable bool
+	sizes      sizes
+
+	plan *infer.Plan
+	// sampled holds the first files, which stay open for the first pass.
+	sampled []*file
+	absent  absences
+	spools  []io.Closer
+	// read means that a pass has sent every row.
+	read bool
+}
+
+// sizes are those of a chunk, and of the shortest sample.
+type sizes struct{ chunk, sample int }
+
+func sizesFor(options rows.Options) sizes { return sizes{int(records.ChunkBytes(options)), sampleSize} }
+
+func newReader(ctx context.Context, u *setup, entries []entry, options rows.Options, sizes sizes) (rows.Reader, error) {
+	r := &reader{setup: u, options: options, entries: slices.Clone(entries), reported: make([]int64, len(entries)), sizes: sizes}
+	err := r.spoolStreams(ctx)
+	if err == nil {
+		err = r.sample(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// spoolStreams copies streams to temporary files, if the load asks for that.
+func (r *reader) spoolStreams(ctx context.Context) error {
+	r.repeatable = true
+	for i, e := range r.entries {
+		if !e.once {
+			continue
+		}
+		if r.repeatable = r.options.Spool; !r.repeatable {
+			return nil
+		}
+		stream, err := e.open()
+		if err != nil {
+			return err
+		}
+		copied, err := spool(&stored{ReadCloser: stream, ctx: ctx, isStream: true})
+		if err != nil {
+			return errors.Join(err, stream.Close())
+		}
+		r.spools = append(r.spools, copied)
+		r.entries[i].open, r.entries[i].once = copied.reopen, false
+		if err := stream.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Columns implements [rows.Reader].
+func (r *reader) Columns() schema.Schema { return r.plan.Columns }
+
+// Conventions implements [rows.Reader].
+func (r *reader) Conventions() rows.Conventions { return r.plan.Conventions() }
+
+// Absent implements [rows.Reader].
+func (r *reader) Absent(target schema.Schema) []rows.Absence { return r.absent.of(target) }
+
+// Headings implements [rows.FileReader].
+func (r *reader) Headings() ([]rows.Heading, bool) { return r.absent.headings(), r.read }
+
+// errLook ends a pass at a value that the sample did not foresee.
+var errLook = errors.New("the whole input must be looked at")
+
+// Read implements [rows.Reader].
+func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink) error {
+	rule, err := r.plan.Rule(target)
+	switch {
+	case err == nil:
+		err = r.load(ctx, target, rule, sink)
+	case r.canLook(): // a later row may settle what reads two ways
+		err = errLook
+	}
+	r.read = err == nil
+	if !errors.Is(err, errLook) {
+		return err
+	}
+	if err := r.look(ctx); err != nil {
+		return err
+	}
+	return rows.ErrWidened
+}
+
+func (r *reader) canLook() bool { return r.repeatable && !r.plan.Whole }
+
+// next opens an entry for a pass, or hands over the one that was sampled.
+func (r *reader) next(ctx context.Context, index int, fetcher *fetcher) (*file, error) {
+	if index < len(r.sampled) && r.sampled[index] != nil {
+		f := r.sampled[index]
+		r.sampled[index] = nil
+		return f, nil
+	}
+	return r.open(ctx, index, fetcher.entry(ctx, r, index))
+}
+
+// Digest implements [rows.Reader]. It is that of the files' digests, in order.
+func (r *reader) Digest(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	hash, fetcher := xxh3.New(), new(fetcher)
+	defer fetcher.running.Wait()
+	defer cancel()
+	for i := range r.entries {
+		if r.entries[i].Digest == "" {
+			if err := r.digestEntry(ctx, i, fetcher); err != nil {
+				return "", err
+			}
+		}
+		_, _ = io.WriteString(hash, r.entries[i].Digest) // a hash takes everything
+	}
+	return digestOf(hash), nil
+}
+
+func (r *reader) digestEntry(ctx context.Context, index int, fetcher *fetcher) error {
+	if r.entries[index].once {
+		f, err := r.next(ctx, index, fetcher)
+		if err != nil {
+			return err
+		}
+		defer f.close()
+		f.content.stored.ctx = ctx
+		return r.record(index, f.content)
+	}
+	content, err := r.setup.openContent(ctx, fetcher.entry(ctx, r, index))
+	if err != nil {
+		return err
+	}
+	return errors.Join(r.record(index, content), content.Close())
+}
+
+// record reads the rest of an entry, and keeps its digest. A load's id, its types and its rows must
+// all be those of the same bytes.
+func (r *reader) record(index int, content *content) error {
+	digest, err := content.digest()
+	if err != nil {
+		return err
+	}
+	e := &r.entries[index]
+	if e.Digest != "" && e.Digest != digest {
+		return changed(e.name)
+	}
+	e.Digest = digest
+	if content.compressed() {
+		e.Length = content.unpacker.read
+	}
+	if !objstore.IsLocal(e.Location) && content.stored.count.Load() != e.Size {
+		return changed(e.name)
+	}
+	return nil
+}
+
+func changed(name string) error {
+	return errs.Hint(errs.Validation("%s changed while it was being read", name), "Load it once it is complete.")
+}
+
+// Files implements [rows.FileReader].
+func (r *reader) Files() []rows.File {
+	files := make([]rows.File, len(r.entries))
+	for i, e := range r.entries {
+		files[i] = e.File
+	}
+	return files
+}
+
+// Close implements [rows.Reader].
+func (r *reader) Close() (err error) {
+	for _, f := range r.sampled {
+		if f != nil {
+			f.close()
+		}
+	}
+	for _, copied := range r.spools {
+		err = errors.Join(err, copied.Close())
+	}
+	r.sampled, r.spools = nil, nil
+	return err
+}

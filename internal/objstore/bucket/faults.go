@@ -1,0 +1,111 @@
+package bucket
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore/retry"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/storage"
+)
+
+const defaultTimeout = 30 * time.Second
+
+// call retries one request of a call that has many, and so cannot be repeated as a whole.
+func (s *Store) call(ctx context.Context, op string, key Key, request func() error) error {
+	return retry.Run(ctx, func() error { return s.failure(ctx, op, key, request()) })
+}
+
+// failure gives a request's error, if any, its kind and its hint.
+func (s *Store) failure(ctx context.Context, op string, key Key, err error) error {
+	if err == nil {
+		return nil
+	}
+	return errs.Public(describe(op, key, cmp.Or(ctx.Err(), err)), s.secrets...)
+}
+
+// transient reports whether the same request may succeed later.
+func (r *Refusal) transient() bool {
+	switch r.Code {
+	case "RequestTimeout", "SlowDown", "InternalError", "BadDigest", "IncompleteBody", "OperationAborted":
+		return true
+	}
+	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout ||
+		r.Status >= 500 && r.Status != http.StatusNotImplemented && r.Status != http.StatusInsufficientStorage
+}
+
+func describe(op string, key Key, err error) *lakeql.Error {
+	typed := errs.Typed(fmt.Errorf("cannot %s %s: %w", op, key, err))
+	refusal, refused := errors.AsType[*Refusal](err)
+	switch {
+	case !refused:
+		if errors.Is(typed, lakeql.ErrNetwork) || errors.Is(typed, lakeql.ErrTimeout) {
+			typed.Hint = "Check that the store is up, and its address (--s3-endpoint or AWS_ENDPOINT_URL)."
+		}
+	case refusal.Code == "NoSuchBucket":
+		typed.Kind, typed.Hint = lakeql.ErrConfig, "Create the bucket, or correct its name."
+	case refusal.Status == http.StatusNotFound:
+		typed.Cause = errors.Join(refusal, fs.ErrNotExist)
+	case refusal.Status == http.StatusMovedPermanently, refusal.Code == "AuthorizationHeaderMalformed":
+		typed.Kind, typed.Hint = lakeql.ErrConfig, "Set AWS_REGION to the bucket's region."
+	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden,
+		refusal.Code == "ExpiredToken", refusal.Code == "InvalidToken":
+		typed.Kind, typed.Hint = lakeql.ErrAuth, "Check the S3 credentials, and what the bucket's policy allows them."
+	case refusal.transient():
+		typed.Kind = lakeql.ErrNetwork
+	}
+	return typed
+}
+
+// NoCredentials returns the error for a credential chain that found nothing.
+func NoCredentials(cause error) error {
+	return errs.Hint(errs.New(lakeql.ErrAuth, "no S3 credentials: %w", cause),
+		"Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE.")
+}
+
+// Tune makes a transport give up on a connection that moves no byte for the configured time. A
+// limit on the whole request would instead cut off large objects on slow links.
+func Tune(transport *http.Transport, config storage.Config) {
+	timeout := cmp.Or(config.Timeout, defaultTimeout)
+	dialer := net.Dialer{Timeout: timeout}
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dialer.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return &watchedConn{conn, timeout}, nil
+	}
+	// With HTTP/2, one busy request would hide another's stall.
+	transport.Protocols = new(http.Protocols)
+	transport.Protocols.SetHTTP1(true)
+	transport.IdleConnTimeout = timeout / 2
+	transport.MaxIdleConnsPerHost = 32
+	transport.DisableCompression = true
+}
+
+// watchedConn moves both deadlines at each call: a response is awaited while its request is sent.
+type watchedConn struct {
+	net.Conn
+	timeout time.Duration
+}
+
+func (c *watchedConn) Read(p []byte) (int, error) {
+	if err := c.SetDeadline(time.Now().Add(c.timeout)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(p)
+}
+
+func (c *watchedConn) Write(p []byte) (int, error) {
+	if err := c.SetDeadline(time.Now().Add(c.timeout)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
+}

@@ -1,0 +1,138 @@
+package sqlload
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// A batch of a result ends at so many rows, or bytes of text.
+const (
+	resultRows  = 4096
+	resultBytes = 4 << 20
+)
+
+// Read runs a query and streams its rows as columns, or as Dialect.ResultType says if that is nil.
+// A failure before the first batch is its own error, and releasing the reader ends the query.
+func (e Engine) Read(ctx context.Context, query Statement, columns schema.Schema) (array.RecordReader, error) {
+	rows, err := e.Conn.Query(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if columns == nil {
+		types, err := rows.ColumnTypes()
+		if err != nil {
+			_ = rows.Close()
+			return nil, err
+		}
+		for _, column := range types {
+			columns = append(columns, schema.Field{Name: column.Name(), Type: e.ResultType(column)})
+		}
+	}
+	r := &reader{engine: e, rows: rows, columns: columns, builder: array.NewRecordBuilder(memory.DefaultAllocator, columns.Arrow())}
+	r.references.Store(1)
+	if r.ahead = r.Next(); r.err != nil {
+		r.Release()
+		return nil, r.err
+	}
+	return r, nil
+}
+
+type reader struct {
+	engine     Engine
+	rows       Rows
+	columns    schema.Schema
+	builder    *array.RecordBuilder
+	references atomic.Int64
+
+	record arrow.RecordBatch
+	ahead  bool // record has been read, and Next has not announced it
+	ended  bool
+	err    error
+}
+
+func (r *reader) Schema() *arrow.Schema          { return r.builder.Schema() }
+func (r *reader) RecordBatch() arrow.RecordBatch { return r.record }
+func (r *reader) Record() arrow.RecordBatch      { return r.record }
+func (r *reader) Err() error                     { return r.err }
+func (r *reader) Retain()                        { r.references.Add(1) }
+
+func (r *reader) Release() {
+	if r.references.Add(-1) == 0 {
+		r.end()
+	}
+}
+
+func (r *reader) end() {
+	if !r.ended {
+		r.ended = true
+		_ = r.rows.Close() // whatever went wrong before the end is in Err
+	}
+}
+
+func (r *reader) Next() bool {
+	if r.ahead {
+		r.ahead = false
+		return true
+	}
+	if r.ended {
+		return false
+	}
+	var count int
+	if count, r.err = r.fill(); r.err != nil || count == 0 || len(r.columns) == 0 {
+		r.end()
+		return false
+	}
+	r.record = r.builder.NewRecordBatch()
+	return true
+}
+
+func (r *reader) fill() (count int, err error) {
+	values, dest := make([]any, len(r.columns)), make([]any, len(r.columns))
+	for i := range dest {
+		dest[i] = &values[i]
+	}
+	for size := 0; count < resultRows && size < resultBytes; count++ {
+		if !r.rows.Next() {
+			defer r.end()
+			return count, r.rows.Err()
+		}
+		if err := r.rows.Scan(dest...); err != nil {
+			return 0, err
+		}
+		for i, value := range values {
+			size += sizeOf(value)
+			if err := r.append(i, value); err != nil {
+				return 0, fmt.Errorf("column %s: %w", errs.Quote(r.columns[i].Name), err)
+			}
+		}
+	}
+	return count, nil
+}
+
+func (r *reader) append(column int, value any) (err error) {
+	t := r.columns[column].Type
+	if value != nil {
+		if value, err = r.engine.Value(value, t); err != nil {
+			return err
+		}
+	}
+	return Append(r.builder.Field(column), t, value)
+}
+
+func sizeOf(value any) int {
+	switch v := value.(type) {
+	case string:
+		return len(v)
+	case []byte:
+		return len(v)
+	}
+	return 8
+}

@@ -1,0 +1,164 @@
+package txload
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// Alter converts the columns on the server, and refuses a type from which some value would not come back.
+func (t *table) Alter(_ context.Context, alter driver.Alteration) (driver.Update, error) {
+	planned, err := t.driver.planAlter(t, alter)
+	if err != nil {
+		return nil, err
+	}
+	u := t.newUpdate(driver.Effect{SQL: planned.statements}, func(ctx context.Context, t *table, _ *driver.Effect) error {
+		a, err := t.driver.planAlter(t, alter)
+		if err != nil {
+			return err
+		}
+		return a.run(ctx)
+	})
+	u.plan = func(ctx context.Context, _ *driver.Effect) error { return planned.check(ctx) }
+	return u, nil
+}
+
+// alteration is an alter of one table.
+type alteration struct {
+	*Driver
+	table *table
+	// from and to have each column at the same position.
+	from       sqlload.Columns
+	to         schema.Schema
+	after      driver.State
+	statements []string
+}
+
+func (d *Driver) planAlter(t *table, alter driver.Alteration) (a alteration, err error) {
+	if t.shape.View {
+		return a, errs.Config("%s is a view, and only a table can be altered", t.name)
+	}
+	a = alteration{Driver: d, table: t, from: t.relation().Columns}
+	state := t.state
+	state.Schema = a.from.Schema()
+	a.after, _, err = alter.Apply(state)
+	if err != nil {
+		return a, err
+	}
+	a.to = a.after.Schema
+	var away, back []string
+	stored := a.from.Schema() // the columns with the types that the server is to convert them to
+	for i, c := range a.from {
+		to := a.to[i]
+		if !c.Type.Equal(to.Type) && (c.Read != nil && to.Type.Nested() || c.Type.Nested() != to.Type.Nested()) {
+			return a, errs.Hint(errs.Unsupported("this source cannot change column %s from %s to %s", errs.Quote(c.Name), c.Type, to.Type),
+				"Load the rows again with --strategy full_load --reset-schema.")
+		}
+		if d.Dialect.Type(c.Type) != d.Dialect.Type(to.Type) {
+			stored[i].Type = to.Type
+		}
+		if c.Name != to.Name {
+			// By way of a spare name, two columns can swap theirs.
+			spare := driver.Reserved + strconv.Itoa(i)
+			away, back = append(away, d.Dialect.RenameColumn(t.name, c.Name, spare)), append(back, d.Dialect.RenameColumn(t.name, spare, to.Name))
+		}
+	}
+	if !sameColumns(stored, state.Schema) {
+		a.statements = d.Dialect.Retype(t.name, a.from, stored)
+	}
+	a.statements = slices.Concat(a.statements, away, back)
+	return a, d.Dialect.CheckColumns(a.to)
+}
+
+func (a alteration) run(ctx context.Context) error {
+	t := a.table
+	if err := sqlload.Run(ctx, t.log.Conn, a.Dialect.Freeze(t.name)...); err != nil {
+		return err
+	}
+	if err := a.check(ctx); err != nil {
+		return err
+	}
+	if err := sqlload.Run(ctx, t.log.Conn, a.statements...); err != nil {
+		return err
+	}
+	if err := a.follow(ctx, t); err != nil {
+		return err
+	}
+	known := t.known
+	known.Number, known.Memory = known.Number+1, a.after.Memory
+	known.setLayout(a.to, a.after.Partitioning)
+	return a.remember(ctx, t, known)
+}
+
+// check refuses the alter if any value would not come back the same from its new type.
+func (a alteration) check(ctx context.Context) error {
+	for i, c := range a.from {
+		var err error
+		switch to := a.to[i].Type; {
+		case c.Type.Equal(to):
+		case to.Nested():
+			err = a.checkNested(ctx, c, to)
+		default:
+			value := c.Read.Of(a.sql.Quote(c.Name))
+			back := a.Dialect.Exact(a.Dialect.Cast(a.Dialect.Cast(value, c.Type, to), to, c.Type), c.Type)
+			differs := a.Dialect.Exact(value, c.Type)
+			for n := range differs {
+				differs[n] += " <> " + back[n]
+			}
+			err = refuseAny(ctx, a.table.log.Engine, a.table.name, value, strings.Join(differs, " OR "), c.Name, to.String())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkNested makes sure that a column's JSON, which stays as it is, reads as the new type.
+func (a alteration) checkNested(ctx context.Context, c sqlload.Column, to schema.Type) error {
+	reader, err := a.table.log.Scan(ctx, sqlload.Relation{State: a.table.state, Columns: sqlload.Columns{c}}, driver.Read{})
+	if err != nil {
+		return err
+	}
+	defer reader.Release()
+	for reader.Next() {
+		if err := readsAs(c.Name, reader.RecordBatch().Column(0), to); err != nil {
+			return err
+		}
+	}
+	return reader.Err()
+}
+
+func readsAs(name string, values arrow.Array, to schema.Type) error {
+	var refusal error
+	converted, err := convert.Column(values, to, convert.Options{Name: name, Declared: true}, func(bad rows.Bad) {
+		refusal = errs.Validation("column %s: %s", errs.Quote(bad.Column), bad.Reason)
+	})
+	if err != nil {
+		return err
+	}
+	defer converted.Release()
+	builder := array.NewBuilder(memory.DefaultAllocator, to.Arrow())
+	defer builder.Release()
+	for row := 0; row < values.Len() && refusal == nil; row++ {
+		stored := string(render.JSON(nil, values, row))
+		if sqlload.Append(builder, to, stored) != nil || string(render.JSON(nil, builder.NewArray(), 0)) != string(render.JSON(nil, converted, row)) {
+			refusal = errs.Hint(errs.Unsupported("column %s is stored as JSON, and %s would have to be rewritten as %s", errs.Quote(name), errs.Quote(stored), to),
+				"Load the rows again with --strategy full_load --reset-schema.")
+		}
+	}
+	return refusal
+}

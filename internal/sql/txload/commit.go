@@ -1,0 +1,195 @@
+package txload
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+const (
+	// A table's records with generated ids are trimmed to keptLoads with every trimEvery loads.
+	keptLoads = 1000
+	trimEvery = 100
+	// resolveTime and resolveTries bound the search for what became of a lost COMMIT.
+	resolveTime  = time.Minute
+	resolveTries = 4
+)
+
+func (w *write) Committer(index int) driver.Committer {
+	return &change{
+		planned: w.plan.Changes[index].Table.(*table),
+		before:  w.growEarly,
+		remove:  func(ctx context.Context, tx *tx) error { return w.remove(ctx, tx, index) },
+		apply: func(ctx context.Context, tx *tx, entry driver.Entry) error {
+			return w.add(ctx, tx, index, entry.Receipts)
+		},
+		done: func(tx *tx) { w.exists = w.exists && !tx.steps.adopts },
+	}
+}
+
+// remove carries out a change as far as the rows that go.
+func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
+	t, change := tx.table, w.plan.Changes[index]
+	if !fits(t.state, change) {
+		return driver.ErrStale
+	}
+	tx.steps, err = w.steps(index, t)
+	if err != nil {
+		return err
+	}
+	if !tx.steps.adopts {
+		if err := w.checkPending(ctx, t, change); err != nil {
+			return err
+		}
+	}
+	if err := sqlload.Run(ctx, t.log.Conn, tx.steps.grow...); err != nil {
+		return err
+	}
+	for _, statement := range tx.steps.remove {
+		count, err := t.log.Conn.Exec(ctx, sqlload.Statement{SQL: statement})
+		if err != nil {
+			return err
+		}
+		tx.effect.RowsDeleted += count
+	}
+	return nil
+}
+
+// add carries out the rest of a change, and records it.
+func (w *write) add(ctx context.Context, tx *tx, index int, receipts []driver.Receipt) error {
+	t := tx.table
+	if err := sqlload.Run(ctx, t.log.Conn, slices.Concat(tx.steps.define, tx.steps.add)...); err != nil {
+		return err
+	}
+	if len(tx.steps.define) > 0 {
+		if err := w.follow(ctx, t); err != nil {
+			return err
+		}
+	}
+	tx.transaction.resolve = func(ctx context.Context, cause error) error { return w.resolve(ctx, t, receipts[0].ID, cause) }
+	return w.record(ctx, t, w.plan.Changes[index], receipts, tx.effect.RowsDeleted)
+}
+
+// fits reports whether a table is as the change was planned against, or as it was to leave it.
+func fits(now driver.State, change driver.Change) bool {
+	then := change.Table.State()
+	if now.Exists == then.Exists && sameColumns(now.Schema, then.Schema) && now.Partitioning.Equal(then.Partitioning) {
+		return true
+	}
+	return now.Exists && sameColumns(now.Schema, change.Schema) && now.Partitioning.Equal(change.Partitioning)
+}
+
+func sameColumns(a, b schema.Schema) bool {
+	return slices.EqualFunc(a, b, func(a, b schema.Field) bool {
+		return a.Name == b.Name && a.Required == b.Required && a.Type.Equal(b.Type)
+	})
+}
+
+// after returns what the table remembers of its layout once the change is made.
+func after(t *table, change driver.Change) remembered {
+	known := t.known
+	known.Number++
+	known.setLayout(change.Schema, change.Partitioning)
+	known.Settled = known.Settled || !t.state.Exists || len(change.Partitioning) > 0
+	return known
+}
+
+// record stores the receipts and the table's state, and removes records that are no longer needed.
+func (w *write) record(ctx context.Context, t *table, change driver.Change, receipts []driver.Receipt, removed int64) error {
+	known := after(t, change)
+	known.Memory, known.Batches = known.Memory.After(receipts...), map[string]int64{}
+	maps.Copy(known.Batches, t.known.Batches)
+	var entries []sqlload.Entry
+	var trims []string
+	for _, receipt := range receipts {
+		record := sqlload.Record{Receipt: receipt, Attempt: w.pending.Table, RecordedAt: time.Now().UTC(), RowsDeleted: removed}
+		added := record.Entries(known.Number)
+		if receipt.Generated && receipt.Writer == "" {
+			added[0].Kind = sqlload.GeneratedEntry
+		}
+		entries = append(entries, added...)
+		known.Last = receipt.ID
+		if receipt.Writer == "" {
+			if known.Loads++; known.Loads > keptLoads && known.Loads%trimEvery == 0 {
+				trims = append(trims, t.log.Trim(sqlload.GeneratedEntry, keptLoads))
+			}
+			continue
+		}
+		if earlier, ok := t.known.Batches[receipt.Writer]; ok {
+			trims = append(trims, "DELETE FROM "+t.log.From(sqlload.BatchEntry)+" AND entry_number = "+strconv.FormatInt(earlier, 10))
+		}
+		known.Batches[receipt.Writer] = known.Number
+	}
+	if err := w.remember(ctx, t, known, entries...); err != nil {
+		return err
+	}
+	return sqlload.Run(ctx, t.log.Conn, trims...)
+}
+
+// resolve finds out what became of a COMMIT that failed with cause, and that would have recorded a load
+// in witness. A second transaction on the same lock commits only once the first has ended, or can no
+// longer commit, so what it reads is final.
+func (w *write) resolve(ctx context.Context, witness *table, id string, cause error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resolveTime)
+	defer cancel()
+	var record *sqlload.Record
+	look := func() error {
+		return w.locked(ctx, w.names(), witness, func(t *table) (err error) {
+			record, err = t.record(ctx, id)
+			return err
+		})
+	}
+	err := repeat(ctx, func() error { return retry(ctx, look) }, func(error) bool { return true }, backoff.WithMaxTries(resolveTries))
+	switch {
+	case err != nil:
+		return errs.New(lakeql.ErrOutcomeUnknown, "the reply to the commit on %s was lost (%s), and so was the check whether it took effect: %s",
+			witness.name, errs.Typed(cause).Message, errs.Typed(err).Message)
+	case record == nil || record.Attempt != w.pending.Table:
+		return cause
+	}
+	return nil
+}
+
+// growsEarly reports whether a change's new columns must be added before its transaction.
+func (w *write) growsEarly(change driver.Change) bool {
+	return !w.AtomicSchemaChange && change.NewSchema && !change.ResetSchema && change.Table.State().Exists
+}
+
+// growEarly adds the columns that cannot come in the transaction. It records their types first, so that
+// they are never without.
+func (w *write) growEarly(ctx context.Context) error {
+	for index, change := range w.plan.Changes {
+		if w.grown || !w.growsEarly(change) {
+			continue
+		}
+		var steps steps
+		err := w.locked(ctx, w.names(), change.Table.(*table), func(t *table) (err error) {
+			if !fits(t.state, change) {
+				return driver.ErrStale
+			}
+			steps, err = w.steps(index, t)
+			if err != nil {
+				return err
+			}
+			return w.remember(ctx, t, after(t, change))
+		})
+		if err != nil {
+			return err
+		}
+		if err := retry(ctx, func() error { return sqlload.Run(ctx, w.DB, steps.grow...) }); err != nil {
+			return err
+		}
+	}
+	w.grown = true
+	return nil
+}

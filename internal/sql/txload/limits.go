@@ -1,0 +1,74 @@
+package txload
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
+)
+
+// Each reports the values that are not null, and for which reason is not empty.
+func Each(values arrow.Array, report func(row int, reason string), reason func(row int) string) {
+	for row := range values.Len() {
+		if values.IsValid(row) {
+			if why := reason(row); why != "" {
+				report(row, why)
+			}
+		}
+	}
+}
+
+func (c *Column) limit(clause string, fits func(values arrow.Array, row int) bool) {
+	reason := " " + clause + ", and the column is " + c.Native
+	c.Refuse = func(values arrow.Array, row int) string {
+		if fits(values, row) {
+			return ""
+		}
+		return errs.Quote(string(render.Text(nil, values, row))) + reason
+	}
+}
+
+// LimitText makes a string column refuse text whose length is above most. One that is padded with
+// spaces also refuses text that ends in one, which it could not give back.
+func (c *Column) LimitText(most int, length func(string) int, padded bool) {
+	clause := "is too long"
+	if padded {
+		clause = "is too long or ends in a space"
+	}
+	c.limit(clause, func(values arrow.Array, row int) bool {
+		text := values.(*array.String).Value(row)
+		return length(text) <= most && (!padded || !strings.HasSuffix(text, " "))
+	})
+}
+
+// LimitBytes makes a binary column refuse values whose length is outside least to most.
+func (c *Column) LimitBytes(least, most int) {
+	c.limit("has the wrong length", func(values arrow.Array, row int) bool {
+		length := values.(*array.Binary).ValueLen(row)
+		return least <= length && length <= most
+	})
+}
+
+// LimitRange makes an int column refuse values outside least to most.
+func (c *Column) LimitRange(least, most int32) {
+	c.limit("is out of range", func(values arrow.Array, row int) bool {
+		value := values.(*array.Int32).Value(row)
+		return least <= value && value <= most
+	})
+}
+
+// LimitDigits makes a column of times refuse those with more digits after the second.
+func (c *Column) LimitDigits(digits int) {
+	if digits >= 6 {
+		return
+	}
+	unit := int64(math.Pow10(6 - digits))
+	c.limit(fmt.Sprintf("has more than %d digits after the second", digits), func(values arrow.Array, row int) bool {
+		return arrow.GetData[int64](values.Data().Buffers()[1].Bytes())[values.Data().Offset()+row]%unit == 0
+	})
+}

@@ -1,0 +1,145 @@
+package txload
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+)
+
+// steps is the statements that carry out one change, in the order of the fields.
+type steps struct {
+	// grow adds columns.
+	grow []string
+	// remove takes out, or overwrites, as many rows as it reports.
+	remove []string
+	// define creates the table or resets its columns, after which it may have a new id.
+	define []string
+	add    []string
+	// adopts means that the pending table becomes the table.
+	adopts bool
+}
+
+func (s steps) all() []string { return slices.Concat(s.grow, s.remove, s.define, s.add) }
+
+// steps plans a change against the table as t has it.
+func (w *write) steps(index int, t *table) (s steps, err error) {
+	change := w.plan.Changes[index]
+	if err := allowed(t, change); err != nil {
+		return s, err
+	}
+	// Another load may have given the table the very columns that this one was to reset it to.
+	present := slices.DeleteFunc(slices.Clone(t.shape.Columns), func(c Column) bool { return c.Computed })
+	narrow := slices.ContainsFunc(present, func(c Column) bool { return c.Native != w.Dialect.Type(c.Type) })
+	reset := change.ResetSchema && t.state.Exists && (narrow || !sameColumns(t.state.Schema, change.Schema))
+	columns, filled := w.columns(t, reset)
+	insert := "INSERT INTO " + w.sql.Name(t.name) + " (" + w.sql.Names(filled) + ") " + t.shape.Overriding + w.sql.SelectPending(w.pending, filled)
+	var conditions []string
+	marked := "p." + w.sql.Quote(rows.DeleteColumn.Name)
+	if w.plan.Mixed {
+		conditions = append(conditions, marked+" = '0'")
+	}
+	switch key := columns.Pick(change.Key...); {
+	case change.Remove == driver.RemoveAll:
+		// TRUNCATE would be quicker, but a transaction that began earlier would see the table empty.
+		s.remove = []string{"DELETE FROM " + w.sql.Name(t.name)}
+	case change.Remove == driver.RemovePartitions:
+		s.remove = []string{""}
+		s.remove[0], err = w.sql.DeletePartitions(t.name, w.pending, columns, change.Partitioning)
+	case change.Remove == driver.RemoveKeys && change.Add && t.shape.InPlace:
+		s.remove = w.update(t, key, filled)
+		if w.plan.Mixed {
+			s.remove = slices.Insert(s.remove, 0, w.sql.DeleteKeys(t.name, w.pending, key, marked+" = '1'"))
+		}
+		conditions = append(conditions, "NOT EXISTS (SELECT 1 FROM "+w.sql.Name(t.name)+" AS t WHERE "+w.sql.SameKey("t", key)+")")
+	case change.Remove == driver.RemoveKeys:
+		s.remove = []string{w.sql.DeleteKeys(t.name, w.pending, key)}
+	}
+	if len(conditions) > 0 {
+		insert += " WHERE " + strings.Join(conditions, " AND ")
+	}
+	if change.Add {
+		s.add = []string{insert}
+	}
+	switch {
+	case !t.state.Exists:
+		s.remove, s.adopts = nil, w.keep && index == len(w.plan.Changes)-1
+		if s.define = []string{w.sql.CreateTable(t.name, change.Schema)}; s.adopts {
+			s.define, s.add = w.Dialect.Adopt(w.pending, t.name), nil
+		}
+		if len(change.Key) > 0 {
+			s.add = append(s.add, w.Dialect.Index(t.name, change.Key)...)
+		}
+	case reset:
+		s.define = w.Dialect.Reset(t.name, present, change.Schema)
+	default:
+		for _, f := range change.Schema {
+			if t.column(f.Name) == nil {
+				s.grow = append(s.grow, w.Dialect.AddColumn(t.name, f))
+			}
+		}
+	}
+	return s, err
+}
+
+func allowed(t *table, change driver.Change) error {
+	for _, c := range t.shape.Columns {
+		if c.Computed && !change.ResetSchema && change.Schema.Index(c.Name) >= 0 {
+			return errs.Hint(errs.Validation("the server computes column %s of %s, so a load cannot write it", errs.Quote(c.Name), t.name),
+				"Leave it out with --new-columns ignore.")
+		}
+	}
+	switch {
+	case t.shape.View:
+		return errs.Config("%s is a view, and a load needs a table", t.name)
+	case t.shape.Cascades && (change.Remove == driver.RemoveAll || change.Remove == driver.RemovePartitions):
+		return errs.Hint(errs.Unsupported("replacing rows of %s would change other tables, whose foreign keys act on delete", t.name),
+			"Use --strategy upsert, which updates rows in place.")
+	}
+	return nil
+}
+
+// columns returns the pending table's columns as t takes them: as they are, and with defaults filled in.
+func (w *write) columns(t *table, reset bool) (columns, filled sqlload.Columns) {
+	columns, filled = sqlload.Plain(w.plan.Columns), sqlload.Plain(w.plan.Columns)
+	for i, f := range w.plan.Columns {
+		c := t.column(f.Name)
+		if c == nil || reset {
+			continue
+		}
+		columns[i].Write, filled[i].Write = c.Write, c.Write
+		if c.Default != "" {
+			parts := sqlload.Template{"", ""}
+			if c.Write != nil {
+				parts = slices.Clone(c.Write)
+			}
+			parts[0] = "COALESCE(" + parts[0]
+			parts[len(parts)-1] += ", " + c.Default + ")"
+			filled[i].Write = parts
+		}
+	}
+	return columns, filled
+}
+
+// update overwrites the rows that have a key of the input. Where the table has a key more than once
+// it deletes those rows first, so that one is inserted for them.
+func (w *write) update(t *table, key, columns sqlload.Columns) []string {
+	name, pending := w.sql.Name(t.name), w.sql.Name(w.pending)
+	start, alias := w.sql.DeleteFrom(name)
+	repeated := "SELECT " + sqlload.List(key, func(c sqlload.Column) string { return "p." + w.sql.Quote(c.Name) }) +
+		" FROM " + pending + " AS p JOIN " + name + " AS u ON " + w.sql.SameKey("u", key) +
+		" GROUP BY " + sqlload.List(key, func(c sqlload.Column) string { return "p." + w.sql.Quote(c.Name) }) + " HAVING count(*) > 1"
+	var assignments []string
+	for _, c := range columns {
+		if len(key.Pick(c.Name)) == 0 || len(columns) == len(key) {
+			assignments = append(assignments, w.sql.Quote(c.Name)+" = "+w.sql.Pending(c))
+		}
+	}
+	return []string{
+		start + " WHERE EXISTS (SELECT 1 FROM (" + repeated + ") AS p WHERE " + w.sql.SameKey(alias, key) + ")",
+		"UPDATE " + name + " AS t SET " + strings.Join(assignments, ", ") + " FROM " + pending + " AS p WHERE " + w.sql.SameKey("t", key),
+	}
+}

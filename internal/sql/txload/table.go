@@ -1,0 +1,262 @@
+package txload
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// stateEntry is the kind of a table's one remembered entry.
+const stateEntry sqlload.Kind = "state"
+
+// remembered is what the server's catalog cannot say about a table. Its JSON is a stored format.
+type remembered struct {
+	// Number is that of the newest entry, and Loads counts the loads that were no stream's batch.
+	Number int64         `json:"number"`
+	Loads  int64         `json:"loads"`
+	Memory driver.Memory `json:"memory"`
+	// Last is the id of the last load. The first release did not store it.
+	Last string `json:"last,omitempty"`
+	// Types holds the columns whose type the server stores as another.
+	Types map[string]schema.Type `json:"types,omitempty"`
+	// Partitioning only says which rows driver.RemovePartitions removes. Until it is Settled, by creating
+	// the table or by giving one, a load may bring any.
+	Partitioning []partitionField `json:"partitioning,omitempty"`
+	Settled      bool             `json:"settled,omitempty"`
+	// Batches holds the number of each stream writer's entry.
+	Batches map[string]int64 `json:"batches,omitempty"`
+}
+
+type partitionField struct {
+	Column    string              `json:"column"`
+	Transform partition.Transform `json:"transform"`
+	N         int                 `json:"n,omitempty"`
+}
+
+// setLayout remembers the types and the partitioning that a table has from now on.
+func (r *remembered) setLayout(columns schema.Schema, spec partition.Spec) {
+	r.Types, r.Partitioning = map[string]schema.Type{}, nil
+	for _, f := range columns {
+		if f.Type.Nested() || f.Type.Kind == schema.Timestamptz {
+			r.Types[f.Name] = f.Type
+		}
+	}
+	for _, field := range spec {
+		r.Partitioning = append(r.Partitioning, partitionField(field))
+	}
+}
+
+// table is a driver.Table. It reads through the connection that opened it.
+type table struct {
+	driver *Driver
+	name   driver.Name
+	shape  Shape
+	log    sqlload.Log
+	known  remembered
+	state  driver.State
+	// next is the one that the same transaction changes after it, or nil.
+	next *table
+}
+
+func (d *Driver) open(ctx context.Context, conn sqlload.Conn, name driver.Name, declared schema.Schema) (*table, error) {
+	if err := d.Dialect.CheckName(name); err != nil { // it may have grown since Resolve
+		return nil, err
+	}
+	shape, err := d.Dialect.Inspect(ctx, conn, name)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{driver: d, name: name, shape: shape, log: sqlload.Log{Engine: d.engine(conn), Table: name, TableID: shape.ID}}
+	if t.logged() {
+		states, err := sqlload.Bodies[remembered](ctx, t.log, t.log.From(stateEntry))
+		if err != nil {
+			return nil, err
+		}
+		if len(states) > 0 {
+			t.known = states[len(states)-1]
+		}
+	}
+	t.state = driver.State{Name: name, Exists: shape.ID != "", Location: d.Location, Memory: t.known.Memory}
+	for i := range shape.Columns {
+		c := &shape.Columns[i]
+		meant, ok := t.known.Types[c.Name]
+		if at := declared.Index(c.Name); !ok && at >= 0 {
+			meant, ok = declared[at].Type, true
+		}
+		if ok && d.Dialect.Type(meant) == c.Native {
+			c.Type, c.Read, c.Write, c.Lossy = meant, nil, nil, nil
+		}
+		if !c.Computed {
+			t.state.Schema = append(t.state.Schema, c.Field)
+		}
+	}
+	t.recallPartitioning()
+	return t, nil
+}
+
+// recallPartitioning forgets a partitioning whose column another program has dropped.
+func (t *table) recallPartitioning() {
+	var spec partition.Spec
+	for _, field := range t.known.Partitioning {
+		if t.state.Schema.Index(field.Column) < 0 {
+			spec, t.known.Settled = nil, false
+			break
+		}
+		spec = append(spec, partition.Field(field))
+	}
+	t.state.Partitioning, t.state.AnyPartitioning = spec, t.state.Exists && !t.known.Settled
+}
+
+func (t *table) logged() bool { return t.shape.ID != "" && t.shape.ReadsLog }
+
+func (t *table) State() driver.State { return t.state }
+
+func (t *table) Find(ctx context.Context, id string) (*driver.Receipt, error) {
+	record, err := t.record(ctx, id)
+	if record == nil {
+		return nil, err
+	}
+	return &record.Receipt, nil
+}
+
+func (t *table) record(ctx context.Context, id string) (*sqlload.Record, error) {
+	if !t.logged() {
+		return nil, nil
+	}
+	records, err := t.log.Find(ctx, id)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	return &records[len(records)-1], nil
+}
+
+// Last reads the state anew, as Find does not read the table as it was when it was opened.
+func (t *table) Last(ctx context.Context) ([]string, error) {
+	if !t.logged() {
+		return nil, nil
+	}
+	states, err := sqlload.Bodies[remembered](ctx, t.log, t.log.From(stateEntry))
+	if err != nil || len(states) == 0 {
+		return nil, err
+	}
+	if last := states[len(states)-1].Last; last != "" {
+		return []string{last}, nil
+	}
+	records, err := t.log.Records(ctx)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	return []string{records[len(records)-1].ID}, nil
+}
+
+func (t *table) KeySetter(ctx context.Context) (*driver.Receipt, error) {
+	records, err := t.log.Records(ctx)
+	for _, record := range slices.Backward(records) {
+		if len(record.Key) > 0 {
+			return &record.Receipt, err
+		}
+	}
+	return nil, err
+}
+
+func (t *table) Ledger(ctx context.Context) (map[string]rows.File, error) {
+	if !t.logged() {
+		return nil, nil
+	}
+	return t.log.Ledger(ctx)
+}
+
+func (t *table) Rows(ctx context.Context) (int64, error) {
+	if !t.state.Exists {
+		return 0, nil
+	}
+	return t.log.Count(ctx, t.log.Name(t.name))
+}
+
+func (t *table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error) {
+	info.Catalog = t.driver.Catalog
+	info.Rows, err = t.Rows(ctx)
+	if err != nil {
+		return err
+	}
+	info.Bytes, err = t.driver.Dialect.Size(ctx, t.log.Conn, t.name)
+	return err
+}
+
+func (t *table) Lineage(ctx context.Context) (lineage.Lineage, error) {
+	if !t.logged() {
+		return lineage.Lineage{}, nil
+	}
+	records, err := t.log.Records(ctx)
+	return sqlload.Lineage(records), err
+}
+
+func (t *table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
+	return t.log.Scan(ctx, t.relation(), read)
+}
+
+// Refuse reports the values that the server, or a column with a narrower type than lakeql's, cannot hold.
+func (t *table) Refuse(name string, values arrow.Array, report func(row int, reason string)) {
+	t.driver.Dialect.Refuse(values, report)
+	if c := t.column(name); c != nil && c.Refuse != nil && arrow.TypeEqual(c.Type.Arrow(), values.DataType()) {
+		Each(values, report, func(row int) string { return c.Refuse(values, row) })
+	}
+}
+
+func (t *table) column(name string) *Column {
+	if i := slices.IndexFunc(t.shape.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
+		return &t.shape.Columns[i]
+	}
+	return nil
+}
+
+func (t *table) relation() sqlload.Relation {
+	relation := sqlload.Relation{State: t.state, Position: t.shape.Position}
+	for _, c := range t.shape.Columns {
+		relation.Columns = append(relation.Columns, c.Column)
+	}
+	return relation
+}
+
+// remember replaces the table's state, and adds entries, in the transaction that opened it.
+func (d *Driver) remember(ctx context.Context, t *table, known remembered, entries ...sqlload.Entry) error {
+	var statements []string
+	if !t.shape.HasLog {
+		statements = d.Dialect.CreateLog(t.name)
+	}
+	if t.next != nil {
+		t.next.shape.HasLog = true
+	}
+	if t.known.Number == 0 {
+		statements = append(statements, t.log.Forget()) // what earlier tables of this name left
+	} else {
+		statements = append(statements, "DELETE FROM "+t.log.From(stateEntry))
+	}
+	if err := sqlload.Run(ctx, t.log.Conn, statements...); err != nil {
+		return err
+	}
+	return t.log.Add(ctx, append(entries, sqlload.Entry{Kind: stateEntry, Number: known.Number, Body: known})...)
+}
+
+// follow notes the id that a table has after it was created or rebuilt, and takes its entries along.
+func (d *Driver) follow(ctx context.Context, t *table) error {
+	shape, err := d.Dialect.Inspect(ctx, t.log.Conn, t.name)
+	if err != nil {
+		return err
+	}
+	if t.logged() && shape.ID != t.shape.ID {
+		err = sqlload.Run(ctx, t.log.Conn, t.log.Move(shape.ID))
+	}
+	t.log.TableID = shape.ID
+	return err
+}

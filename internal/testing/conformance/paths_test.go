@@ -1,0 +1,147 @@
+package conformance
+
+import (
+	"database/sql"
+	"encoding/json"
+	"strconv"
+	"testing"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
+	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+func keep[S Source](t *testing.T, opened S, err error) S {
+	t.Helper()
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, opened.Close()) })
+	return opened
+}
+
+func localLake(t *testing.T, folder string) Target {
+	lake, err := iceberg.Open(t.Context(), iceberg.Config{Location: folder})
+	return Target{Source: keep(t, lake, err), Schema: "suite"}
+}
+
+func sharedLake(t *testing.T) *iceberg.Lake {
+	s3, _ := testenv.S3(t)
+	lake, err := iceberg.Open(t.Context(), iceberg.Config{
+		Location: testenv.Env(t, "LAKE_LOCATION"), Catalog: testenv.Env(t, "CATALOG_URL"), Storage: s3,
+	})
+	return keep(t, lake, err)
+}
+
+func throughTrino(t *testing.T, config trino.Config, write lakeql.WriteStrategy) Target {
+	var err error
+	config.Host = "127.0.0.1"
+	config.Port, err = strconv.Atoi(testenv.Env(t, "TRINO_PORT"))
+	require.NoError(t, err)
+	cluster, err := trino.Open(t.Context(), config)
+	return Target{
+		Source: keep(t, cluster, err), WriteStrategy: write, Schema: testenv.Name(t),
+		Read: SQLReader(testenv.Trino(t), config.Catalog+"."),
+	}
+}
+
+// paths has every way in which rows can travel here. Remote rows are read by the server's own SQL.
+var paths = []struct {
+	name string
+	open func(t *testing.T) Target
+	// loads is how many full loads a reader polls through, and rounds the length of a random history.
+	loads, rounds int
+}{
+	{"local", func(t *testing.T) Target { return localLake(t, t.TempDir()) }, 50, 25},
+	{"lake", func(t *testing.T) Target {
+		return Target{Source: sharedLake(t), Schema: testenv.Name(t), Read: SQLReader(testenv.Trino(t), "iceberg.")}
+	}, 50, 8},
+	{"trino-storage", func(t *testing.T) Target {
+		return throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, lakeql.WriteStorage)
+	}, 20, 0},
+	{"trino-insert", func(t *testing.T) Target {
+		return throughTrino(t, trino.Config{Catalog: "iceberg"}, lakeql.WriteInsert)
+	}, 5, 5},
+	{"hive", func(t *testing.T) Target {
+		s3, location := testenv.S3(t)
+		target := throughTrino(t, trino.Config{Catalog: "hive", Location: location, Storage: s3}, lakeql.WriteStorage)
+		target.FixedStructs = true
+		return target
+	}, 5, 4},
+	{"postgres", func(t *testing.T) Target {
+		url := testenv.Env(t, "POSTGRES_URL")
+		db, err := sql.Open("pgx", url)
+		require.NoError(t, err)
+		t.Cleanup(func() { require.NoError(t, db.Close()) })
+		database, err := postgres.Open(t.Context(), postgres.Config{URL: url})
+		return Target{Source: keep(t, database, err), Schema: testenv.Name(t), Read: SQLReader(db, "")}
+	}, 50, 15},
+}
+
+func TestHistories(t *testing.T) {
+	for _, path := range paths {
+		t.Run(path.name, func(t *testing.T) { Run(t, path.open(t)) })
+	}
+}
+
+func TestReadersSeeWholeLoads(t *testing.T) {
+	for _, path := range paths {
+		t.Run(path.name, func(t *testing.T) { Poll(t, path.open(t), path.loads) })
+	}
+}
+
+func TestRandomHistories(t *testing.T) {
+	seeds, longer := uint64(3), 1
+	if testenv.Soak() {
+		seeds, longer = 12, 2
+	}
+	for _, path := range paths {
+		if path.rounds == 0 {
+			continue
+		}
+		t.Run(path.name, func(t *testing.T) {
+			target := path.open(t)
+			for seed := range seeds {
+				t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { Random(t, target, seed, path.rounds*longer) })
+			}
+		})
+	}
+}
+
+func TestTrinoMergesParquet(t *testing.T) {
+	target := throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, "")
+	target.Engine = lakeql.EngineTrino
+	target.follow(t, "merged", model{},
+		step{strategy: lakeql.Upsert, rows: first},
+		step{strategy: lakeql.Upsert, rows: second, id: "1"},
+		step{strategy: lakeql.Delete, rows: first[:2]},
+		step{strategy: lakeql.Upsert, rows: second, id: "1"})
+}
+
+func TestPyIcebergReadsEveryHistory(t *testing.T) {
+	testenv.Program(t, "python")
+	folder := t.TempDir()
+	target := localLake(t, folder)
+	want := map[string][]Row{}
+	for _, history := range histories {
+		for suffix, rows := range target.follow(t, history.table, model{}, history.steps...).tables {
+			want[history.table+suffix] = rows
+		}
+	}
+
+	var read map[string][]json.RawMessage
+	require.NoError(t, json.Unmarshal(testenv.Python(t, "testdata/read_lake.py", folder, target.Schema), &read))
+	got := map[string][]Row{}
+	for table, objects := range read {
+		got[table] = sorted()
+		for _, object := range objects {
+			row := Row{Part: Null, Note: Null} // which a null in the JSON leaves as it is
+			require.NoError(t, json.Unmarshal(object, &row))
+			got[table] = sorted(got[table], []Row{row})
+		}
+	}
+	require.Equal(t, want, got)
+}

@@ -1,0 +1,119 @@
+package cell
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// misfit says what is wrong with text, in a clause that follows it.
+func (c *Column) misfit(row int, text []byte, format string, args ...any) *Misfit {
+	value := string(text)
+	reason := errs.Quote(value) + " " + fmt.Sprintf(format, args...)
+	return &Misfit{Bad: rows.Bad{Row: row, Column: c.path, Value: value, Reason: reason}}
+}
+
+func (c *Column) hint(m *Misfit, format string, args ...any) *Misfit {
+	m.Hint = fmt.Sprintf(format, args...)
+	return m
+}
+
+// retype names the command or the flag that gives the column a type which holds the value.
+func (c *Column) retype(m *Misfit, to string) *Misfit {
+	setting := c.path + "=" + to
+	if strings.ContainsAny(setting, " ()<>&|;*?$#") {
+		setting = "'" + setting + "'"
+	}
+	if c.rule.Table == "" {
+		return c.hint(m, "To keep such values, use --type %s.", setting)
+	}
+	return c.hint(m, "To keep such values, run `lakeql alter %s --type %s`.", c.rule.Table, setting)
+}
+
+func (c *Column) notA(row int, text []byte) *Misfit {
+	article := "a"
+	if c.kind == kindInt {
+		article = "an"
+	}
+	m := c.misfit(row, text, "is not %s %s", article, c.typ)
+	switch strings.ToLower(m.Value) {
+	case "na", "n/a", "null", "none", "nil", "-", "?", "#n/a":
+		return c.hint(m, "If it stands for no value, use --null %q.", m.Value)
+	}
+	switch {
+	case c.kind == kindBinary:
+		m.Reason += " value in hexadecimal"
+	case c.typ.Nested():
+		m.Reason += " in JSON"
+	}
+	return m
+}
+
+func (c *Column) wrongGuess(row int, text []byte) *Misfit {
+	m := c.misfit(row, text, "does not go with the type %s, which the rows before it gave", c.typ)
+	m.Cause = WrongGuess
+	return m
+}
+
+func (c *Column) aCode(row int, text []byte) *Misfit {
+	m := c.notA(row, text)
+	m.Reason += ": it is written like a code, which would change as a number"
+	m = c.retype(m, string(schema.String))
+	m.Hint += fmt.Sprintf(" To read them as numbers, use --type %s=%s.", c.path, c.typ)
+	return m
+}
+
+func (c *Column) notANumber(row int, text []byte) *Misfit {
+	m := c.notA(row, text)
+	var n literal.Number
+	if n.Scan(text, '.') || n.Scan(text, ',') {
+		m.Cause = WrongConvention
+		m.Hint = "--decimal . or --decimal , says which is the decimal mark."
+	}
+	return m
+}
+
+func (c *Column) tooBig(row int, text []byte, n literal.Number) *Misfit {
+	m := c.notA(row, text)
+	if n.Scale == 3 && c.rule.Mark == 0 {
+		m.Cause = WrongConvention // the rest of the input may show that 1.234 is a whole number
+	}
+	_, isLong := n.Long()
+	_, isDouble := n.Float(64)
+	whole := max(n.Whole(), c.typ.Precision-c.typ.Scale)
+	scale := max(n.Scale, c.typ.Scale)
+	switch {
+	case isLong && c.kind == kindInt:
+		return c.retype(m, string(schema.Long))
+	case isDouble && (n.Special || c.kind != kindDecimal && scale > 0 || c.kind == kindFloat):
+		return c.retype(m, string(schema.Double))
+	case whole+scale <= literal.MaxPrecision:
+		m.Reason += ": it has too many digits"
+		return c.retype(m, fmt.Sprintf("decimal(%d,%d)", literal.MaxPrecision, scale))
+	}
+	m.Reason += ": it has too many digits"
+	return c.retype(m, string(schema.String))
+}
+
+func (c *Column) notAMoment(row int, text []byte) *Misfit {
+	m := c.notA(row, text)
+	for _, order := range []literal.Order{literal.DayFirst, literal.MonthFirst} {
+		moment, ok := literal.Dates{Order: order, ShortYears: true}.Scan(text)
+		switch {
+		case ok && moment.ShortYear:
+			return c.hint(m, "A year of two digits needs --date-format, such as %s.", "%m/%d/%y")
+		case ok && moment.Ordered:
+			m.Cause = WrongConvention
+			return c.hint(m, "--date-format %s or --date-format %s says which comes first.", "%d/%m/%Y", "%m/%d/%Y")
+		}
+	}
+	return m
+}
+
+func (c *Column) tooFine(row int, text []byte) *Misfit {
+	return c.hint(c.misfit(row, text, "has digits below a microsecond"), "--truncate-timestamps drops them.")
+}

@@ -1,0 +1,42 @@
+package cell
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
+)
+
+// UniqueNames returns names without their surrounding spaces, and no two the same: a blank one becomes
+// column_N, and a repeated one gets _2, _3 and so on, each with a notice. A name that is there in its
+// own right is never taken for another column.
+func UniqueNames(names []string, notice func(string)) []string {
+	unique := make([]string, len(names))
+	owner := make(map[string]int, len(names))
+	for i := len(names) - 1; i >= 0; i-- {
+		owner[fold.Name(names[i])] = i
+	}
+	suffixes := map[string]int{}
+	for i, name := range names {
+		name = strings.TrimSpace(name)
+		if unique[i] = name; name != "" && owner[fold.Name(name)] == i {
+			continue
+		}
+		why := fmt.Sprintf("repeats the name %s", errs.Quote(name))
+		if name == "" {
+			name, why = fmt.Sprintf("column_%d", i+1), "has no name"
+			unique[i] = name
+		}
+		for stem := fold.Name(name); ; {
+			if _, taken := owner[fold.Name(unique[i])]; !taken {
+				break
+			}
+			suffixes[stem]++
+			unique[i] = fmt.Sprintf("%s_%d", name, suffixes[stem]+1)
+		}
+		owner[fold.Name(unique[i])] = i
+		notice(fmt.Sprintf("column %d %s, and is called %s", i+1, why, errs.Quote(unique[i])))
+	}
+	return unique
+}

@@ -1,0 +1,51 @@
+package cell
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/lakeqlgo/lakeql-go/internal/value/jsonscan"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// Record collects a batch of whole rows.
+type Record struct {
+	root   *Column
+	schema *arrow.Schema
+}
+
+// NewRecord returns an empty batch. The rule is that of a struct of the columns.
+func NewRecord(columns schema.Schema, rule *Rule) *Record {
+	root := schema.Field{Type: schema.Type{Kind: schema.Struct, Fields: columns}}
+	return &Record{NewColumn(root, rule), columns.Arrow()}
+}
+
+// Column returns a column by its position.
+func (r *Record) Column(i int) *Column { return r.root.children[i] }
+
+// SetObject sets a row from the JSON object that s is at.
+func (r *Record) SetObject(row int, s *jsonscan.Scanner) *Misfit { return r.root.setObject(row, s) }
+
+// Keyed marks each column whose key SetObject has met since the last call, and reports whether it has
+// met any object.
+func (r *Record) Keyed(columns []bool) bool {
+	k := &r.root.keys
+	for i, field := range k.fields {
+		columns[i] = columns[i] || field.object > k.reported
+	}
+	met := k.objects > k.reported
+	k.reported = k.objects
+	return met
+}
+
+// Batch returns the first rows. It is good until Reset, and needs no Release.
+func (r *Record) Batch(rows int) arrow.RecordBatch {
+	arrays := make([]arrow.Array, len(r.root.children))
+	for i, column := range r.root.children {
+		arrays[i] = column.Array(rows)
+	}
+	return array.NewRecordBatch(r.schema, arrays, int64(rows))
+}
+
+// Reset starts the next batch.
+func (r *Record) Reset() { r.root.Reset() }

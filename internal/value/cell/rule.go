@@ -1,0 +1,81 @@
+// Package cell parses text and JSON straight into the buffers of Arrow columns. A value either
+// arrives unchanged or is reported.
+package cell
+
+import (
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
+)
+
+// Rule says how a column's text is read. The zero value takes the spellings that read one way only.
+// Columns on several goroutines may share one.
+type Rule struct {
+	// Declared means that the user stated the type, so that 007 is 7, and a time with no zone is UTC.
+	Declared bool
+	// Truncate drops the digits below a microsecond.
+	Truncate bool
+	// Table names the table in hints. It is empty if there is none yet.
+	Table string
+	// Mark is the decimal mark. If it is 0 a point is taken for it, and 1,234 is no number.
+	Mark  byte
+	Dates literal.Dates
+	// Null lists the texts that are null whatever the type.
+	Null []string
+
+	// Guess is set while the type rests on a part of the input only.
+	Guess Guess
+	// Fields holds the rules of a nested type's fields. If it is nil, they follow this rule.
+	Fields []*Rule
+	// Keys gives the field for each JSON key that is known to occur, or Passed. Other keys find their
+	// field by name.
+	Keys map[string]int
+}
+
+// Passed is the place in Rule.Keys of a key that is not loaded.
+const Passed = -1
+
+// Form is how a value was written.
+type Form uint8
+
+// The forms.
+const (
+	Text    Form = iota // a cell, as people write it
+	Numeral             // a number as programs write it, whatever the conventions around it
+	String              // the content of a JSON string
+	JSON                // true, false, an object or an array
+)
+
+// Guess is an inferred type. It is safe for concurrent use.
+type Guess interface {
+	// Holds reports whether the type and the rule would be the same had the value been seen. It is not
+	// asked about values in the plainest spelling of the type.
+	Holds(text []byte, form Form) bool
+	// Certain reports whether no value can change the type any more.
+	Certain() bool
+}
+
+// Cause is why a value does not fit. If a value has several, the highest counts.
+type Cause uint8
+
+// The causes. But for the first, a look at the whole input may remove them.
+const (
+	WrongValue      Cause = iota
+	WrongConvention       // it would fit under another date order or decimal mark
+	WrongGuess            // it needs another type than was inferred
+	NewField              // it has a key that was not foreseen
+)
+
+// Misfit is a value that does not fit its column. For a value from JSON, Bad.Row is for the caller
+// to set.
+type Misfit struct {
+	rows.Bad
+	Cause Cause
+}
+
+// Worse returns the misfit with the higher cause, or else the first. Either may be nil.
+func Worse(a, b *Misfit) *Misfit {
+	if a == nil || b != nil && b.Cause > a.Cause {
+		return b
+	}
+	return a
+}

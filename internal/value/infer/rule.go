@@ -1,0 +1,131 @@
+package infer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
+	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// Rule returns how to read the input's records into target. It fails if a column reads two ways.
+func (p *Plan) Rule(target schema.Schema) (*cell.Rule, error) {
+	p.used = tally{}
+	return p.rule(p.root, "", schema.Type{Kind: schema.Struct, Fields: target}, false)
+}
+
+// Conventions returns those that the last Rule relies on.
+func (p *Plan) Conventions() (c rows.Conventions) {
+	used := p.used.agreed()
+	if used.mark != 0 {
+		c.Decimal = string(used.mark)
+	}
+	if used.order != literal.YearFirst {
+		c.DateOrder = string(used.order)
+	}
+	return c
+}
+
+func (p *Plan) rule(n *node, path string, t schema.Type, declared bool) (*cell.Rule, error) {
+	if n == nil {
+		n = &node{shape: &Shape{known: t}}
+	}
+	e := &n.shape.evidence
+	v := e.judge(t.Kind, p.around)
+	if v.twoWay {
+		return nil, twoWay(path, t.Kind)
+	}
+	p.note(n, path, v)
+	rule := &cell.Rule{Declared: declared, Truncate: p.options.TruncateTimestamps, Table: p.options.Table,
+		Mark: v.mark, Dates: p.spelling.Dates, Null: p.spelling.Null}
+	rule.Dates.Order = v.order
+	if !p.Whole && n.shape.settled() == "" && n.field.Type.Kind == t.Kind && !e.isText() {
+		rule.Guess = &guess{evidence: *e, verdict: e.judge("", p.around), around: p.around, spelling: p.spelling}
+	}
+	if t.Kind == schema.Struct {
+		rule.Keys = n.keysFor(t.Fields)
+	}
+	for i, field := range t.Fields {
+		isDeclared := declared || path == "" && slices.ContainsFunc(p.options.Declared, func(name string) bool {
+			return schema.SameName(name, field.Name)
+		})
+		name := field.Name
+		if path != "" {
+			name = path + "." + name
+		}
+		child, err := p.rule(n.childFor(t.Kind, i, field.Name), name, field.Type, isDeclared)
+		if err != nil {
+			return nil, err
+		}
+		rule.Fields = append(rule.Fields, child)
+	}
+	return rule, nil
+}
+
+func (n *node) childFor(kind schema.Kind, i int, name string) *node {
+	found := kind == n.field.Type.Kind
+	if found && kind == schema.Struct {
+		i, found = n.at[fold.Name(name)]
+	}
+	if !found || i >= len(n.children) {
+		return nil
+	}
+	return n.children[i]
+}
+
+func (n *node) keysFor(target schema.Schema) map[string]int {
+	keys, at := map[string]int{}, positions(target)
+	for _, child := range n.children {
+		if child == nil {
+			continue
+		}
+		field, ok := at[fold.Name(child.field.Name)]
+		if !ok {
+			field = cell.Passed
+		}
+		for _, key := range child.keys {
+			keys[key] = field
+		}
+	}
+	return keys
+}
+
+func twoWay(path string, kind schema.Kind) error {
+	if isNumber(kind) {
+		return errs.Hint(errs.Validation("column %s: its numbers read two ways, as 1,234 does", errs.Quote(path)),
+			"Name the decimal mark with --decimal . or --decimal , or keep the text with --type %s=string.", path)
+	}
+	return errs.Hint(errs.Validation("column %s: its dates read two ways, as 03/04/2025 does", errs.Quote(path)),
+		"Say which comes first with --date-format %s or --date-format %s.", "%d/%m/%Y", "%m/%d/%Y")
+}
+
+// note records the conventions that a column relies on, and reports what a user may not expect.
+func (p *Plan) note(n *node, path string, v verdict) {
+	e := &n.shape.evidence
+	notice := func(format string, args ...any) {
+		p.options.Notice("column " + errs.Quote(path) + " " + fmt.Sprintf(format, args...))
+	}
+	switch inferred := n.shape.settled() == ""; {
+	case isNumber(v.kind) && e.traits&hasSeparator != 0:
+		p.used.add(conventions{mark: cmp.Or(v.mark, '.')})
+		if v.mark == ',' && e.shown().mark == 0 && p.spelling.Mark == 0 {
+			notice("is read with a decimal comma, like the numbers around it; --decimal . says otherwise")
+		}
+	case isMoment(v.kind) && e.traits&hasOrder != 0:
+		p.used.add(conventions{order: v.order})
+	case v.kind != schema.String || !inferred || e.traits&hasValue == 0:
+	case e.traits&mayBeList != 0:
+		notice("is kept as string: its values may be lists or codes, and not numbers with a decimal comma; --decimal , reads them as such")
+	case e.ruledOut&(asShortYear|asDate) == asDate:
+		notice("is kept as string: its dates have two-digit years or mixed orders; --date-format, such as %s, reads them", "%m/%d/%y")
+	case e.traits&(hasZone|hasNoZone) == hasZone|hasNoZone && !e.isText():
+		notice("is kept as string: only some of its times have a zone")
+	case e.typed >= max(2, e.untyped) && e.spoiler != "":
+		notice("is kept as string, because of the value %s", errs.Quote(e.spoiler))
+	}
+}
