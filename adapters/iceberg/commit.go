@@ -26,7 +26,7 @@ const tidyPatience = time.Minute
 type edit struct {
 	// operation is the history's word for it.
 	operation string
-	// add and remove are data and delete files. With any, or with receipts, there is a new snapshot.
+	// add and remove are data and delete files. With any, or with commit records, there is a new snapshot.
 	add, remove []manifest.File
 	// rewrite means that the rows stay as they are.
 	rewrite     bool
@@ -37,8 +37,8 @@ type edit struct {
 	columns      schema.Schema
 	partitioning *partition.Spec
 
-	receipts []driver.Receipt
-	remember func(*driver.Memory)
+	commitRecords []driver.CommitRecord
+	remember      func(*driver.Checkpoint)
 	// sequence raises that of the memory.
 	sequence int64
 	// forget names damaged files of the journal.
@@ -50,7 +50,7 @@ type edit struct {
 	fence bool
 	// returnTo is the snapshot that becomes the current one again.
 	returnTo int64
-	// expiry removes snapshots. An edit with receipts gets the table's own.
+	// expiry removes snapshots. An edit with commit records gets the table's own.
 	expiry *expiry
 }
 
@@ -144,14 +144,14 @@ func (tx *tx) Apply(ctx context.Context, entry driver.Entry) error {
 	if err != nil || tx.edit == nil {
 		return err
 	}
-	tx.edit.receipts, tx.edit.sequence = entry.Receipts, entry.Sequence
+	tx.edit.commitRecords, tx.edit.sequence = entry.CommitRecords, entry.Sequence
 	tx.draft, err = tx.committer.draft(ctx, tx.base, tx.edit)
 	return tx.overtaken(ctx, err)
 }
 
 // overtaken returns driver.ErrLost for a missing file, if a later commit may have removed it.
 func (tx *tx) overtaken(ctx context.Context, err error) error {
-	if !outlived(err) {
+	if !isNotFound(err) {
 		return err
 	}
 	now, reloadErr := tx.base.reload(ctx)

@@ -33,7 +33,7 @@ func (t *table) ownFiles(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	needed, err := readLatest(ctx, t, func(t *table) (fileNames, error) { return t.needed(ctx) })
-	if outlived(err) || errors.Is(err, journal.ErrDamaged) { // A broken table can be dropped too.
+	if isNotFound(err) || errors.Is(err, journal.ErrDamaged) { // A broken table can be dropped too.
 		needed, err = namesOf(t.metadataFiles()), nil
 	}
 	var files []string

@@ -21,18 +21,18 @@ import (
 
 // rememberIDs gives a table's journal the ids of many loads whose snapshots have gone, without loading.
 func rememberIDs(ctx context.Context, lake *Lake, name, prefix string, count int) error {
-	receipts := make([]driver.Receipt, count)
-	for i := range receipts {
-		receipts[i] = driver.Receipt{ID: fmt.Sprint(prefix, i), Digest: fmt.Sprintf("v1:%032x", i), Strategy: lakeql.Append, Rows: 1, LoadedAt: time.Unix(1e9, 0).UTC()}
+	commitRecords := make([]driver.CommitRecord, count)
+	for i := range commitRecords {
+		commitRecords[i] = driver.CommitRecord{ID: fmt.Sprint(prefix, i), Digest: fmt.Sprintf("v1:%032x", i), Strategy: lakeql.Append, Rows: 1, LoadedAt: time.Unix(1e9, 0).UTC()}
 	}
 	// The second commit moves them out of the head.
-	for _, receipts := range [][]driver.Receipt{receipts, nil} {
+	for _, commitRecords := range [][]driver.CommitRecord{commitRecords, nil} {
 		tables, err := lake.lookup(ctx, name)
 		if err != nil {
 			return err
 		}
 		t, files := tables[0], object.Batch{}
-		head, _, err := t.journal.Next(ctx, journal.Commit{Mark: t.mark(), Receipts: receipts}, files)
+		head, _, err := t.journal.Next(ctx, journal.Commit{Mark: t.mark(), CommitRecords: commitRecords}, files)
 		if err != nil {
 			return err
 		}

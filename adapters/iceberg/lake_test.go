@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	settlePause = time.Millisecond
+	inquiryPause = time.Millisecond
 	if job := os.Getenv(jobVariable); job != "" {
 		os.Exit(runJob(job))
 	}

@@ -33,10 +33,10 @@ func (t *table) Last(ctx context.Context) (ids []string, err error) {
 	return []string{entry.ID}, nil
 }
 
-func (t *table) KeySetter(ctx context.Context) (*driver.Receipt, error) {
+func (t *table) KeySetter(ctx context.Context) (*driver.CommitRecord, error) {
 	entry, err := readLatest(ctx, t, func(t *table) (*journal.Entry, error) { return t.journal.KeySetter(ctx) })
 	if entry == nil {
 		return nil, t.named(err)
 	}
-	return &entry.Receipt, nil
+	return &entry.CommitRecord, nil
 }

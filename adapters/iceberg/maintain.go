@@ -69,7 +69,7 @@ func (t *table) repair(ctx context.Context, upkeep driver.Upkeep) (driver.Update
 			if err == nil {
 				_, _, err = s.locations(ctx, base.manifests)
 			}
-			if outlived(err) {
+			if isNotFound(err) {
 				e.unset, lost = append(e.unset, key), append(lost, "staged/"+strings.TrimPrefix(value, begunMark))
 			} else if err != nil {
 				return nil, err

@@ -33,9 +33,9 @@ func (r *rig) foreignExpiry() {
 
 func (r *rig) remembers(id string) bool {
 	r.Helper()
-	receipt, err := r.handle().Find(r.Context(), id)
+	commitRecord, err := r.handle().Find(r.Context(), id)
 	require.NoError(r, err)
-	return receipt != nil
+	return commitRecord != nil
 }
 
 func (r *rig) position(writer string) string {
@@ -211,7 +211,7 @@ func TestTheKeyAndTheLoadTimeFollowTheirColumns(t *testing.T) {
 	r, upsert := newRig(t), lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"id"}, LoadedAt: true}
 	remembered := func() []string {
 		state := r.handle().state
-		return append(state.Memory.Key, state.LoadedAtColumn())
+		return append(state.Checkpoint.Key, state.LoadedAtColumn())
 	}
 	r.load(upsert, "id,code 1,7")
 	upsert.ID = "a"

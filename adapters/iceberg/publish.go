@@ -52,7 +52,7 @@ func (t *table) Publish(ctx context.Context, ids []string, tables []driver.Table
 func (p *publication) Changes() []driver.Change              { return p.plan.Changes }
 func (p *publication) Committer(change int) driver.Committer { return p.write.Committer(change) }
 
-func (p *publication) Prepare(ctx context.Context) (receipts []driver.Receipt, err error) {
+func (p *publication) Prepare(ctx context.Context) (commitRecords []driver.CommitRecord, err error) {
 	if change := p.plan.Changes[0]; change.Remove == driver.RemoveKeys {
 		p.spool = keys.NewSpool(p.plan.Columns, change.Key, p.plan.Memory)
 		p.plan.Keys = p.spool.Keys()
@@ -69,13 +69,13 @@ func (p *publication) Prepare(ctx context.Context) (receipts []driver.Receipt, e
 		if err != nil {
 			return nil, err
 		}
-		receipts = append(receipts, renaming{written, p.plan.Changes[0].Schema, s.Parts[0].oldIDs()}.receipt(s.Receipt))
+		commitRecords = append(commitRecords, renaming{written, p.plan.Changes[0].Schema, s.Parts[0].oldIDs()}.commitRecord(s.CommitRecord))
 	}
 	for _, part := range p.write.parts {
 		part.finish = p.follow
 	}
 	p.write.parts[0].finish = p.claim
-	return receipts, nil
+	return commitRecords, nil
 }
 
 func (p *publication) Close(ctx context.Context) (err error) {
@@ -92,10 +92,10 @@ func (p *publication) Close(ctx context.Context) (err error) {
 func (p *publication) claim(base *table, e *edit) error {
 	e.set = map[string]string{}
 	for _, s := range p.loads {
-		key := stagedKey(s.Receipt.ID)
+		key := stagedKey(s.CommitRecord.ID)
 		switch {
 		case s.begun:
-			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s was published in part and rolled back", errs.Quote(s.Receipt.ID)), "Discard it, and stage it again.")
+			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s was published in part and rolled back", errs.Quote(s.CommitRecord.ID)), "Discard it, and stage it again.")
 		case base.properties()[key] != s.value:
 			return driver.ErrStale
 		case len(p.tables) > 1:
@@ -123,7 +123,7 @@ func (p *publication) Unstage() driver.Update {
 		e := &edit{}
 		unused = nil
 		for _, s := range p.loads {
-			key := stagedKey(s.Receipt.ID)
+			key := stagedKey(s.CommitRecord.ID)
 			own, data, err := s.locations(ctx, base.manifests)
 			if err != nil {
 				return nil, err

@@ -36,7 +36,7 @@ func (r renaming) names(names []string) []string {
 	return names
 }
 
-func (r renaming) receipt(receipt driver.Receipt) driver.Receipt {
-	receipt.Key, receipt.LoadedAtColumn = r.names(receipt.Key), r.name(receipt.LoadedAtColumn)
-	return receipt
+func (r renaming) commitRecord(commitRecord driver.CommitRecord) driver.CommitRecord {
+	commitRecord.Key, commitRecord.LoadedAtColumn = r.names(commitRecord.Key), r.name(commitRecord.LoadedAtColumn)
+	return commitRecord
 }

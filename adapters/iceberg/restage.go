@@ -143,7 +143,7 @@ func (p *publication) sources(ctx context.Context, index int, target *part) (sou
 		})
 		if lacks || !icetype.Holds(view, written) {
 			return nil, false, errs.Hint(errs.New(lakeql.ErrConflict, "the columns of table %s have changed so that the staged load %s no longer fits",
-				target.planned.name, errs.Quote(s.Receipt.ID)), "Discard it, and stage it again.")
+				target.planned.name, errs.Quote(s.CommitRecord.ID)), "Discard it, and stage it again.")
 		}
 		files, err := staged.files(ctx, target.planned.manifests)
 		if err != nil {
@@ -192,8 +192,8 @@ func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) err
 	}
 	// Rows that a later load of the publish replaces are not written, and so not counted.
 	for _, s := range slices.Backward(p.loads) {
-		s.Receipt.Rows = min(s.Receipt.Rows, count)
-		count -= s.Receipt.Rows
+		s.CommitRecord.Rows = min(s.CommitRecord.Rows, count)
+		count -= s.CommitRecord.Rows
 	}
 	return w.Flush(ctx)
 }
@@ -211,7 +211,7 @@ func (p *publication) verify(ctx context.Context, w *write) error {
 		for _, location := range manifest.Paths(part.files) {
 			group.Go(func() error {
 				file, err := p.lake.store.Open(ctx, location)
-				if outlived(err) {
+				if isNotFound(err) {
 					return errs.Hint(fmt.Errorf("a staged file is gone: %w", err), "Discard its load, and stage it again.")
 				} else if err != nil {
 					return err

@@ -54,7 +54,7 @@ func (t *table) returnTo(ctx context.Context, id int64) (*edit, error) {
 	}
 	e.columns, e.partitioning = columns, new(icetype.Partitioning(spec, then))
 	back := renaming{t.state.Schema, columns, t.meta.LastColumnID()}
-	e.remember = func(m *driver.Memory) {
+	e.remember = func(m *driver.Checkpoint) {
 		m.Key, m.LoadedAtColumn = back.names(m.Key), back.name(t.state.LoadedAtColumn())
 	}
 	return e, nil

@@ -48,7 +48,7 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 		return batch.Limit(records, read.Limit), nil
 	}
 	defer records.Release()
-	then := driver.State{Schema: columns, Memory: t.state.Memory}
+	then := driver.State{Schema: columns, Checkpoint: t.state.Checkpoint}
 	// Rows have an order only within a partition.
 	if then.LoadedAtColumn() == "" && slices.ContainsFunc(t.state.Partitioning, func(f partition.Field) bool {
 		return !slices.ContainsFunc(read.LatestBy, func(name string) bool { return schema.SameName(name, f.Column) })

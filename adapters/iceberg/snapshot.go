@@ -56,8 +56,8 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 			return nil, err
 		}
 	}
-	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, Receipts: e.receipts, Remember: e.memory, Forget: e.forget}
-	if len(e.add)+len(e.remove)+len(e.receipts) > 0 || e.fence && !c.lake.catalog.Exact() {
+	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, CommitRecords: e.commitRecords, Remember: e.memory, Forget: e.forget}
+	if len(e.add)+len(e.remove)+len(e.commitRecords) > 0 || e.fence && !c.lake.catalog.Exact() {
 		if err := c.addSnapshot(ctx, d, shape, e); err != nil {
 			return nil, err
 		}
@@ -74,7 +74,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 	if len(e.unset) > 0 {
 		d.update(itable.NewRemovePropertiesUpdate(e.unset))
 	}
-	if len(e.receipts) > 0 {
+	if len(e.commitRecords) > 0 {
 		d.expiry = base.routineExpiry()
 	}
 	if d.expiry != nil {
@@ -83,7 +83,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 	return d, nil
 }
 
-func (e *edit) memory(m *driver.Memory) {
+func (e *edit) memory(m *driver.Checkpoint) {
 	m.Sequence = max(m.Sequence, e.sequence)
 	if e.remember != nil {
 		e.remember(m)
@@ -121,11 +121,11 @@ func (e *edit) summary(parent *itable.Snapshot) (*itable.Summary, error) {
 	if e.rowsDeleted > 0 {
 		summary.Properties[lineage.RowsDeletedKey] = strconv.FormatInt(e.rowsDeleted, 10)
 	}
-	if len(e.receipts) == 0 {
+	if len(e.commitRecords) == 0 {
 		return summary, nil
 	}
-	loads := make([]lineage.Load, len(e.receipts))
-	for i, r := range e.receipts {
+	loads := make([]lineage.Load, len(e.commitRecords))
+	for i, r := range e.commitRecords {
 		loads[i] = r.Load()
 	}
 	text, err := json.Marshal(loads)

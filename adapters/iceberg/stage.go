@@ -40,8 +40,8 @@ func stagedKey(id string) string {
 
 // stagedLoad and stagedPart are stored formats: fields may be added, and none may change its meaning.
 type stagedLoad struct {
-	Receipt driver.Receipt `json:"receipt"`
-	Parts   []stagedPart   `json:"tables"`
+	CommitRecord driver.CommitRecord `json:"receipt"`
+	Parts        []stagedPart        `json:"tables"`
 
 	// value is that of the property, and location that of the record.
 	value, location string
@@ -118,13 +118,13 @@ func (t *table) allStaged(ctx context.Context) (all []*stagedLoad, err error) {
 			all = append(all, s)
 		}
 	}
-	slices.SortFunc(all, func(a, b *stagedLoad) int { return a.Receipt.LoadedAt.Compare(b.Receipt.LoadedAt) })
+	slices.SortFunc(all, func(a, b *stagedLoad) int { return a.CommitRecord.LoadedAt.Compare(b.CommitRecord.LoadedAt) })
 	return all, nil
 }
 
 func (s *stagedLoad) summary() driver.Staged {
 	first := s.Parts[0]
-	return driver.Staged{Receipt: s.Receipt, Key: first.Key, ResetSchema: first.ResetSchema, Bytes: first.Bytes, Begun: s.begun}
+	return driver.Staged{CommitRecord: s.CommitRecord, Key: first.Key, ResetSchema: first.ResetSchema, Bytes: first.Bytes, Begun: s.begun}
 }
 
 func (t *table) Staged(ctx context.Context, id string) (*driver.Staged, error) {
@@ -161,20 +161,20 @@ func (t *table) ReadStaged(ctx context.Context, id string, read driver.Read) (ar
 	return t.read(ctx, files, columns, read)
 }
 
-func (w *write) Stage(ctx context.Context, receipt driver.Receipt) (driver.Committer, error) {
-	record, name, err := w.describe(receipt)
+func (w *write) Stage(ctx context.Context, commitRecord driver.CommitRecord) (driver.Committer, error) {
+	record, name, err := w.describe(commitRecord)
 	if err != nil {
 		return nil, err
 	}
 	w.record, w.staging = record, newCommitter(w.parts[0].planned, func(context.Context, *table) (*edit, error) {
-		return &edit{set: map[string]string{stagedKey(receipt.ID): name}}, nil
+		return &edit{set: map[string]string{stagedKey(commitRecord.ID): name}}, nil
 	})
 	return w.staging, w.lake.put(ctx, record)
 }
 
 // describe returns the files that describe the write as a staged load, and the name of the first.
-func (w *write) describe(receipt driver.Receipt) (files object.Batch, name string, err error) {
-	s, files := stagedLoad{Receipt: receipt}, object.Batch{}
+func (w *write) describe(commitRecord driver.CommitRecord) (files object.Batch, name string, err error) {
+	s, files := stagedLoad{CommitRecord: commitRecord}, object.Batch{}
 	for _, p := range w.parts {
 		t, change := p.planned, p.change
 		if t.meta == nil {

@@ -103,7 +103,7 @@ func (t *table) checkAlone(ctx context.Context) error {
 // UUID. It refuses one that is a commit of another table, or a later one of this.
 func (t *table) examine(ctx context.Context, location string, witnessed bool) (own bool, err error) {
 	meta, err := catalog.ReadMetadata(ctx, t.lake.store, location)
-	if outlived(err) {
+	if isNotFound(err) {
 		return false, nil
 	}
 	if err != nil {
@@ -134,12 +134,12 @@ func (t *table) examine(ctx context.Context, location string, witnessed bool) (o
 
 // awaitCommit returns refusal unless the catalog soon moves on, as it does when a writer is at work.
 func (t *table) awaitCommit(ctx context.Context, refusal error) error {
-	for range settleTries {
+	for range inquiryTries {
 		now, err := t.reload(ctx)
 		if err != nil || now.pointer != t.pointer {
 			return err
 		}
-		time.Sleep(settlePause)
+		time.Sleep(inquiryPause)
 	}
 	return refusal
 }

@@ -61,12 +61,12 @@ func (l *warehouse) tableAt(ctx context.Context, name driver.Name, version catal
 		t.journal, err = journal.Read(l.store, t.meta)
 	}
 	if err == nil {
-		err = t.journal.Settle(ctx)
+		err = t.journal.ApplyRollbacks(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", name, err)
 	}
-	t.state.Location, t.state.Memory = shown(t.location()), t.journal.Memory()
+	t.state.Location, t.state.Checkpoint = shown(t.location()), t.journal.Checkpoint()
 	t.state.Versioned, t.state.Snapshot = true, valueOf(t.current()).SnapshotID
 	t.state.Partitioning = icetype.Partitioning(t.meta.PartitionSpec(), current)
 	return t, nil
@@ -98,14 +98,14 @@ func (t *table) is(other *table) bool {
 	return t.meta != nil && other.meta != nil && t.meta.TableUUID() == other.meta.TableUUID()
 }
 
-// outlived reports whether err is that of a missing file, which later commits may have removed.
-func outlived(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+// isNotFound reports whether err is that of a missing file, which later commits may have removed.
+func isNotFound(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
 // readLatest calls read with t, and with a later version as long as t's files have been removed.
 func readLatest[T any](ctx context.Context, t *table, read func(*table) (T, error)) (T, error) {
 	for {
 		value, err := read(t)
-		if !outlived(err) {
+		if !isNotFound(err) {
 			return value, err
 		}
 		now, reloadErr := t.reload(ctx)
@@ -126,7 +126,7 @@ func unless(err, expected error) error {
 
 func (t *table) State() driver.State { return t.state }
 
-func (t *table) Find(ctx context.Context, id string) (*driver.Receipt, error) {
+func (t *table) Find(ctx context.Context, id string) (*driver.CommitRecord, error) {
 	if t.meta == nil {
 		return nil, nil
 	}
@@ -134,7 +134,7 @@ func (t *table) Find(ctx context.Context, id string) (*driver.Receipt, error) {
 	if entry == nil {
 		return nil, t.named(err)
 	}
-	return &entry.Receipt, nil
+	return &entry.CommitRecord, nil
 }
 
 func (t *table) Ledger(ctx context.Context) (map[string]rows.File, error) {

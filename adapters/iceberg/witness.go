@@ -79,7 +79,7 @@ func (t *table) checkCurrent(ctx context.Context, seen *witness) error {
 			continue
 		}
 		meta, err := catalog.ReadMetadata(ctx, t.lake.store, file.Location)
-		if outlived(err) {
+		if isNotFound(err) {
 			continue
 		}
 		if err != nil {

@@ -36,7 +36,7 @@ type Config struct {
 	// Timeout is how long one statement may take. The default is an hour.
 	Timeout time.Duration
 	// Retries is how often a read, or a statement that is safe to repeat, is sent again after a
-	// passing fault. The default is 3; a negative number means never.
+	// transient fault. The default is 3; a negative number means never.
 	Retries int
 
 	// WriteStrategy is for the loads that name none. The default is storage, or insert for a source

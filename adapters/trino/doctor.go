@@ -63,7 +63,7 @@ func (s *cluster) checkCatalog(ctx context.Context) []lakeql.Check {
 	c, err := catalog.New(ctx, s.client, s.config.Catalog, "", catalog.Settings{})
 	var schemas []string
 	if err == nil {
-		schemas, err = c.Engine().Schemas(ctx, c.Name)
+		schemas, err = c.Server().Schemas(ctx, c.Name)
 	}
 	switch {
 	case err != nil:

@@ -90,7 +90,7 @@ func (s *cluster) Schemas(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Engine().Schemas(ctx, c.Name)
+	return c.Server().Schemas(ctx, c.Name)
 }
 
 func (s *cluster) Tables(ctx context.Context, schema string) ([]driver.Name, error) {
@@ -98,7 +98,7 @@ func (s *cluster) Tables(ctx context.Context, schema string) ([]driver.Name, err
 	if err != nil {
 		return nil, err
 	}
-	return c.Engine().Tables(ctx, c.Name, dialect.Fold(schema))
+	return c.Server().Tables(ctx, c.Name, dialect.Fold(schema))
 }
 
 func (s *cluster) Views(ctx context.Context, schema string) ([]driver.Name, error) {
@@ -106,5 +106,5 @@ func (s *cluster) Views(ctx context.Context, schema string) ([]driver.Name, erro
 	if err != nil {
 		return nil, err
 	}
-	return c.Engine().Views(ctx, c.Name, dialect.Fold(schema))
+	return c.Server().Views(ctx, c.Name, dialect.Fold(schema))
 }

@@ -28,9 +28,9 @@ func (s *cluster) Query(ctx context.Context, sql string) (array.RecordReader, er
 	if err != nil {
 		return nil, err
 	}
-	engine := c.Engine()
-	engine.Conn = started{rows: rows}
-	return engine.Read(ctx, sqlload.Statement{}, columns)
+	server := c.Server()
+	server.Conn = started{rows: rows}
+	return server.Read(ctx, sqlload.Statement{}, columns)
 }
 
 // started is a connection whose one query is running already.
@@ -46,7 +46,7 @@ func (s *cluster) NewestView(ctx context.Context, table driver.Table, view drive
 	if err != nil {
 		return nil, err
 	}
-	statement, err := c.Engine().NewestView(catalog.Whole(table.State()), view, key)
+	statement, err := c.Server().NewestView(catalog.Whole(table.State()), view, key)
 	create := func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		err := c.Ensure(ctx, statement)
 		if client.Missing(err) || client.Named(err, "NOT_FOUND") {
@@ -65,5 +65,5 @@ func (s *cluster) Abandoned(ctx context.Context, beside driver.Name, age time.Du
 	if err != nil {
 		return nil, err
 	}
-	return c.Engine().Abandoned(ctx, beside, age)
+	return c.Server().Abandoned(ctx, beside, age)
 }

@@ -24,13 +24,13 @@ type sharedTable struct {
 // newSharedTable prefers the positions of the path that the source's streams take.
 func newSharedTable(t *insert.Table, lake driver.Path, streamsBySQL bool) *sharedTable {
 	state, positions := t.State(), map[string]string{}
-	first, second := t.InLake.Memory.Positions, state.Memory.Positions
+	first, second := t.InLake.Checkpoint.Positions, state.Checkpoint.Positions
 	if streamsBySQL {
 		first, second = second, first
 	}
 	maps.Copy(positions, second)
 	maps.Copy(positions, first)
-	state.Memory.Positions, state.Memory.Sequence = positions, max(state.Memory.Sequence, t.InLake.Memory.Sequence)
+	state.Checkpoint.Positions, state.Checkpoint.Sequence = positions, max(state.Checkpoint.Sequence, t.InLake.Checkpoint.Sequence)
 	return &sharedTable{Table: t, lake: lake, state: state}
 }
 

@@ -94,7 +94,7 @@ func jsonAt(ts *testscript.TestScript, path string) string {
 	return string(text)
 }
 
-// mend REJECTS OLD NEW FILE writes the rejected records to FILE, corrected as a person would.
+// fix REJECTS OLD NEW FILE writes the rejected records to FILE, corrected as a person would.
 func mend(ts *testscript.TestScript, _ bool, args []string) {
 	var records string
 	for line := range strings.Lines(ts.ReadFile(args[0])) {

@@ -13,7 +13,7 @@ import (
 )
 
 // using opens a source for the length of one call.
-func using(ctx context.Context, settings *config.Source, do func(*source.Source) error) error {
+func using(ctx context.Context, settings *config.Settings, do func(*source.Source) error) error {
 	if settings.Lake != nil {
 		lake, err := iceberg.Open(ctx, settings.Lake.Iceberg)
 		if err != nil {
@@ -31,7 +31,7 @@ func using(ctx context.Context, settings *config.Source, do func(*source.Source)
 	return do(src)
 }
 
-func open(ctx context.Context, settings *config.Source) (*source.Source, error) {
+func open(ctx context.Context, settings *config.Settings) (*source.Source, error) {
 	switch settings.Type {
 	case config.Trino:
 		cluster, err := trino.Open(ctx, settings.Trino)

@@ -17,7 +17,7 @@ import (
 )
 
 // openRejects refuses a location that is an input or the catalog, or would become one.
-func openRejects(ctx context.Context, at string, inputs []string, settings *config.Source) (*rejects.File, error) {
+func openRejects(ctx context.Context, at string, inputs []string, settings *config.Settings) (*rejects.File, error) {
 	for _, input := range inputs {
 		if reaches(input, at) {
 			return nil, errs.Hint(errs.Config("--rejects %s is part of the input %s", at, input), "Name a file outside the input.")

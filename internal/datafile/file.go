@@ -20,7 +20,7 @@ const (
 	leastMetrics = 16
 )
 
-// file is one file on its way to the store. Its row groups wait in the stash until it is opened.
+// file is one file on its way to the store. Its row groups wait in the spill store until it is opened.
 type file struct {
 	File
 	account *parquet.File
@@ -40,7 +40,7 @@ func (w *Writer) newFile(partition []any) *file {
 
 // add appends a row group. last means that the file is closed next, and the group worth keeping at hand.
 func (w *Writer) add(f *file, group *parquet.RowGroup, last bool) error {
-	entry, err := w.stash.keep(f.account.Add(group), last)
+	entry, err := w.spillStore.keep(f.account.Add(group), last)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (w *Writer) add(f *file, group *parquet.RowGroup, last bool) error {
 	if f.created {
 		return f.write(group.Data)
 	}
-	data, err := w.stash.keep(group.Data, last)
+	data, err := w.spillStore.keep(group.Data, last)
 	f.waiting = append(f.waiting, data)
 	return err
 }
@@ -72,7 +72,7 @@ func (w *Writer) open(f *file) error {
 		return err
 	}
 	for _, p := range f.waiting {
-		block, err := w.stash.take(p)
+		block, err := w.spillStore.take(p)
 		if err == nil {
 			err = f.write(block)
 		}
@@ -110,10 +110,10 @@ func (w *Writer) closeFile(f *file) error {
 	if err := w.open(f); err != nil {
 		return err
 	}
-	var entries pile
+	var entries packBuffer
 	defer entries.free()
 	for _, p := range f.entries {
-		block, err := w.stash.take(p)
+		block, err := w.spillStore.take(p)
 		if err != nil {
 			return err
 		}

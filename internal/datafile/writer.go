@@ -36,7 +36,7 @@ type Writer struct {
 	layout     *parquet.Layout
 	route      route
 	groupBytes int
-	stash      stash
+	spillStore spillStore
 
 	// ctx is that of all storage calls. It ends with the first failure in the background.
 	ctx    context.Context
@@ -73,11 +73,11 @@ func NewWriter(ctx context.Context, store Store, config Config) *Writer {
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	// A worker holds a row group up to four times: as it arrives, packed, as a column, and encoded.
 	w.groupBytes = int(max(1, min(maxGroupBytes, config.Memory/int64(4*config.Workers), config.TargetFileSize)))
-	w.stash.budget, w.stash.disk.WriteSize = config.Memory/4, 256<<10
+	w.spillStore.budget, w.spillStore.disk.WriteSize = config.Memory/4, 256<<10
 	if config.Partition == nil || config.OnePartition {
-		w.route = &ordered{Writer: w}
+		w.route = &rollingWriter{Writer: w}
 	} else {
-		w.route = newScattered(w)
+		w.route = newFanOutWriter(w)
 	}
 	return w
 }
@@ -96,12 +96,12 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 		w.cancel(err)
 	}
 	w.closing.Wait()
-	w.stash.close()
+	w.spillStore.close()
 	if err := w.err(); err != nil {
 		return nil, err
 	}
 	w.cancel(errors.New("the data files are closed"))
-	w.route, w.encoders = &ordered{Writer: w}, nil // the commit has better uses for their memory
+	w.route, w.encoders = &rollingWriter{Writer: w}, nil // the commit has better uses for their memory
 	files := make([]File, len(w.files))
 	for i, f := range w.files {
 		files[i] = f.File
@@ -113,7 +113,7 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 func (w *Writer) Abort(ctx context.Context) error {
 	w.cancel(context.Canceled)
 	w.closing.Wait()
-	w.stash.close()
+	w.spillStore.close()
 	var failures []error
 	var locations []string
 	for _, f := range w.files {
@@ -145,7 +145,7 @@ func (w *Writer) fail(err error) error {
 }
 
 // encode passes a row group of the packs to use, and frees them.
-func (w *Writer) encode(packs *pile, use func(*parquet.RowGroup) error) error {
+func (w *Writer) encode(packs *packBuffer, use func(*parquet.RowGroup) error) error {
 	w.mu.Lock()
 	if len(w.encoders) == 0 {
 		w.encoders = append(w.encoders, new(parquet.Encoder))

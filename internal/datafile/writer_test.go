@@ -252,7 +252,7 @@ func TestEachPartitionGetsOneFileWhateverTheMemory(t *testing.T) {
 			require.NoError(t, err)
 			require.Len(t, files, c.parts)
 			require.LessOrEqual(t, f.store.mostOpen.Load(), int64(closers+streams))
-			require.Equal(t, c.memory > 0, f.writer.stash.disk.Spilled() > 0 || len(files[0].SplitOffsets) > 1)
+			require.Equal(t, c.memory > 0, f.writer.spillStore.disk.Spilled() > 0 || len(files[0].SplitOffsets) > 1)
 			for _, file := range files {
 				value := arrow.GetBytes([]int64{file.Partition[0].(int64)})
 				require.Equal(t, [][]byte{value, value}, [][]byte{file.Columns[1].Lower, file.Columns[1].Upper})

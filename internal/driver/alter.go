@@ -120,16 +120,16 @@ func (s State) renamed(columns schema.Schema) State {
 		return name
 	}
 	after := s
-	after.Schema, after.Memory.Key, after.Partitioning = columns, slices.Clone(s.Memory.Key), slices.Clone(s.Partitioning)
-	for i, name := range s.Memory.Key {
-		after.Memory.Key[i] = rename(name)
+	after.Schema, after.Checkpoint.Key, after.Partitioning = columns, slices.Clone(s.Checkpoint.Key), slices.Clone(s.Partitioning)
+	for i, name := range s.Checkpoint.Key {
+		after.Checkpoint.Key[i] = rename(name)
 	}
 	for i, field := range s.Partitioning {
 		after.Partitioning[i].Column = rename(field.Column)
 	}
 	// A table that goes by the default name must not lose its load times to a rename.
 	if name := s.LoadedAtColumn(); name != "" {
-		after.Memory.LoadedAtColumn = rename(name)
+		after.Checkpoint.LoadedAtColumn = rename(name)
 	}
 	return after
 }

@@ -13,7 +13,7 @@ import (
 type Stager interface {
 	// Stage follows Flush. Its commit is to the plan's first table, which then holds the staged load for
 	// all of them, and shows none of its rows.
-	Stage(ctx context.Context, receipt Receipt) (Committer, error)
+	Stage(ctx context.Context, commitRecord CommitRecord) (Committer, error)
 }
 
 // Staging is a Table of a path that can stage.
@@ -31,7 +31,7 @@ type Staging interface {
 
 // Staged is a load that waits to be published.
 type Staged struct {
-	Receipt Receipt
+	CommitRecord CommitRecord
 	// Key and ResetSchema are those of its first change.
 	Key         []string
 	ResetSchema bool
@@ -44,8 +44,8 @@ type Staged struct {
 type Publication interface {
 	// Changes are those of the loads together, against the tables as they are now.
 	Changes() []Change
-	// Prepare makes the rows ready to commit, and returns the receipts to commit them with.
-	Prepare(ctx context.Context) ([]Receipt, error)
+	// Prepare makes the rows ready to commit, and returns the commit records to commit them with.
+	Prepare(ctx context.Context) ([]CommitRecord, error)
 	// Committer and Close are as in Write.
 	Committer(change int) Committer
 	Close(ctx context.Context) error

@@ -19,15 +19,15 @@ import (
 // that are about a change return an Update, which the engine may then commit.
 type Table interface {
 	State() State
-	// Find returns the receipt of a committed load, or nil. A load that was rolled back has none. If
+	// Find returns the commit record of a committed load, or nil. A load that was rolled back has none. If
 	// it cannot tell whether an earlier attempt committed, it returns lakeql.ErrOutcomeUnknown.
-	Find(ctx context.Context, id string) (*Receipt, error)
+	Find(ctx context.Context, id string) (*CommitRecord, error)
 	// Last returns the ids of the loads in the last commit that the table's rows stem from, no older than
 	// what Find has shown. It returns none if it can tell that something else has changed the rows since.
 	Last(ctx context.Context) ([]string, error)
-	// KeySetter returns the last receipt with a Key, or nil if that is forgotten. The table exists.
-	KeySetter(ctx context.Context) (*Receipt, error)
-	// Ledger returns the newest entry for each location in the Files of the committed receipts.
+	// KeySetter returns the last commit record with a Key, or nil if that is forgotten. The table exists.
+	KeySetter(ctx context.Context) (*CommitRecord, error)
+	// Ledger returns the newest entry for each location in the Files of the committed commit records.
 	Ledger(ctx context.Context) (map[string]rows.File, error)
 	// Rows counts the table's rows.
 	Rows(ctx context.Context) (int64, error)
@@ -60,9 +60,9 @@ type State struct {
 	// AnyPartitioning marks a table that does not record its partitioning, and takes the load's.
 	AnyPartitioning bool
 	// Versioned means that the table keeps snapshots. Snapshot is its current one.
-	Versioned bool
-	Snapshot  int64
-	Memory    Memory
+	Versioned  bool
+	Snapshot   int64
+	Checkpoint Checkpoint
 }
 
 // Read says which rows to read. The zero value means all that the table has now.
@@ -124,8 +124,8 @@ type Versioned interface {
 // Recoverer is a Table on a path whose commit takes several steps, so that a writer can leave one
 // unfinished. The engine recovers a table only just before it changes it, and then opens it again.
 type Recoverer interface {
-	// Unfinished returns the receipt of a change that may be under way or cut off, or nil.
-	Unfinished() *Receipt
+	// Unfinished returns the commit record of a change that may be under way or cut off, or nil.
+	Unfinished() *CommitRecord
 	// Recover finishes or undoes that change. It waits for a statement that is still running, and with
 	// stop, ends it.
 	Recover(ctx context.Context, stop bool) error

@@ -48,9 +48,9 @@ var (
 
 // Entry is what a table remembers of a commit.
 type Entry struct {
-	// Receipts are those of the loads that it has.
-	Receipts []Receipt
-	// Sequence raises the table's Memory.Sequence, in a commit that has no load.
+	// CommitRecords are those of the loads that it has.
+	CommitRecords []CommitRecord
+	// Sequence raises the table's Checkpoint.Sequence, in a commit that has no load.
 	Sequence int64
 }
 

@@ -26,8 +26,8 @@ type attempt struct {
 	stat    rows.Stat
 	reader  rows.Reader
 	variant driver.Variant
-	// inAll is the load's receipt in T_all, when only T_latest is left to do.
-	inAll *driver.Receipt
+	// inAll is the load's commit record in T_all, when only T_latest is left to do.
+	inAll *driver.CommitRecord
 }
 
 // table is the one that rules the columns.
@@ -60,7 +60,7 @@ func (l *loader) try(ctx context.Context, a *attempt) (err error) {
 	if done, err := l.recognise(ctx, a); done || err != nil {
 		return err
 	}
-	if l.paired() && !l.adds() && a.inAll == nil && a.tables[1].State().Memory.Sequence < a.table().Memory.Sequence {
+	if l.paired() && !l.adds() && a.inAll == nil && a.tables[1].State().Checkpoint.Sequence < a.table().Checkpoint.Sequence {
 		return errPairBehind
 	}
 	for range mostAttempts {
@@ -88,7 +88,7 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 		return err
 	}
 	options := rows.Options{
-		Known: known, Declared: l.declared().Names(), Conventions: table.Memory.Conventions, Position: table.Memory.Positions[l.Writer],
+		Known: known, Declared: l.declared().Names(), Conventions: table.Checkpoint.Conventions, Position: table.Checkpoint.Positions[l.Writer],
 		TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once,
 		Workers: l.workers, Memory: l.Memory / inputShare, Notice: l.notices.add, Progress: l.meter.addBytes,
 	}
@@ -167,7 +167,7 @@ func (l *loader) plan(a *attempt, layout layout) driver.Plan {
 func now(tables []driver.Table) time.Time {
 	at := time.Now().Truncate(time.Microsecond)
 	for _, table := range tables {
-		if last := table.State().Memory.LoadedAt; !at.After(last) {
+		if last := table.State().Checkpoint.LoadedAt; !at.After(last) {
 			at = last.Add(time.Microsecond)
 		}
 	}

@@ -14,17 +14,17 @@ import (
 // oneLoad is a table that has had one load.
 type oneLoad struct {
 	driver.Table
-	receipt driver.Receipt
+	commitRecord driver.CommitRecord
 }
 
-func (t oneLoad) Find(_ context.Context, id string) (*driver.Receipt, error) {
-	if id != t.receipt.ID {
+func (t oneLoad) Find(_ context.Context, id string) (*driver.CommitRecord, error) {
+	if id != t.commitRecord.ID {
 		return nil, nil
 	}
-	return &t.receipt, nil
+	return &t.commitRecord, nil
 }
 
-func (t oneLoad) Last(context.Context) ([]string, error) { return []string{t.receipt.ID}, nil }
+func (t oneLoad) Last(context.Context) ([]string, error) { return []string{t.commitRecord.ID}, nil }
 
 func TestAReceiptWithoutAVariantCountsUnlessItShowsAnotherLoad(t *testing.T) {
 	const skips, loads, refuses = "skips", "loads", "refuses"
@@ -47,9 +47,9 @@ func TestAReceiptWithoutAVariantCountsUnlessItShowsAnotherLoad(t *testing.T) {
 		{lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"b"}, ID: "run"}, rows.Stat{}, 3, loads},
 	} {
 		r := request{Load: c.load, strategy: strategies[c.load.Strategy]}
-		table := oneLoad{receipt: driver.Receipt{ID: onceID(r.ID, "v1:d"), Digest: "v1:d", Strategy: r.Strategy, Rows: 3, Key: []string{"a"}}}
+		table := oneLoad{commitRecord: driver.CommitRecord{ID: onceID(r.ID, "v1:d"), Digest: "v1:d", Strategy: r.Strategy, Rows: 3, Key: []string{"a"}}}
 		if !r.keyed() {
-			table.receipt.Key = nil
+			table.commitRecord.Key = nil
 		}
 		id, done, err := claim{
 			id: r.ID, once: true, strategy: r.Strategy, digest: "v1:d", source: "v1:d", variant: r.variant(c.input, driver.State{}), anyKey: r.Key == nil,
@@ -60,7 +60,7 @@ func TestAReceiptWithoutAVariantCountsUnlessItShowsAnotherLoad(t *testing.T) {
 			got = refuses
 		} else if done == nil {
 			got = loads
-			require.NotEqual(t, table.receipt.ID, id)
+			require.NotEqual(t, table.commitRecord.ID, id)
 		}
 		require.Equal(t, c.want, got, "case %d", i)
 	}

@@ -16,12 +16,12 @@ func (l *loader) finish(ctx context.Context, a *attempt, s *writeStage) error {
 		l.result.Status = lakeql.NothingToDo
 		return l.deliverRejects(s)
 	}
-	receipt, err := l.receipt(ctx, a, s)
+	commitRecord, err := l.commitRecord(ctx, a, s)
 	if err != nil {
 		return err
 	}
 	if a.inAll != nil {
-		if err := sameLoad(*a.inAll, receipt); err != nil {
+		if err := sameLoad(*a.inAll, commitRecord); err != nil {
 			return err
 		}
 		l.halfDone = !l.DryRun
@@ -32,10 +32,10 @@ func (l *loader) finish(ctx context.Context, a *attempt, s *writeStage) error {
 		}
 	}
 	if l.adds() {
-		receipt.Rows = s.count - s.deletes.Load()
+		commitRecord.Rows = s.count - s.deletes.Load()
 	}
 	if l.DryRun {
-		return l.explain(ctx, s, receipt.Rows)
+		return l.explain(ctx, s, commitRecord.Rows)
 	}
 	if err := s.write.Flush(ctx); err != nil {
 		return err
@@ -44,10 +44,10 @@ func (l *loader) finish(ctx context.Context, a *attempt, s *writeStage) error {
 		return err
 	}
 	if l.Stage {
-		l.result.Status, l.result.RowsWritten = lakeql.Staged, receipt.Rows
-		return stage(ctx, s.write.(driver.Stager), receipt)
+		l.result.Status, l.result.RowsWritten = lakeql.Staged, commitRecord.Rows
+		return stage(ctx, s.write.(driver.Stager), commitRecord)
 	}
-	ended, err := commitLoad(ctx, s.write, l.validation(a, s, receipt), &l.result)
+	ended, err := commitLoad(ctx, s.write, l.validation(a, s, commitRecord), &l.result)
 	l.halfDone = err != nil && (l.halfDone || len(ended) > 0)
 	if l.result.Status == lakeql.AlreadyLoaded {
 		l.result.RowsRejected = 0
@@ -55,33 +55,33 @@ func (l *loader) finish(ctx context.Context, a *attempt, s *writeStage) error {
 	return err
 }
 
-func (l *loader) receipt(ctx context.Context, a *attempt, s *writeStage) (driver.Receipt, error) {
+func (l *loader) commitRecord(ctx context.Context, a *attempt, s *writeStage) (driver.CommitRecord, error) {
 	digest, err := l.digest(ctx, a.reader)
-	receipt := driver.Receipt{
+	commitRecord := driver.CommitRecord{
 		ID: l.result.LoadID, Generated: l.ID == "" && !l.Once, Digest: digest, Strategy: l.Strategy, LoadedAt: s.plan.LoadedAt,
 		LoadedAtColumn: s.layout.loadedAt, Conventions: a.reader.Conventions(), Writer: l.Writer, Position: l.Position,
 		Variant: storedVariant(a.variant, l.result.RowsRejected),
 	}
 	if l.Strategy == lakeql.Upsert {
-		receipt.Key = s.layout.key
+		commitRecord.Key = s.layout.key
 	}
 	if files, ok := a.reader.(rows.FileReader); ok && l.NewFilesOnly {
-		receipt.Files = files.Files()
+		commitRecord.Files = files.Files()
 	}
 	if positioned, ok := a.reader.(rows.PositionReader); ok {
-		receipt.Position = positioned.Position()
+		commitRecord.Position = positioned.Position()
 	}
-	return receipt, err
+	return commitRecord, err
 }
 
-func (l *loader) validation(a *attempt, s *writeStage, receipt driver.Receipt) *loadValidation {
-	v := newLoadValidation(s.plan.Changes, []driver.Receipt{receipt})
-	v.maxShrink, v.stamped = l.MaxShrinkPercent, len(s.layout.stamps) > 0
+func (l *loader) validation(a *attempt, s *writeStage, commitRecord driver.CommitRecord) *loadValidation {
+	v := newLoadValidation(s.plan.Changes, []driver.CommitRecord{commitRecord})
+	v.maxShrink, v.timed = l.MaxShrinkPercent, len(s.layout.generated) > 0
 	if a.inAll != nil {
-		v.roles, v.inAll = []role{latest}, []driver.Receipt{*a.inAll}
+		v.roles, v.inAll = []role{latest}, []driver.CommitRecord{*a.inAll}
 	}
 	if _, ok := a.reader.(rows.PositionReader); ok {
-		v.position = new(a.table().Memory.Positions[l.Writer])
+		v.position = new(a.table().Checkpoint.Positions[l.Writer])
 	}
 	return v
 }
@@ -101,7 +101,7 @@ func commitLoad(ctx context.Context, write interface{ Committer(int) driver.Comm
 		if outcome.skipped {
 			continue
 		}
-		result.Status, result.RowsWritten = lakeql.Committed, rowsOf(v.receipts)
+		result.Status, result.RowsWritten = lakeql.Committed, rowsOf(v.commitRecords)
 		result.RowsDeleted += outcome.RowsDeleted
 		table.Snapshot, table.FilesWritten, table.BytesWritten = outcome.Snapshot, outcome.FilesWritten, outcome.BytesWritten
 	}

@@ -23,8 +23,8 @@ func (e Engine) History(ctx context.Context, table string) ([]lakeql.HistoryEntr
 	staged, err := e.stagedIn(ctx, target.history())
 	for _, s := range staged {
 		if !s.Begun {
-			history = append(history, lakeql.HistoryEntry{Time: s.Receipt.LoadedAt, LoadID: s.Receipt.ID, Strategy: s.Receipt.Strategy,
-				Operation: "load", RowsAdded: s.Receipt.Rows, BytesAdded: s.Bytes, Staged: true})
+			history = append(history, lakeql.HistoryEntry{Time: s.CommitRecord.LoadedAt, LoadID: s.CommitRecord.ID, Strategy: s.CommitRecord.Strategy,
+				Operation: "load", RowsAdded: s.CommitRecord.Rows, BytesAdded: s.Bytes, Staged: true})
 		}
 	}
 	return history, err

@@ -43,7 +43,7 @@ func (r request) variant(input rows.Stat, table driver.State) driver.Variant {
 	if r.keyed() && len(r.Key) > 0 {
 		v.Key = keyHash(r.Key)
 	} else if r.keyed() {
-		v.Key = keyHash(table.Memory.Key)
+		v.Key = keyHash(table.Checkpoint.Key)
 	}
 
 	if r.NewColumns == lakeql.Ignore {
@@ -74,7 +74,7 @@ func (r request) rules() (rules []string) {
 	return rules
 }
 
-// storedVariant returns the variant as a receipt keeps it, of a load that has rejected so many rows.
+// storedVariant returns the variant as a commit record keeps it, of a load that has rejected so many rows.
 func storedVariant(v driver.Variant, rejected int64) *driver.Variant {
 	v.Lenient = slices.DeleteFunc(slices.Clone(v.Lenient), func(option string) bool {
 		return rejected == 0 && strings.HasPrefix(option, skipsRows)

@@ -16,7 +16,7 @@ func (r request) key(table driver.State, columns schema.Schema, notice func(stri
 	key := slices.Clone(r.Key)
 	switch {
 	case r.keyed() && len(key) == 0:
-		if key = slices.Clone(table.Memory.Key); len(key) == 0 {
+		if key = slices.Clone(table.Checkpoint.Key); len(key) == 0 {
 			return nil, errs.Hint(errs.Config("%s needs a key, and %s remembers none", r.Strategy, table.Name), "Name its columns with --key.")
 		}
 	case !r.keyed() && len(key) > 0:
@@ -34,7 +34,7 @@ func (r request) key(table driver.State, columns schema.Schema, notice func(stri
 		}
 		key[n] = columns[i].Name
 	}
-	if old := table.Memory.Key; r.Strategy == lakeql.Upsert && len(old) > 0 && !slices.EqualFunc(key, old, schema.SameName) {
+	if old := table.Checkpoint.Key; r.Strategy == lakeql.Upsert && len(old) > 0 && !slices.EqualFunc(key, old, schema.SameName) {
 		notice("the key changes from " + strings.Join(old, ", ") + " to " + strings.Join(key, ", "))
 	}
 	return key, nil
@@ -43,8 +43,8 @@ func (r request) key(table driver.State, columns schema.Schema, notice func(stri
 // checkRememberedKey keeps an upsert from matching by a key that an earlier version took from a delete
 // or an append, since rows need not be unique in it.
 func (l *loader) checkRememberedKey(ctx context.Context, table driver.Table) error {
-	memory := table.State().Memory
-	if l.Strategy != lakeql.Upsert || len(l.Key) > 0 || len(memory.Key) == 0 || memory.UpsertKey {
+	checkpoint := table.State().Checkpoint
+	if l.Strategy != lakeql.Upsert || len(l.Key) > 0 || len(checkpoint.Key) == 0 || checkpoint.UpsertKey {
 		return nil
 	}
 	setter, err := table.KeySetter(ctx)
@@ -52,22 +52,22 @@ func (l *loader) checkRememberedKey(ctx context.Context, table driver.Table) err
 		return err
 	}
 	return errs.Hint(errs.Config("upsert needs a key, and the one that %s remembers (%s) comes from a load with --strategy %s",
-		table.State().Name, strings.Join(memory.Key, ", "), setter.Strategy), "Name the columns that tell its rows apart with --key.")
+		table.State().Name, strings.Join(checkpoint.Key, ", "), setter.Strategy), "Name the columns that tell its rows apart with --key.")
 }
 
 // borrowKey gives a load that has no key the one that an upsert by another path has set, since auto
 // moves between the paths.
 func (l *loader) borrowKey(ctx context.Context, table driver.State) error {
-	if !l.keyed() || len(l.Key)+len(table.Memory.Key) > 0 || len(l.routes.Paths) == 1 {
+	if !l.keyed() || len(l.Key)+len(table.Checkpoint.Key) > 0 || len(l.routes.Paths) == 1 {
 		return nil
 	}
 	other, err := l.driver.Open(ctx, table.Name)
-	if err != nil || len(other.State().Memory.Key) == 0 {
+	if err != nil || len(other.State().Checkpoint.Key) == 0 {
 		return err
 	}
 	setter, err := other.KeySetter(ctx)
 	if setter != nil && setter.Strategy == lakeql.Upsert {
-		l.Key = other.State().Memory.Key
+		l.Key = other.State().Checkpoint.Key
 	}
 	return err
 }

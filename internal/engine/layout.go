@@ -17,10 +17,10 @@ import (
 type layout struct {
 	changes []driver.Change
 	// batch is the columns that travel, and stamps those of them that the load fills.
-	batch    schema.Schema
-	stamps   map[int]check.Stamp
-	loadedAt string
-	key      []string
+	batch     schema.Schema
+	generated map[int]check.Generated
+	loadedAt  string
+	key       []string
 }
 
 // layout decides the changes to tables, the first of which rules the schema. It does no I/O.
@@ -96,7 +96,7 @@ func (r request) travelling(l *layout, table driver.State, input schema.Schema, 
 	if len(columns) > rows.MaxColumns {
 		return nil, errs.Validation("the table would have %d columns, and the limit is 10,000", len(columns))
 	}
-	l.stamps, err = r.stamps(columns, input, l.loadedAt)
+	l.generated, err = r.generated(columns, input, l.loadedAt)
 	return columns, err
 }
 

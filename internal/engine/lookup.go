@@ -102,12 +102,12 @@ func (e Engine) toChange(dryRun bool) opener {
 	if dryRun {
 		return e.Driver.Open
 	}
-	return recovering(e.Driver.Open, func(context.Context, driver.Table, driver.Receipt) bool { return false })
+	return recovering(e.Driver.Open, func(context.Context, driver.Table, driver.CommitRecord) bool { return false })
 }
 
 // recovering returns an opener that first ends what an earlier writer left unfinished. If own says
 // that it is an earlier run of this very load, it does not wait for that to end by itself.
-func recovering(open opener, own func(context.Context, driver.Table, driver.Receipt) bool) opener {
+func recovering(open opener, own func(context.Context, driver.Table, driver.CommitRecord) bool) opener {
 	return func(ctx context.Context, name driver.Name) (driver.Table, error) {
 		t, err := open(ctx, name)
 		recoverer, ok := t.(driver.Recoverer)

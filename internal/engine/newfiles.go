@@ -73,16 +73,16 @@ func withLocations(digest string, files []rows.File) string {
 }
 
 // unledgered makes a load start again if a racing one has taken some of its new files or records.
-func unledgered(ctx context.Context, current driver.Table, receipts []driver.Receipt) error {
-	for _, receipt := range receipts {
-		if len(receipt.Files) == 0 || !current.State().Exists {
+func unledgered(ctx context.Context, current driver.Table, commitRecords []driver.CommitRecord) error {
+	for _, commitRecord := range commitRecords {
+		if len(commitRecord.Files) == 0 || !current.State().Exists {
 			continue
 		}
 		ledger, err := current.Ledger(ctx)
 		if err != nil {
 			return err
 		}
-		for _, file := range receipt.Files {
+		for _, file := range commitRecord.Files {
 			if ledger[file.Location].Digest != file.Replaces {
 				return driver.ErrStale
 			}

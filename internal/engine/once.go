@@ -24,7 +24,7 @@ type claim struct {
 	once     bool
 	strategy lakeql.Strategy
 	staged   bool
-	// digest is the receipt's. The id comes from source, which may also tell files by their names.
+	// digest is the commit record's. The id comes from source, which may also tell files by their names.
 	digest, source string
 	variant        driver.Variant
 	// anyKey means that the user named no key.
@@ -33,8 +33,8 @@ type claim struct {
 	records func() (int64, error)
 }
 
-// resolve returns the id that the load runs under, and its receipt if tables[0] has it already.
-func (c claim) resolve(ctx context.Context, tables []driver.Table) (id string, done *driver.Receipt, err error) {
+// resolve returns the id that the load runs under, and its commit record if tables[0] has it already.
+func (c claim) resolve(ctx context.Context, tables []driver.Table) (id string, done *driver.CommitRecord, err error) {
 	base := c.derivedID()
 	if !c.once || isRunOf(c.id, base) { // a retry may pass the printed id and keep --once
 		return c.resolveNamed(ctx, tables[0])
@@ -57,7 +57,7 @@ func (c claim) resolve(ctx context.Context, tables []driver.Table) (id string, d
 	return earlier.ID, earlier, nil
 }
 
-func (c claim) resolveNamed(ctx context.Context, table driver.Table) (id string, done *driver.Receipt, err error) {
+func (c claim) resolveNamed(ctx context.Context, table driver.Table) (id string, done *driver.CommitRecord, err error) {
 	earlier, err := table.Find(ctx, c.id)
 	if earlier == nil || err != nil {
 		return c.id, nil, err
@@ -66,7 +66,7 @@ func (c claim) resolveNamed(ctx context.Context, table driver.Table) (id string,
 }
 
 // check refuses an id that comes back with other rows.
-func (c claim) check(earlier driver.Receipt) error {
+func (c claim) check(earlier driver.CommitRecord) error {
 	same, err := c.matches(earlier)
 	if same || err != nil {
 		return err
@@ -76,18 +76,18 @@ func (c claim) check(earlier driver.Receipt) error {
 }
 
 // sameLoad is check for a load that has been read.
-func sameLoad(earlier, receipt driver.Receipt) error {
-	c := claim{strategy: receipt.Strategy, digest: receipt.Digest, anyKey: true, records: func() (int64, error) { return -1, nil }}
-	if receipt.Variant == nil {
+func sameLoad(earlier, commitRecord driver.CommitRecord) error {
+	c := claim{strategy: commitRecord.Strategy, digest: commitRecord.Digest, anyKey: true, records: func() (int64, error) { return -1, nil }}
+	if commitRecord.Variant == nil {
 		earlier.Variant = nil
 	} else {
-		c.variant, c.anyKey = *receipt.Variant, false
+		c.variant, c.anyKey = *commitRecord.Variant, false
 	}
 	return c.check(earlier)
 }
 
 // repeats reports whether a load with --once is to be skipped for an earlier one of the same bytes.
-func (c claim) repeats(ctx context.Context, tables []driver.Table, earlier driver.Receipt) (bool, error) {
+func (c claim) repeats(ctx context.Context, tables []driver.Table, earlier driver.CommitRecord) (bool, error) {
 	same, err := c.matches(earlier)
 	if err != nil {
 		return false, err
@@ -108,7 +108,7 @@ func (c claim) repeats(ctx context.Context, tables []driver.Table, earlier drive
 
 // matches reports whether earlier gave the rows that this load would. Of one that was stored without
 // its variant, it says so unless the key or the number of rows shows otherwise.
-func (c claim) matches(earlier driver.Receipt) (bool, error) {
+func (c claim) matches(earlier driver.CommitRecord) (bool, error) {
 	if earlier.Digest != c.digest {
 		return false, nil
 	}
@@ -129,7 +129,7 @@ func (c claim) matches(earlier driver.Receipt) (bool, error) {
 }
 
 // isLast reports whether no other load has changed the table, or the pair, since earlier.
-func (c claim) isLast(ctx context.Context, tables []driver.Table, earlier driver.Receipt) (bool, error) {
+func (c claim) isLast(ctx context.Context, tables []driver.Table, earlier driver.CommitRecord) (bool, error) {
 	last, err := tables[0].Last(ctx)
 	if err != nil {
 		return false, err
@@ -150,8 +150,8 @@ func (c claim) alone(id string, commit []string) bool {
 }
 
 // unfinished reports whether T_all has a load that T_latest is still to get.
-func unfinished(tables []driver.Table, inAll driver.Receipt) bool {
-	return len(tables) == 2 && tables[1].State().Memory.Sequence < inAll.Sequence
+func unfinished(tables []driver.Table, inAll driver.CommitRecord) bool {
+	return len(tables) == 2 && tables[1].State().Checkpoint.Sequence < inAll.Sequence
 }
 
 // derivedID returns the id of the first run. With the default options it depends on the source alone.
@@ -167,8 +167,8 @@ func (c claim) derivedID() string {
 	return onceID(c.id, digestOf(append(parts, c.source)...))
 }
 
-// withoutVariant finds the load under the id that it had before receipts held a variant.
-func (c claim) withoutVariant(ctx context.Context, table driver.Table, tried string) (*driver.Receipt, error) {
+// withoutVariant finds the load under the id that it had before commit records held a variant.
+func (c claim) withoutVariant(ctx context.Context, table driver.Table, tried string) (*driver.CommitRecord, error) {
 	id := onceID(c.id, c.source)
 	if id == tried {
 		return nil, nil
@@ -203,7 +203,7 @@ func isRunOf(id, base string) bool {
 
 // newestRun returns the last run of base that the table has, and its number. The runs have no gaps, as
 // a rollback takes the newest first, so it doubles its step until one is missing and then halves it.
-func newestRun(ctx context.Context, table driver.Table, base string) (newest *driver.Receipt, run int, err error) {
+func newestRun(ctx context.Context, table driver.Table, base string) (newest *driver.CommitRecord, run int, err error) {
 	for missing := 0; missing != run+1; {
 		probe := max(2*run, 1)
 		if missing > 0 {
@@ -222,6 +222,6 @@ func newestRun(ctx context.Context, table driver.Table, base string) (newest *dr
 	return newest, run, nil
 }
 
-func summary(r driver.Receipt) string {
+func summary(r driver.CommitRecord) string {
 	return string(r.Strategy) + " of " + errs.Rows(r.Rows) + ", at " + r.LoadedAt.UTC().Format("2006-01-02 15:04:05 UTC")
 }

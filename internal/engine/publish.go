@@ -65,7 +65,7 @@ func (e Engine) publish(ctx context.Context, table string, options lakeql.Publis
 	var ids []string
 	var count int64
 	for _, load := range loads {
-		ids, count = append(ids, load.Receipt.ID), count+load.Receipt.Rows
+		ids, count = append(ids, load.CommitRecord.ID), count+load.CommitRecord.Rows
 	}
 	publication, err := host.Publish(ctx, ids, target.tables, cmp.Or(options.Memory, DefaultMemory()))
 	if err != nil {
@@ -79,11 +79,11 @@ func (e Engine) publish(ctx context.Context, table string, options lakeql.Publis
 		result.Plan = &lakeql.Plan{Columns: changes[0].Schema, Partitioning: changes[0].Partitioning, Steps: []string{step}}
 		return result, nil, nil
 	}
-	receipts, err := publication.Prepare(ctx)
+	commitRecords, err := publication.Prepare(ctx)
 	if err != nil {
 		return result, nil, err
 	}
-	ended, err = commitLoad(ctx, publication, newLoadValidation(changes, receipts), &result)
+	ended, err = commitLoad(ctx, publication, newLoadValidation(changes, commitRecords), &result)
 	if err == nil {
 		_, _ = apply(ctx, always, publication.Unstage()) // what stays staged is in the way of nothing
 	}
@@ -105,28 +105,28 @@ func unpublished(ctx context.Context, target target, ids []string) (loads []driv
 			loads = append(loads, *staged)
 			continue
 		}
-		receipt, err := host.Find(ctx, id)
-		if receipt == nil {
+		commitRecord, err := host.Find(ctx, id)
+		if commitRecord == nil {
 			return nil, "", cmp.Or(err, driver.NotStaged(host.State().Name, id))
 		}
-		strategy, published = receipt.Strategy, id
+		strategy, published = commitRecord.Strategy, id
 	}
 	if len(loads) == 0 {
 		return nil, strategy, nil
 	}
 	first := loads[0]
 	for _, load := range loads {
-		if load.Receipt.Strategy != first.Receipt.Strategy || !slices.Equal(load.Key, first.Key) || load.ResetSchema != first.ResetSchema {
+		if load.CommitRecord.Strategy != first.CommitRecord.Strategy || !slices.Equal(load.Key, first.Key) || load.ResetSchema != first.ResetSchema {
 			return nil, "", errs.Hint(errs.Config("the staged loads %s and %s differ in their strategy, key or --reset-schema",
-				errs.Quote(first.Receipt.ID), errs.Quote(load.Receipt.ID)), "Publish them one by one.")
+				errs.Quote(first.CommitRecord.ID), errs.Quote(load.CommitRecord.ID)), "Publish them one by one.")
 		}
 	}
 	// What is left of a replacing load would remove the part that is there.
-	if s := strategies[first.Receipt.Strategy]; published != "" && (s.replaces || first.Receipt.Strategy == lakeql.ReplacePartitions) {
-		return nil, "", errs.Hint(errs.New(lakeql.ErrConflict, "load %s is published already, but not %s", errs.Quote(published), errs.Quote(first.Receipt.ID)),
-			"The parts of one %s are published together. Publish the others without it to replace its rows.", first.Receipt.Strategy)
+	if s := strategies[first.CommitRecord.Strategy]; published != "" && (s.replaces || first.CommitRecord.Strategy == lakeql.ReplacePartitions) {
+		return nil, "", errs.Hint(errs.New(lakeql.ErrConflict, "load %s is published already, but not %s", errs.Quote(published), errs.Quote(first.CommitRecord.ID)),
+			"The parts of one %s are published together. Publish the others without it to replace its rows.", first.CommitRecord.Strategy)
 	}
-	return loads, first.Receipt.Strategy, checkHalfPublished(ctx, target, first.Receipt.ID, ids)
+	return loads, first.CommitRecord.Strategy, checkHalfPublished(ctx, target, first.CommitRecord.ID, ids)
 }
 
 // checkHalfPublished makes sure that where T_all has a load and T_latest does not yet, this publish
@@ -136,7 +136,7 @@ func checkHalfPublished(ctx context.Context, target target, first string, ids []
 		return nil
 	}
 	inAll, err := target.history().Find(ctx, first)
-	if inAll == nil || inAll.Sequence <= target.current().State().Memory.Sequence {
+	if inAll == nil || inAll.Sequence <= target.current().State().Checkpoint.Sequence {
 		return err
 	}
 	staged, err := target.history().(driver.Staging).AllStaged(ctx)
@@ -144,14 +144,14 @@ func checkHalfPublished(ctx context.Context, target target, first string, ids []
 		return err
 	}
 	for _, s := range staged {
-		receipt, err := target.history().Find(ctx, s.Receipt.ID)
-		switch id := errs.Quote(s.Receipt.ID); {
+		commitRecord, err := target.history().Find(ctx, s.CommitRecord.ID)
+		switch id := errs.Quote(s.CommitRecord.ID); {
 		case err != nil:
 			return err
-		case receipt == nil || receipt.Sequence != inAll.Sequence:
+		case commitRecord == nil || commitRecord.Sequence != inAll.Sequence:
 		case !s.Begun:
 			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s also ran without --stage, and is half done", id), "Run that load again to finish it.")
-		case !slices.Contains(ids, s.Receipt.ID):
+		case !slices.Contains(ids, s.CommitRecord.ID):
 			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s is part of the same half-done publish", id), "Publish them all again.")
 		}
 	}

@@ -33,7 +33,7 @@ func (l *loader) recognise(ctx context.Context, a *attempt) (done bool, err erro
 	if err != nil {
 		return false, err
 	}
-	var earlier *driver.Receipt
+	var earlier *driver.CommitRecord
 	l.result.LoadID, earlier, err = c.resolve(ctx, a.tables)
 	if earlier == nil || err != nil {
 		return false, err
@@ -99,7 +99,7 @@ func (l *loader) digest(ctx context.Context, reader rows.Reader) (string, error)
 }
 
 // owns reports whether a change that a table has unfinished is an earlier run of this very load.
-func (l *loader) owns(ctx context.Context, table driver.Table, unfinished driver.Receipt) bool {
+func (l *loader) owns(ctx context.Context, table driver.Table, unfinished driver.CommitRecord) bool {
 	if !l.Once {
 		return unfinished.ID == l.result.LoadID
 	}

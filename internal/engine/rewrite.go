@@ -71,8 +71,8 @@ func (r *rewrite) Prepare(ctx context.Context) error {
 
 func (r *rewrite) Begin(ctx context.Context) (driver.Tx, error) {
 	tx, err := r.write.Committer(0).Begin(ctx)
-	memory := r.alter.after.Memory
-	return rewriteTx{tx, driver.Receipt{Rows: r.count, Key: memory.Key, LoadedAtColumn: memory.LoadedAtColumn}}, err
+	checkpoint := r.alter.after.Checkpoint
+	return rewriteTx{tx, driver.CommitRecord{Rows: r.count, Key: checkpoint.Key, LoadedAtColumn: checkpoint.LoadedAtColumn}}, err
 }
 
 func (r *rewrite) Close(ctx context.Context) error {
@@ -82,12 +82,12 @@ func (r *rewrite) Close(ctx context.Context) error {
 	return r.write.Close(ctx)
 }
 
-// rewriteTx commits with a receipt that has no id, and that carries the key to its new names.
+// rewriteTx commits with a commit record that has no id, and that carries the key to its new names.
 type rewriteTx struct {
 	driver.Tx
-	receipt driver.Receipt
+	commitRecord driver.CommitRecord
 }
 
 func (tx rewriteTx) Apply(ctx context.Context, _ driver.Entry) error {
-	return tx.Tx.Apply(ctx, driver.Entry{Receipts: []driver.Receipt{tx.receipt}})
+	return tx.Tx.Apply(ctx, driver.Entry{CommitRecords: []driver.CommitRecord{tx.commitRecord}})
 }

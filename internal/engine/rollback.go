@@ -69,8 +69,8 @@ func (v *rollbackValidation) validate(_ context.Context, i int, tx driver.Tx) (*
 	case i == 0 && v.undoesLast && now.Snapshot != v.target.history().State().Snapshot:
 		return nil, driver.ErrStale
 	case i == 0 && v.target.paired():
-		v.number = max(now.Memory.Sequence, v.target.history().State().Memory.Sequence, v.target.current().State().Memory.Sequence) + 1
-	case i == 1 && now.Memory.Sequence >= v.number:
+		v.number = max(now.Checkpoint.Sequence, v.target.history().State().Checkpoint.Sequence, v.target.current().State().Checkpoint.Sequence) + 1
+	case i == 1 && now.Checkpoint.Sequence >= v.number:
 		return nil, nil
 	}
 	return &driver.Entry{Sequence: v.number}, nil

@@ -23,7 +23,7 @@ func (e Engine) Describe(ctx context.Context, table string) (lakeql.TableInfo, e
 	s := target.current().State()
 	info := lakeql.TableInfo{
 		Catalog: s.Name.Catalog, Schema: s.Name.Schema, Name: s.Name.Table, Location: s.Location, Columns: s.Schema,
-		Partitioning: s.Partitioning, Key: s.Memory.Key, LoadedAtColumn: s.LoadedAtColumn(), Snapshot: s.Snapshot,
+		Partitioning: s.Partitioning, Key: s.Checkpoint.Key, LoadedAtColumn: s.LoadedAtColumn(), Snapshot: s.Snapshot,
 	}
 	err = target.current().Measure(ctx, &info)
 	return info, err
@@ -38,7 +38,7 @@ func (e Engine) Position(ctx context.Context, table, writer string) (string, err
 	if err != nil {
 		return "", err
 	}
-	return target.history().State().Memory.Positions[writer], nil
+	return target.history().State().Checkpoint.Positions[writer], nil
 }
 
 // Scan reads a table, or T_latest; by LatestBy, T_all.

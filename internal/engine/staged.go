@@ -57,22 +57,22 @@ func (e Engine) stagedIn(ctx context.Context, t driver.Table) ([]driver.Staged, 
 }
 
 // stage commits a write as a staged load, unless the table has one with its id already.
-func stage(ctx context.Context, write driver.Stager, receipt driver.Receipt) error {
-	change, err := write.Stage(ctx, receipt)
+func stage(ctx context.Context, write driver.Stager, commitRecord driver.CommitRecord) error {
+	change, err := write.Stage(ctx, commitRecord)
 	if err != nil {
 		return err
 	}
 	_, err = commit(ctx, []driver.Committer{change}, func(ctx context.Context, _ int, tx driver.Tx) (*driver.Entry, error) {
-		staged, err := tx.Table().(driver.Staging).Staged(ctx, receipt.ID)
+		staged, err := tx.Table().(driver.Staging).Staged(ctx, commitRecord.ID)
 		if err != nil {
 			return nil, err
 		}
 		if staged != nil && !staged.Begun {
-			return nil, sameLoad(staged.Receipt, receipt)
+			return nil, sameLoad(staged.CommitRecord, commitRecord)
 		}
-		earlier, err := tx.Table().Find(ctx, receipt.ID)
+		earlier, err := tx.Table().Find(ctx, commitRecord.ID)
 		if earlier != nil {
-			return nil, sameLoad(*earlier, receipt)
+			return nil, sameLoad(*earlier, commitRecord)
 		}
 		return &driver.Entry{}, err
 	})

@@ -83,7 +83,7 @@ func (l *loader) existing(ctx context.Context, open opener, roles ...role) (tabl
 // half a pair only if a full_load_append wrote it.
 func (l *loader) pair(ctx context.Context, open opener) ([]driver.Table, error) {
 	tables, err := l.existing(ctx, open, all, latest)
-	if len(tables) == 1 && tables[0].State().Memory.Sequence == 0 {
+	if len(tables) == 1 && tables[0].State().Checkpoint.Sequence == 0 {
 		return nil, nil
 	}
 	return tables, err

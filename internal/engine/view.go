@@ -23,7 +23,7 @@ func (e Engine) DedupeView(ctx context.Context, table string, options lakeql.Ded
 	}
 	state, key := target.history().State(), options.Key
 	if len(key) == 0 {
-		key = state.Memory.Key
+		key = state.Checkpoint.Key
 	}
 	if len(key) == 0 {
 		return report, errs.Hint(errs.Config("table %s remembers no key", state.Name), "Name the columns with --key.")

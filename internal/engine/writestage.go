@@ -65,7 +65,7 @@ func (l *loader) read(ctx context.Context, a *attempt, s *writeStage) error {
 		s.rejects = &check.Rejects{}
 	}
 	checker, err := check.New(check.Config{
-		Columns: s.plan.Batch(), Stamps: s.layout.stamps, Time: s.plan.LoadedAt,
+		Columns: s.plan.Batch(), Generated: s.layout.generated, Time: s.plan.LoadedAt,
 		NotNull: l.notNull(s.layout), Declared: l.Columns, Validations: l.Validations, ReadOnly: l.ReadOnlyFields, Refuse: s.refuse,
 		Skip: l.OnBadRow == lakeql.Skip, MaxBadRows: l.MaxBadRows, Rejects: s.rejects, Progress: l.meter.addRows,
 	})

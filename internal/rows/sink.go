@@ -40,7 +40,7 @@ type Origin interface {
 	// Place returns the file, and the line on which the row starts (or its number, from 1).
 	Place(row int) (file string, line int64)
 	// Original returns the record as the input has it, as one line of JSON: an object that loads as
-	// the same row once it is mended. For a record too broken for that, it is a string of its text.
+	// the same row once it is fixed. For a record too broken for that, it is a string of its text.
 	Original(row int) []byte
 }
 
@@ -52,7 +52,7 @@ type Bad struct {
 	Value  string
 	// Reason is a whole clause, with the value if there is one: `"Hello Gabi" is not a double`.
 	Reason string
-	// Hint is an optional sentence on a remedy other than mending or skipping the row.
+	// Hint is an optional sentence on a remedy other than fixing or skipping the row.
 	Hint string
 }
 

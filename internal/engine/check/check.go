@@ -25,9 +25,9 @@ import (
 type Config struct {
 	// Columns are those that go on to the destination.
 	Columns schema.Schema
-	// Stamps are the columns that get a part of Time, by their position in Columns.
-	Stamps map[int]Stamp
-	Time   time.Time
+	// Generated are the columns that get a part of Time, by their position in Columns.
+	Generated map[int]Generated
+	Time      time.Time
 
 	// NotNull has, by position, a reason why a column that is not required may not be null.
 	NotNull map[int]string
@@ -59,7 +59,7 @@ type Checker struct {
 func New(config Config) (*Checker, error) {
 	c := &Checker{config: config, output: config.Columns.Arrow()}
 	for i, column := range config.Columns {
-		if _, stamped := config.Stamps[i]; stamped {
+		if _, timed := config.Generated[i]; timed {
 			continue
 		}
 		f, err := config.compile(column, column.Name, config.Declared, config.NotNull[i], false)
@@ -86,13 +86,13 @@ type sink struct {
 }
 
 func (s sink) Worker() rows.Worker {
-	return &worker{Worker: s.next.Worker(), Checker: s.checker, stamped: map[int]arrow.Array{}}
+	return &worker{Worker: s.next.Worker(), Checker: s.checker, timed: map[int]arrow.Array{}}
 }
 
 type worker struct {
 	rows.Worker
 	*Checker
-	stamped map[int]arrow.Array // constant columns, as long as the longest batch so far
+	timed map[int]arrow.Array // constant columns, as long as the longest batch so far
 }
 
 func (w *worker) Write(ctx context.Context, in rows.Batch) error {
@@ -118,7 +118,7 @@ func (w *worker) Write(ctx context.Context, in rows.Batch) error {
 		return nil
 	}
 	w.good.Add(record.NumRows())
-	return w.Worker.Write(ctx, rows.Batch{Chunk: in.Chunk, Record: w.stamp(record)})
+	return w.Worker.Write(ctx, rows.Batch{Chunk: in.Chunk, Record: w.generate(record)})
 }
 
 // find returns the first fault of each bad row, in the order of the rows.
@@ -181,23 +181,23 @@ func rowError(origin rows.Origin, bad rows.Bad) *lakeql.Error {
 	return err
 }
 
-// stamp returns record with the stamped columns in their places.
-func (w *worker) stamp(record arrow.RecordBatch) arrow.RecordBatch {
-	if len(w.config.Stamps) == 0 {
+// generate returns record with the stamped columns in their places.
+func (w *worker) generate(record arrow.RecordBatch) arrow.RecordBatch {
+	if len(w.config.Generated) == 0 {
 		return record
 	}
 	read := record.Columns()
 	columns := make([]arrow.Array, len(w.config.Columns))
 	for i, column := range w.config.Columns {
-		stamp, ok := w.config.Stamps[i]
+		generate, ok := w.config.Generated[i]
 		if !ok {
 			columns[i], read = read[0], read[1:]
 			continue
 		}
-		if w.stamped[i] == nil || int64(w.stamped[i].Len()) < record.NumRows() {
-			w.stamped[i] = stamp.column(column.Type, w.config.Time, int(record.NumRows()))
+		if w.timed[i] == nil || int64(w.timed[i].Len()) < record.NumRows() {
+			w.timed[i] = generate.column(column.Type, w.config.Time, int(record.NumRows()))
 		}
-		columns[i] = array.NewSlice(w.stamped[i], 0, record.NumRows())
+		columns[i] = array.NewSlice(w.timed[i], 0, record.NumRows())
 	}
 	return array.NewRecordBatch(w.output, columns, record.NumRows())
 }

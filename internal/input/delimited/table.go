@@ -68,7 +68,7 @@ func (t *Table) split(c *chunk.Chunk, s *splitter, most int) (tile, error) {
 			if t.dropFooter(s, &x, first) {
 				continue
 			}
-			if err := t.mend(c, s, &x, first); err != nil {
+			if err := t.repair(c, s, &x, first); err != nil {
 				return x, err
 			}
 		}
@@ -89,8 +89,8 @@ func (t *Table) dropFooter(s *splitter, x *tile, first int) bool {
 	return true
 }
 
-// mend gives the last record, whose bounds start at first, the width of the others.
-func (t *Table) mend(c *chunk.Chunk, s *splitter, x *tile, first int) error {
+// repair gives the last record, whose bounds start at first, the width of the others.
+func (t *Table) repair(c *chunk.Chunk, s *splitter, x *tile, first int) error {
 	record := x.bounds[first:]
 	start, end, cells, width := int(record[0]+1), int(record[len(record)-1]), len(record)-1+s.dropped, len(t.Names)
 	if err := quoteError(c, s); err != nil {
@@ -138,7 +138,7 @@ func quoteError(c *chunk.Chunk, s *splitter) error {
 	return nil
 }
 
-// quoteHint says how to mend the quotes in text.
+// quoteHint says how to fix the quotes in text.
 func quoteHint(text []byte) string {
 	if bytes.Contains(text, []byte(`\"`)) {
 		return `Within quotes, a quote is written twice, "", and not as \". MySQL does so with ESCAPED BY '"'.`

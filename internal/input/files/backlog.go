@@ -11,8 +11,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 
-// settleTime is how long a file must stay as it is to count as complete, if it does not look so.
-const settleTime = time.Minute
+// quietTime is how long a file must stay as it is to count as complete, if it does not look so.
+const quietTime = time.Minute
 
 // Since implements [rows.FileSource].
 func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, reload bool) (rows.Backlog, error) {

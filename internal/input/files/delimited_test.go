@@ -104,7 +104,7 @@ func TestBrokenText(t *testing.T) {
 	})
 }
 
-// A rejects file holds these records, and must load as the same rows once they are mended.
+// A rejects file holds these records, and must load as the same rows once they are fixed.
 func TestOriginalsLoadOnceMended(t *testing.T) {
 	tr := trial{known: "n: long, s: string, e: string, d: date, l: list<long>"}
 	o, err := tr.text(t, "n,s,e,d,l\nHello Gabi,\"a\"\"b\",,2025-01-31,[1]\n1,2,3,4,5,6\n")

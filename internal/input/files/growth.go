@@ -17,7 +17,7 @@ import (
 
 // isUnfinished reports whether a file may still be being written.
 func (u *setup) isUnfinished(ctx context.Context, e entry) (bool, error) {
-	recent := time.Since(e.modified).Abs() < settleTime
+	recent := time.Since(e.modified).Abs() < quietTime
 	if e.Size == 0 || recent && e.doubtful {
 		return true, nil
 	}

@@ -15,8 +15,8 @@ import (
 // load is the pass that sends the rows.
 func (r *reader) load(ctx context.Context, target schema.Schema, rule *cell.Rule, sink rows.Sink) error {
 	p := &pass{reader: r, ctx: ctx, start: func(f *file) (err error) {
-		if r.canLook() && !r.plan.Foresees(f.typed.Columns()) {
-			return errLook
+		if r.canInferFully() && !r.plan.Foresees(f.typed.Columns()) {
+			return errInferFully
 		}
 		if !r.repeatable && !r.plan.Foresees(f.typed.Columns()) {
 			return errs.Hint(errs.Validation("%s: its columns differ from those of the input before it", r.entries[f.index].name),
@@ -95,8 +95,8 @@ func (l *loader) noteKeys(part part) {
 func (r *reader) unforeseen(file string, line int64, misfit *cell.Misfit) error {
 	place := fmt.Sprintf("%s:%d: column %s", file, line, errs.Quote(misfit.Column))
 	switch {
-	case r.canLook():
-		return errLook
+	case r.canInferFully():
+		return errInferFully
 	case r.plan.Whole, misfit.Cause == cell.WrongConvention:
 		return nil
 	case misfit.Cause == cell.NewField:

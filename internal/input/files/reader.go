@@ -91,8 +91,8 @@ func (r *reader) Absent(target schema.Schema) []rows.Absence { return r.absent.o
 // Headings implements [rows.FileReader].
 func (r *reader) Headings() ([]rows.Heading, bool) { return r.absent.headings(), r.read }
 
-// errLook ends a pass at a value that the sample did not foresee.
-var errLook = errors.New("the whole input must be looked at")
+// errInferFully ends a pass at a value that the sample did not foresee.
+var errInferFully = errors.New("the whole input must be looked at")
 
 // Read implements [rows.Reader].
 func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink) error {
@@ -100,20 +100,20 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 	switch {
 	case err == nil:
 		err = r.load(ctx, target, rule, sink)
-	case r.canLook(): // a later row may settle what reads two ways
-		err = errLook
+	case r.canInferFully(): // a later row may settle what reads two ways
+		err = errInferFully
 	}
 	r.read = err == nil
-	if !errors.Is(err, errLook) {
+	if !errors.Is(err, errInferFully) {
 		return err
 	}
-	if err := r.look(ctx); err != nil {
+	if err := r.inferFully(ctx); err != nil {
 		return err
 	}
 	return rows.ErrWidened
 }
 
-func (r *reader) canLook() bool { return r.repeatable && !r.plan.Whole }
+func (r *reader) canInferFully() bool { return r.repeatable && !r.plan.Whole }
 
 // next opens an entry for a pass, or hands over the one that was sampled.
 func (r *reader) next(ctx context.Context, index int, fetcher *fetcher) (*file, error) {

@@ -71,7 +71,7 @@ func (s *source) Open(_ context.Context, options rows.Options) (rows.Reader, err
 	if err != nil {
 		return nil, err
 	}
-	return &reader{source: s, options: options, fields: layout.Fields(), columns: convert.Settle(own, options.Known)}, nil
+	return &reader{source: s, options: options, fields: layout.Fields(), columns: convert.WithKnown(own, options.Known)}, nil
 }
 
 type reader struct {

@@ -118,7 +118,7 @@ func open(ctx context.Context, from feed, repeatable bool, options rows.Options)
 			return nil, errors.Join(err, r.Close())
 		}
 	}
-	r.columns = convert.Settle(root.columns(options.Notice), options.Known)
+	r.columns = convert.WithKnown(root.columns(options.Notice), options.Known)
 	_, isQuery := from.(*query)
 	for _, field := range root.fields {
 		if !isQuery && field.stated.Kind != "" && field.stated.Equal(field.want) { // a tag is the user's word
@@ -155,7 +155,7 @@ func (r *reader) infer(ctx context.Context, root *column) error {
 
 // unchanged fails once the values need other columns than the load has been told of.
 func (r *reader) unchanged() error {
-	for _, column := range convert.Settle(r.first.root.columns(func(string) {}), r.options.Known) {
+	for _, column := range convert.WithKnown(r.first.root.columns(func(string) {}), r.options.Known) {
 		told := r.columns
 		if told.Index(column.Name) < 0 {
 			told = r.options.Known

@@ -105,7 +105,7 @@ func TestSpoolKeepsTheLastRowOfEachKey(t *testing.T) {
 			require.EqualValues(t, len(want), kept)
 			require.Equal(t, want, slices.Concat(got.chunks[:]...))
 		}
-		require.Equal(t, room < 1<<20, spool.scratch.Spilled() > 0, "spilled")
+		require.Equal(t, room < 1<<20, spool.spilled.Spilled() > 0, "spilled")
 		left, err := os.ReadDir(folder)
 		require.NoError(t, err)
 		require.Empty(t, left, "a kill must leave nothing behind")

@@ -85,7 +85,7 @@ func (s *Spool) fill(ctx context.Context, in array.RecordReader) error {
 	if err := errors.Join(in.Err(), worker.EndChunk(ctx, chunk)); err != nil {
 		return err
 	}
-	return s.settle(ctx)
+	return s.findSuperseded(ctx)
 }
 
 func appendOrders(orders []int64, column arrow.Array) []int64 {

@@ -68,4 +68,4 @@ func (p *Probe) Hits(ctx context.Context) (*roaring64.Bitmap, error) {
 }
 
 // Close frees the temporary file.
-func (p *Probe) Close() error { return p.log.scratch.Close() }
+func (p *Probe) Close() error { return p.log.spilled.Close() }

@@ -34,7 +34,7 @@ type Set struct {
 // NewSet returns an empty set of keys with these columns. The caller closes it.
 func NewSet(columns schema.Schema, memory int64) *Set {
 	s := &Set{columns: columns, tableRoom: min(max(memory*3/4, 1<<10), 1<<32), ranges: make([]span, len(columns))}
-	s.log.scratch.Room = memory / 4
+	s.log.spilled.Room = memory / 4
 	return s
 }
 
@@ -59,7 +59,7 @@ func (s *Set) add(keys *encoder, columns []arrow.Array, first uint64, orders []i
 func (s *Set) Empty() bool { return s.ranges[0].low == nil }
 
 // Close frees the temporary file.
-func (s *Set) Close() error { return s.log.scratch.Close() }
+func (s *Set) Close() error { return s.log.spilled.Close() }
 
 // resident returns a table of all keys, or nil if they do not fit.
 func (s *Set) resident() (*table, error) {

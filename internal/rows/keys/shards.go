@@ -26,7 +26,7 @@ func (r rank) after(other rank) bool {
 // shards is a log of keys and their ranks, split by hash so that equal keys share a shard and one
 // shard at a time is worked on in memory.
 type shards struct {
-	scratch spill.Buffer
+	spilled spill.Buffer
 
 	mu    sync.Mutex
 	parts [shardCount]shard
@@ -69,7 +69,7 @@ func (s *shards) add(keys *encoder, first uint64, orders []int64) error {
 }
 
 func (s *shards) flush(part *shard) error {
-	b, err := s.scratch.Put(part.tail)
+	b, err := s.spilled.Put(part.tail)
 	part.blocks, part.tail = append(part.blocks, b), part.tail[:0]
 	if cap(part.tail) > 2*blockSize {
 		part.tail = nil // a long key must not keep a long buffer in every shard
@@ -81,7 +81,7 @@ func (s *shards) flush(part *shard) error {
 func (s *shards) each(index int, visit func(key []byte, hash uint64, r rank)) error {
 	var buffer []byte
 	for _, b := range s.parts[index].blocks {
-		data, err := s.scratch.Get(b, &buffer)
+		data, err := s.spilled.Get(b, &buffer)
 		if err != nil {
 			return err
 		}

@@ -24,7 +24,7 @@ type Spool struct {
 	// order is the column whose highest value wins before the input's order does, or -1.
 	order   int
 	set     *Set
-	scratch spill.Buffer
+	spilled spill.Buffer
 
 	mu     sync.Mutex
 	chunks map[int][]spill.Piece // each an Arrow IPC stream
@@ -47,7 +47,7 @@ func NewSpool(columns schema.Schema, key []string, memory int64) *Spool {
 		s.key, fields = append(s.key, i), append(fields, columns[i])
 	}
 	s.set = NewSet(fields, memory/2)
-	s.scratch.Room = memory / 4
+	s.spilled.Room = memory / 4
 	return s
 }
 
@@ -55,11 +55,11 @@ func NewSpool(columns schema.Schema, key []string, memory int64) *Spool {
 func (s *Spool) Keys() *Set { return s.set }
 
 // Close frees the temporary files.
-func (s *Spool) Close() error { return errors.Join(s.scratch.Close(), s.set.Close()) }
+func (s *Spool) Close() error { return errors.Join(s.spilled.Close(), s.set.Close()) }
 
 // Worker implements rows.Sink.
 func (s *Spool) Worker() rows.Worker {
-	w := &spoolWorker{spool: s, out: spill.Writer{Buffer: &s.scratch}}
+	w := &spoolWorker{spool: s, out: spill.Writer{Buffer: &s.spilled}}
 	w.buffer = bufio.NewWriterSize(&w.out, 256<<10)
 	return w
 }
@@ -112,7 +112,7 @@ func (w *spoolWorker) EndChunk(_ context.Context, chunk int) error {
 // Replay follows the last chunk, and sends the last row of each key to sink, in the input's order.
 // It returns how many rows those are, and may be called again.
 func (s *Spool) Replay(ctx context.Context, workers int, sink rows.Sink) (int64, error) {
-	if err := s.settle(ctx); err != nil {
+	if err := s.findSuperseded(ctx); err != nil {
 		return 0, err
 	}
 	if err := rows.Pump(ctx, workers, sink, func() rows.Decoder { return &replayer{spool: s} }); err != nil {
@@ -121,8 +121,8 @@ func (s *Spool) Replay(ctx context.Context, workers int, sink rows.Sink) (int64,
 	return s.rows - int64(s.superseded.GetCardinality()), nil
 }
 
-// settle finds the superseded rows, once.
-func (s *Spool) settle(ctx context.Context) error {
+// findSuperseded finds the superseded rows, once.
+func (s *Spool) findSuperseded(ctx context.Context) error {
 	if s.superseded != nil {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (s *Spool) read(chunk int, emit func(arrow.RecordBatch) error) error {
 	if len(s.chunks[chunk]) == 0 {
 		return nil
 	}
-	stream, err := ipc.NewReader(s.scratch.Reader(s.chunks[chunk]...))
+	stream, err := ipc.NewReader(s.spilled.Reader(s.chunks[chunk]...))
 	if err != nil {
 		return err
 	}

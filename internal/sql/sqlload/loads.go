@@ -57,9 +57,9 @@ type Entry struct {
 	Body any
 }
 
-// Record is a load's receipt, and what its commit added to it.
+// Record is a load's commit record, and what its commit added to it.
 type Record struct {
-	driver.Receipt
+	driver.CommitRecord
 	// Attempt tells the commit that wrote the record from others with the same id.
 	Attempt string `json:"attempt,omitempty"`
 	// QueryID is the statement that adds the rows, where it does not commit together with the record.
@@ -97,7 +97,7 @@ func Lineage(records []Record) (line lineage.Lineage) {
 
 // Log is the entries of one table in the LoadsTable, which must exist.
 type Log struct {
-	Engine
+	Server
 	Table driver.Name
 	// TableID tells the table from earlier ones of its name, whose entries do not count.
 	TableID string

@@ -25,7 +25,7 @@ func ExamplePendingName(beside driver.Name) driver.Name {
 }
 
 // Abandoned drops the pending tables in a table's schema that are at least so old.
-func (e Engine) Abandoned(ctx context.Context, beside driver.Name, age time.Duration) (driver.Update, error) {
+func (e Server) Abandoned(ctx context.Context, beside driver.Name, age time.Duration) (driver.Update, error) {
 	names, err := e.relations(ctx, beside.Catalog, beside.Schema, baseTable)
 	var statements []string
 	for _, name := range names {

@@ -21,7 +21,7 @@ const (
 
 // Read runs a query and streams its rows as columns, or as Dialect.ResultType says if that is nil.
 // A failure before the first batch is its own error, and releasing the reader ends the query.
-func (e Engine) Read(ctx context.Context, query Statement, columns schema.Schema) (array.RecordReader, error) {
+func (e Server) Read(ctx context.Context, query Statement, columns schema.Schema) (array.RecordReader, error) {
 	rows, err := e.Conn.Query(ctx, query)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (e Engine) Read(ctx context.Context, query Statement, columns schema.Schema
 			columns = append(columns, schema.Field{Name: column.Name(), Type: e.ResultType(column)})
 		}
 	}
-	r := &reader{engine: e, rows: rows, columns: columns, builder: array.NewRecordBuilder(memory.DefaultAllocator, columns.Arrow())}
+	r := &reader{server: e, rows: rows, columns: columns, builder: array.NewRecordBuilder(memory.DefaultAllocator, columns.Arrow())}
 	r.references.Store(1)
 	if r.ahead = r.Next(); r.err != nil {
 		r.Release()
@@ -46,7 +46,7 @@ func (e Engine) Read(ctx context.Context, query Statement, columns schema.Schema
 }
 
 type reader struct {
-	engine     Engine
+	server     Server
 	rows       Rows
 	columns    schema.Schema
 	builder    *array.RecordBuilder
@@ -120,7 +120,7 @@ func (r *reader) fill() (count int, err error) {
 func (r *reader) append(column int, value any) (err error) {
 	t := r.columns[column].Type
 	if value != nil {
-		if value, err = r.engine.Value(value, t); err != nil {
+		if value, err = r.server.Value(value, t); err != nil {
 			return err
 		}
 	}

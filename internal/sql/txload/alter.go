@@ -98,7 +98,7 @@ func (a alteration) run(ctx context.Context) error {
 		return err
 	}
 	known := t.known
-	known.Number, known.Memory = known.Number+1, a.after.Memory
+	known.Number, known.Checkpoint = known.Number+1, a.after.Checkpoint
 	known.setLayout(a.to, a.after.Partitioning)
 	return a.remember(ctx, t, known)
 }
@@ -118,7 +118,7 @@ func (a alteration) check(ctx context.Context) error {
 			for n := range differs {
 				differs[n] += " <> " + back[n]
 			}
-			err = refuseAny(ctx, a.table.log.Engine, a.table.name, value, strings.Join(differs, " OR "), c.Name, to.String())
+			err = refuseAny(ctx, a.table.log.Server, a.table.name, value, strings.Join(differs, " OR "), c.Name, to.String())
 		}
 		if err != nil {
 			return err

@@ -31,7 +31,7 @@ func (w *write) Committer(index int) driver.Committer {
 		before:  w.growEarly,
 		remove:  func(ctx context.Context, tx *tx) error { return w.remove(ctx, tx, index) },
 		apply: func(ctx context.Context, tx *tx, entry driver.Entry) error {
-			return w.add(ctx, tx, index, entry.Receipts)
+			return w.add(ctx, tx, index, entry.CommitRecords)
 		},
 		done: func(tx *tx) { w.exists = w.exists && !tx.steps.adopts },
 	}
@@ -66,7 +66,7 @@ func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
 }
 
 // add carries out the rest of a change, and records it.
-func (w *write) add(ctx context.Context, tx *tx, index int, receipts []driver.Receipt) error {
+func (w *write) add(ctx context.Context, tx *tx, index int, commitRecords []driver.CommitRecord) error {
 	t := tx.table
 	if err := sqlload.Run(ctx, t.log.Conn, slices.Concat(tx.steps.define, tx.steps.add)...); err != nil {
 		return err
@@ -76,8 +76,8 @@ func (w *write) add(ctx context.Context, tx *tx, index int, receipts []driver.Re
 			return err
 		}
 	}
-	tx.transaction.resolve = func(ctx context.Context, cause error) error { return w.resolve(ctx, t, receipts[0].ID, cause) }
-	return w.record(ctx, t, w.plan.Changes[index], receipts, tx.effect.RowsDeleted)
+	tx.transaction.resolve = func(ctx context.Context, cause error) error { return w.resolve(ctx, t, commitRecords[0].ID, cause) }
+	return w.record(ctx, t, w.plan.Changes[index], commitRecords, tx.effect.RowsDeleted)
 }
 
 // fits reports whether a table is as the change was planned against, or as it was to leave it.
@@ -104,31 +104,31 @@ func after(t *table, change driver.Change) remembered {
 	return known
 }
 
-// record stores the receipts and the table's state, and removes records that are no longer needed.
-func (w *write) record(ctx context.Context, t *table, change driver.Change, receipts []driver.Receipt, removed int64) error {
+// record stores the commit records and the table's state, and removes records that are no longer needed.
+func (w *write) record(ctx context.Context, t *table, change driver.Change, commitRecords []driver.CommitRecord, removed int64) error {
 	known := after(t, change)
-	known.Memory, known.Batches = known.Memory.After(receipts...), map[string]int64{}
+	known.Checkpoint, known.Batches = known.Checkpoint.After(commitRecords...), map[string]int64{}
 	maps.Copy(known.Batches, t.known.Batches)
 	var entries []sqlload.Entry
 	var trims []string
-	for _, receipt := range receipts {
-		record := sqlload.Record{Receipt: receipt, Attempt: w.pending.Table, RecordedAt: time.Now().UTC(), RowsDeleted: removed}
+	for _, commitRecord := range commitRecords {
+		record := sqlload.Record{CommitRecord: commitRecord, Attempt: w.pending.Table, RecordedAt: time.Now().UTC(), RowsDeleted: removed}
 		added := record.Entries(known.Number)
-		if receipt.Generated && receipt.Writer == "" {
+		if commitRecord.Generated && commitRecord.Writer == "" {
 			added[0].Kind = sqlload.GeneratedEntry
 		}
 		entries = append(entries, added...)
-		known.Last = receipt.ID
-		if receipt.Writer == "" {
+		known.Last = commitRecord.ID
+		if commitRecord.Writer == "" {
 			if known.Loads++; known.Loads > keptLoads && known.Loads%trimEvery == 0 {
 				trims = append(trims, t.log.Trim(sqlload.GeneratedEntry, keptLoads))
 			}
 			continue
 		}
-		if earlier, ok := t.known.Batches[receipt.Writer]; ok {
+		if earlier, ok := t.known.Batches[commitRecord.Writer]; ok {
 			trims = append(trims, "DELETE FROM "+t.log.From(sqlload.BatchEntry)+" AND entry_number = "+strconv.FormatInt(earlier, 10))
 		}
-		known.Batches[receipt.Writer] = known.Number
+		known.Batches[commitRecord.Writer] = known.Number
 	}
 	if err := w.remember(ctx, t, known, entries...); err != nil {
 		return err

@@ -1,5 +1,5 @@
 // Package txload is the driver of a SQL server that has transactions. Rows go to a pending table, and
-// then one transaction takes a lock, changes the tables and stores the receipts.
+// then one transaction takes a lock, changes the tables and stores the commit records.
 package txload
 
 import (

@@ -29,7 +29,7 @@ func (d *Driver) Doctor(ctx context.Context) []lakeql.Check {
 }
 
 func (d *Driver) tryCreate(ctx context.Context) error {
-	schemas, err := d.engine(d.DB).Schemas(ctx, "")
+	schemas, err := d.server(d.DB).Schemas(ctx, "")
 	if err != nil {
 		return err
 	}

@@ -38,8 +38,8 @@ func New(settings Settings) *Driver {
 	return &Driver{Settings: settings, sql: sqlload.SQL{Dialect: settings.Dialect}}
 }
 
-func (d *Driver) engine(conn sqlload.Conn) sqlload.Engine {
-	return sqlload.Engine{SQL: d.sql, Conn: conn}
+func (d *Driver) server(conn sqlload.Conn) sqlload.Server {
+	return sqlload.Server{SQL: d.sql, Conn: conn}
 }
 
 // Capabilities asks the server whether it is read-only.
@@ -50,17 +50,17 @@ func (d *Driver) Capabilities(ctx context.Context) (lakeql.Capabilities, error) 
 
 // Schemas implements driver.Driver.
 func (d *Driver) Schemas(ctx context.Context) ([]string, error) {
-	return d.engine(d.DB).Schemas(ctx, "")
+	return d.server(d.DB).Schemas(ctx, "")
 }
 
 // Tables implements driver.Driver.
 func (d *Driver) Tables(ctx context.Context, schema string) ([]driver.Name, error) {
-	return d.engine(d.DB).Tables(ctx, "", schema)
+	return d.server(d.DB).Tables(ctx, "", schema)
 }
 
 // Views implements driver.Driver.
 func (d *Driver) Views(ctx context.Context, schema string) ([]driver.Name, error) {
-	return d.engine(d.DB).Views(ctx, "", schema)
+	return d.server(d.DB).Views(ctx, "", schema)
 }
 
 // Resolve leaves the catalog out, since a connection reaches only one.
@@ -94,18 +94,18 @@ func (d *Driver) Close() error { return d.DB.Close() }
 
 // NewestView implements driver.Server.
 func (d *Driver) NewestView(_ context.Context, of driver.Table, view driver.Name, key []string) (driver.Update, error) {
-	statement, err := d.engine(d.DB).NewestView(of.(*table).relation(), view, key)
-	return d.engine(d.DB).Action(of, statement), err
+	statement, err := d.server(d.DB).NewestView(of.(*table).relation(), view, key)
+	return d.server(d.DB).Action(of, statement), err
 }
 
 // Abandoned implements driver.Server.
 func (d *Driver) Abandoned(ctx context.Context, beside driver.Name, age time.Duration) (driver.Update, error) {
-	return d.engine(d.DB).Abandoned(ctx, beside, age)
+	return d.server(d.DB).Abandoned(ctx, beside, age)
 }
 
 // Query implements driver.Server.
 func (d *Driver) Query(ctx context.Context, sql string) (array.RecordReader, error) {
-	return d.engine(throwaway{d.DB}).Read(ctx, sqlload.Statement{SQL: sql}, nil)
+	return d.server(throwaway{d.DB}).Read(ctx, sqlload.Statement{SQL: sql}, nil)
 }
 
 // throwaway runs each query on a connection that is not used again, so that a user's SET or BEGIN

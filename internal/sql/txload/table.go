@@ -22,9 +22,9 @@ const stateEntry sqlload.Kind = "state"
 // remembered is what the server's catalog cannot say about a table. Its JSON is a stored format.
 type remembered struct {
 	// Number is that of the newest entry, and Loads counts the loads that were no stream's batch.
-	Number int64         `json:"number"`
-	Loads  int64         `json:"loads"`
-	Memory driver.Memory `json:"memory"`
+	Number     int64             `json:"number"`
+	Loads      int64             `json:"loads"`
+	Checkpoint driver.Checkpoint `json:"memory"`
 	// Last is the id of the last load. The first release did not store it.
 	Last string `json:"last,omitempty"`
 	// Types holds the columns whose type the server stores as another.
@@ -76,7 +76,7 @@ func (d *Driver) open(ctx context.Context, conn sqlload.Conn, name driver.Name, 
 	if err != nil {
 		return nil, err
 	}
-	t := &table{driver: d, name: name, shape: shape, log: sqlload.Log{Engine: d.engine(conn), Table: name, TableID: shape.ID}}
+	t := &table{driver: d, name: name, shape: shape, log: sqlload.Log{Server: d.server(conn), Table: name, TableID: shape.ID}}
 	if t.logged() {
 		states, err := sqlload.Bodies[remembered](ctx, t.log, t.log.From(stateEntry))
 		if err != nil {
@@ -86,7 +86,7 @@ func (d *Driver) open(ctx context.Context, conn sqlload.Conn, name driver.Name, 
 			t.known = states[len(states)-1]
 		}
 	}
-	t.state = driver.State{Name: name, Exists: shape.ID != "", Location: d.Location, Memory: t.known.Memory}
+	t.state = driver.State{Name: name, Exists: shape.ID != "", Location: d.Location, Checkpoint: t.known.Checkpoint}
 	for i := range shape.Columns {
 		c := &shape.Columns[i]
 		meant, ok := t.known.Types[c.Name]
@@ -121,12 +121,12 @@ func (t *table) logged() bool { return t.shape.ID != "" && t.shape.ReadsLog }
 
 func (t *table) State() driver.State { return t.state }
 
-func (t *table) Find(ctx context.Context, id string) (*driver.Receipt, error) {
+func (t *table) Find(ctx context.Context, id string) (*driver.CommitRecord, error) {
 	record, err := t.record(ctx, id)
 	if record == nil {
 		return nil, err
 	}
-	return &record.Receipt, nil
+	return &record.CommitRecord, nil
 }
 
 func (t *table) record(ctx context.Context, id string) (*sqlload.Record, error) {
@@ -159,11 +159,11 @@ func (t *table) Last(ctx context.Context) ([]string, error) {
 	return []string{records[len(records)-1].ID}, nil
 }
 
-func (t *table) KeySetter(ctx context.Context) (*driver.Receipt, error) {
+func (t *table) KeySetter(ctx context.Context) (*driver.CommitRecord, error) {
 	records, err := t.log.Records(ctx)
 	for _, record := range slices.Backward(records) {
 		if len(record.Key) > 0 {
-			return &record.Receipt, err
+			return &record.CommitRecord, err
 		}
 	}
 	return nil, err

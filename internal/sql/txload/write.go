@@ -177,7 +177,7 @@ func (w *write) checkPending(ctx context.Context, t *table, change driver.Change
 	for _, f := range w.plan.Columns {
 		if c := t.column(f.Name); c != nil && c.Lossy != nil && !change.ResetSchema {
 			value := w.sql.Quote(f.Name)
-			if err := refuseAny(ctx, t.log.Engine, w.pending, value, c.Lossy.Of(value), f.Name, c.Native); err != nil {
+			if err := refuseAny(ctx, t.log.Server, w.pending, value, c.Lossy.Of(value), f.Name, c.Native); err != nil {
 				return err
 			}
 		}
@@ -186,7 +186,7 @@ func (w *write) checkPending(ctx context.Context, t *table, change driver.Change
 }
 
 // refuseAny fails with the first value of a table for which a condition holds.
-func refuseAny(ctx context.Context, e sqlload.Engine, table driver.Name, value, condition, column, target string) error {
+func refuseAny(ctx context.Context, e sqlload.Server, table driver.Name, value, condition, column, target string) error {
 	var found any
 	err := sqlload.One(ctx, e.Conn, e.Limit(value+" FROM "+e.Name(table)+" WHERE "+condition, 1), &found)
 	if err != nil || found == nil {

@@ -64,7 +64,7 @@ func ReadFile(ctx context.Context, open format.Open, content []byte, options row
 	if err != nil {
 		return r, err
 	}
-	r.Columns = convert.Settle(file.Columns(), options.Known)
+	r.Columns = convert.WithKnown(file.Columns(), options.Known)
 	decoders, err := file.Decoders(r.Columns)
 	if err != nil {
 		return r, err

@@ -19,9 +19,9 @@ const (
 	BatchBytes = 1 << 20
 )
 
-// Settle returns an input's own columns as [rows.Reader] reports them: those of known have its
+// WithKnown returns an input's own columns as [rows.Reader] reports them: those of known have its
 // types, with any further struct fields appended.
-func Settle(own, known schema.Schema) schema.Schema {
+func WithKnown(own, known schema.Schema) schema.Schema {
 	settled := own.Clone()
 	for i, column := range own {
 		if at := known.Index(column.Name); at >= 0 {

@@ -118,7 +118,7 @@ func elementOf(t schema.Type) schema.Type {
 
 // extended returns a known type with the further struct fields of a file's own.
 func extended(known, own schema.Type) schema.Type {
-	return convert.Settle(schema.Schema{{Type: own}}, schema.Schema{{Type: known}})[0].Type
+	return convert.WithKnown(schema.Schema{{Type: own}}, schema.Schema{{Type: known}})[0].Type
 }
 
 // resolveFields gives a struct its fields: at the top those of the input, and below it the known ones

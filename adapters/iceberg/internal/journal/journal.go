@@ -1,8 +1,8 @@
-// Package journal is what a table remembers of its loads: their receipts, the streams' positions
+// Package journal is what a table remembers of its loads: their commit records, the streams' positions
 // and the ledger of loaded files.
 //
 // Its head is a table property, so it commits with the rows and outlives any engine's expiry. The
-// head holds the newest receipts, and points to an archive with those before them, and to an index
+// head holds the newest commit records, and points to an archive with those before them, and to an index
 // with all older ones whose ids the user gave. Every entry carries the
 // sequence number of its snapshot, and counts only while the table's rows stem from that snapshot.
 // So a rollback by any engine needs to change nothing here.
@@ -35,9 +35,9 @@ const formatVersion = 2
 
 // head and Entry are stored formats: fields may be added, and none may change its meaning.
 type head struct {
-	Version int           `json:"version"`
-	Memory  driver.Memory `json:"memory"`
-	// Gaps are those of the last commit, for which Memory's positions hold. Newest first.
+	Version    int               `json:"version"`
+	Checkpoint driver.Checkpoint `json:"memory"`
+	// Gaps are those of the last commit, for which Checkpoint's positions hold. Newest first.
 	Gaps gaps `json:"gaps,omitempty"`
 	// Known is the sequence number up to which Gaps is complete.
 	Known  int64   `json:"known"`
@@ -53,9 +53,9 @@ type head struct {
 	Marks []int64 `json:"marks,omitempty"`
 }
 
-// Entry is a receipt, and the snapshot that it committed with.
+// Entry is a commit record, and the snapshot that it committed with.
 type Entry struct {
-	driver.Receipt
+	driver.CommitRecord
 	Snapshot int64 `json:"snapshot"`
 	Number   int64 `json:"snapshot_sequence"`
 }
@@ -81,7 +81,7 @@ func Folder(metadata table.Metadata) string {
 	return objstore.Join(metadata.Location(), "_lakeql")
 }
 
-// Read returns a table's journal as it is stored. Settle follows before it is asked about loads.
+// Read returns a table's journal as it is stored. ApplyRollbacks follows before it is asked about loads.
 func Read(store storage.Store, metadata table.Metadata) (*Journal, error) {
 	j := &Journal{store: store, metadata: metadata, head: head{Version: formatVersion}}
 	if text, ok := metadata.Properties()[Property]; ok {
@@ -95,8 +95,8 @@ func Read(store storage.Store, metadata table.Metadata) (*Journal, error) {
 	return j, nil
 }
 
-// Settle takes account of what has been rolled back since the head was written.
-func (j *Journal) Settle(ctx context.Context) error {
+// ApplyRollbacks takes account of what has been rolled back since the head was written.
+func (j *Journal) ApplyRollbacks(ctx context.Context) error {
 	if len(j.head.Recent) == 0 && j.head.Archive == "" {
 		return nil
 	}
@@ -110,15 +110,15 @@ func (j *Journal) Settle(ctx context.Context) error {
 	}
 	entries, err := j.entries(ctx)
 	if errors.Is(err, ErrDamaged) {
-		entries, err = j.head.Recent, nil // The table can still be read, and mended.
+		entries, err = j.head.Recent, nil // The table can still be read, and fixed.
 	}
-	var memory driver.Memory
+	var checkpoint driver.Checkpoint
 	for _, entry := range entries {
 		if j.counts(entry) {
-			memory = memory.After(entry.Receipt)
+			checkpoint = checkpoint.After(entry.CommitRecord)
 		}
 	}
-	j.head.Memory.Positions = memory.Positions
+	j.head.Checkpoint.Positions = checkpoint.Positions
 	return err
 }
 
@@ -140,8 +140,8 @@ func (j *Journal) sequenceOf(ctx context.Context, snapshot int64) (int64, error)
 
 func (j *Journal) counts(entry Entry) bool { return !j.head.Gaps.has(entry.Number) }
 
-// Memory returns what the table remembers of all its loads.
-func (j *Journal) Memory() driver.Memory { return j.head.Memory }
+// Checkpoint returns what the table remembers of all its loads.
+func (j *Journal) Checkpoint() driver.Checkpoint { return j.head.Checkpoint }
 
 // Find returns the entry of a load that committed and was not rolled back, or nil.
 func (j *Journal) Find(ctx context.Context, id string) (*Entry, error) {

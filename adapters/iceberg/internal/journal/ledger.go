@@ -40,8 +40,8 @@ func (j *Journal) Ledger(ctx context.Context) (map[string]rows.File, error) {
 // they are no larger. A ledger of n lines is then some log n files, and a line is copied as often.
 func (j *Journal) extendLedger(ctx context.Context, commit Commit, out object.Batch) error {
 	var lines []line
-	for _, receipt := range commit.Receipts {
-		for _, file := range receipt.Files {
+	for _, commitRecord := range commit.CommitRecords {
+		for _, file := range commitRecord.Files {
 			lines = append(lines, line{file, commit.Number})
 		}
 	}

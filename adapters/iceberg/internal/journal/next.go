@@ -25,10 +25,10 @@ type Commit struct {
 	// commit makes none.
 	ID, Number int64
 	// Mark goes into the names of the new files.
-	Mark     object.Mark
-	Receipts []driver.Receipt
-	// Remember changes the table's memory. It may be nil.
-	Remember func(*driver.Memory)
+	Mark          object.Mark
+	CommitRecords []driver.CommitRecord
+	// Remember changes the table's checkpoint. It may be nil.
+	Remember func(*driver.Checkpoint)
 	// Forget names damaged files of the journal to do without.
 	Forget []string
 }
@@ -52,8 +52,8 @@ func (j *Journal) Next(ctx context.Context, commit Commit, out object.Batch) (pr
 		}
 	}
 	h.Known = max(j.metadata.LastSequenceNumber(), commit.Number)
-	if h.Memory = h.Memory.After(commit.Receipts...); commit.Remember != nil {
-		commit.Remember(&h.Memory)
+	if h.Checkpoint = h.Checkpoint.After(commit.CommitRecords...); commit.Remember != nil {
+		commit.Remember(&h.Checkpoint)
 	}
 	if len(h.Recent) >= maxRecent {
 		if err := next.archive(ctx, index, out); err != nil {
@@ -63,11 +63,11 @@ func (j *Journal) Next(ctx context.Context, commit Commit, out object.Batch) (pr
 	if err := next.extendLedger(ctx, commit, out); err != nil {
 		return "", nil, err
 	}
-	for _, receipt := range commit.Receipts {
-		receipt.Files = nil
-		h.Recent = append(h.Recent, Entry{receipt, commit.ID, commit.Number})
+	for _, commitRecord := range commit.CommitRecords {
+		commitRecord.Files = nil
+		h.Recent = append(h.Recent, Entry{commitRecord, commit.ID, commit.Number})
 	}
-	if len(commit.Receipts) == 0 {
+	if len(commit.CommitRecords) == 0 {
 		h.Marks = append(h.Marks[max(len(h.Marks)+1-maxMarks, 0):], commit.ID)
 	}
 	obsolete = next.retire(append(j.head.names(), index.replaced...))

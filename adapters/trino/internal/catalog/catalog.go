@@ -56,9 +56,9 @@ func New(ctx context.Context, c client.Client, name, connector string, settings 
 	return Catalog{Client: c, Name: name, Connector: connector, Settings: settings}, nil
 }
 
-// Engine runs the commands that are alike on every SQL server. All of those are safe to repeat.
-func (c Catalog) Engine() sqlload.Engine {
-	return sqlload.Engine{SQL: dialect.SQL, Conn: c.Repeating()}
+// Server runs the commands that are alike on every SQL server. All of those are safe to repeat.
+func (c Catalog) Server() sqlload.Server {
+	return sqlload.Server{SQL: dialect.SQL, Conn: c.Repeating()}
 }
 
 // Run runs statements in order, each of them once.

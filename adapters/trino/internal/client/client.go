@@ -98,7 +98,7 @@ func (c Client) Once() Client {
 
 // Exec implements sqlload.Conn.
 func (c Client) Exec(ctx context.Context, statement sqlload.Statement) (int64, error) {
-	again := func(err error) bool { return c.repeatExec && passing(err) }
+	again := func(err error) bool { return c.repeatExec && transient(err) }
 	return repeat(ctx, c, again, func() (int64, error) { return c.Announce(ctx, statement.SQL, nil) })
 }
 
@@ -132,7 +132,7 @@ func (c Client) Query(ctx context.Context, statement sqlload.Statement) (sqlload
 
 // Open starts a query. It is repeated only until its first rows have come.
 func (c Client) Open(ctx context.Context, statement string) (*Rows, error) {
-	again := func(err error) bool { return !c.singleQuery && passing(err) }
+	again := func(err error) bool { return !c.singleQuery && transient(err) }
 	return repeat(ctx, c, again, func() (rows *Rows, err error) {
 		err = c.Intercept(statement, func() error {
 			q := c.newQuery(ctx)

@@ -34,9 +34,9 @@ func Named(err error, names ...string) bool {
 // Missing reports whether a statement failed for lack of its table or schema.
 func Missing(err error) bool { return Named(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND") }
 
-// passing reports whether the server failed a query for a reason that may soon be gone. Failures of
+// transient reports whether the server failed a query for a reason that may soon be gone. Failures of
 // the network are not among them, as their request has been repeated already.
-func passing(err error) bool {
+func transient(err error) bool {
 	return Named(err, "SERVER_STARTING_UP", "SERVER_SHUTTING_DOWN", "NO_NODES_AVAILABLE", "QUERY_QUEUE_FULL",
 		"REMOTE_TASK_ERROR", "REMOTE_TASK_MISMATCH", "REMOTE_HOST_GONE", "TOO_MANY_REQUESTS_FAILED",
 		"PAGE_TRANSPORT_ERROR", "PAGE_TRANSPORT_TIMEOUT", "CLUSTER_OUT_OF_MEMORY", "ICEBERG_COMMIT_ERROR")

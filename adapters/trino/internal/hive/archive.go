@@ -55,7 +55,7 @@ func (t *Table) trim(ctx context.Context, j journal) (journal, error) {
 	return j, nil
 }
 
-func (t *Table) findArchived(ctx context.Context, id string) (*driver.Receipt, error) {
+func (t *Table) findArchived(ctx context.Context, id string) (*driver.CommitRecord, error) {
 	if t.journal.Archive == "" {
 		return nil, nil
 	}
@@ -68,11 +68,11 @@ func (t *Table) findArchived(ctx context.Context, id string) (*driver.Receipt, e
 		return nil, err
 	}
 	defer func() { _ = body.Close() }() // it was only read
-	var receipt driver.Receipt
-	if err := json.NewDecoder(body).Decode(&receipt); err != nil {
+	var commitRecord driver.CommitRecord
+	if err := json.NewDecoder(body).Decode(&commitRecord); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", location, err)
 	}
-	return &receipt, nil
+	return &commitRecord, nil
 }
 
 func (t *Table) removeArchives(ctx context.Context) error {

@@ -19,8 +19,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// settleTimeout bounds the work that follows a change, even if its context has ended.
-const settleTimeout = 10 * time.Minute
+// inquiryTimeout bounds the work that follows a change, even if its context has ended.
+const inquiryTimeout = 10 * time.Minute
 
 // emptyMarker, which Trino passes over, is the one file of an empty table: its folder must exist.
 const emptyMarker = "_lakeql_empty"
@@ -38,7 +38,7 @@ func (w *write) Committer(i int) driver.Committer {
 		if err != nil {
 			return err
 		}
-		if err := to.commit(ctx, to.intent(entry.Receipts[0], effect.RowsDeleted, files), w.spool.readers(files)); err != nil {
+		if err := to.commit(ctx, to.intent(entry.CommitRecords[0], effect.RowsDeleted, files), w.spool.readers(files)); err != nil {
 			return err
 		}
 		if to.removeRetired(ctx, to.dest.Grace) != nil {
@@ -49,9 +49,9 @@ func (w *write) Committer(i int) driver.Committer {
 	return action
 }
 
-func (to *target) intent(receipt driver.Receipt, deleted int64, files []datafile.File) *intent {
+func (to *target) intent(commitRecord driver.CommitRecord, deleted int64, files []datafile.File) *intent {
 	in := &intent{
-		Record:  sqlload.Record{Receipt: receipt, Attempt: rand.Text(), RecordedAt: time.Now().UTC(), RowsDeleted: deleted},
+		Record:  sqlload.Record{CommitRecord: commitRecord, Attempt: rand.Text(), RecordedAt: time.Now().UTC(), RowsDeleted: deleted},
 		Columns: dialect.Remember(to.change.Schema), Partitioning: to.change.Partitioning,
 		Folder: to.into, Next: to.next.Table, Replaces: to.replaces,
 	}
@@ -94,7 +94,7 @@ func (to *target) commit(ctx context.Context, in *intent, files []io.Reader) err
 			return catalog.Unknown(to.state.Name, err)
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), inquiryTimeout)
 	defer cancel()
 	if err == nil && in.Next != "" {
 		exposed = true
@@ -102,7 +102,7 @@ func (to *target) commit(ctx context.Context, in *intent, files []io.Reader) err
 	}
 	if err == nil && in.Next == "" {
 		if len(to.before) > 0 {
-			err = to.look(ctx)
+			err = to.readDefinition(ctx)
 		}
 		if err == nil {
 			err = to.finishAppend(ctx, in)
@@ -112,7 +112,7 @@ func (to *target) commit(ctx context.Context, in *intent, files []io.Reader) err
 		_ = to.save(ctx, begun.after(in)) // failing that, the next load finds the change complete
 		return nil
 	}
-	return to.settle(ctx, in, exposed, err)
+	return to.inquire(ctx, in, exposed, err)
 }
 
 func (to *target) upload(ctx context.Context, in *intent, files []io.Reader) error {
@@ -168,8 +168,8 @@ func (to *target) reveal(ctx context.Context) error {
 	return nil
 }
 
-// settle follows a failure, and returns it unless the change turns out to have happened.
-func (to *target) settle(ctx context.Context, in *intent, exposed bool, failure error) error {
+// inquire follows a failure, and returns it unless the change turns out to have happened.
+func (to *target) inquire(ctx context.Context, in *intent, exposed bool, failure error) error {
 	if errors.Is(failure, lakeql.ErrOutcomeUnknown) {
 		return failure
 	}
@@ -177,7 +177,7 @@ func (to *target) settle(ctx context.Context, in *intent, exposed bool, failure 
 		_ = to.undo(ctx, in) // failing that, the next load does
 		return failure
 	}
-	err := to.look(ctx)
+	err := to.readDefinition(ctx)
 	if err == nil {
 		err = to.resume(ctx)
 	}

@@ -35,7 +35,7 @@ type journal struct {
 	Own          bool                 `json:"own,omitempty"`
 	Columns      dialect.Known        `json:"columns,omitempty"`
 	Partitioning partition.Spec       `json:"partitioning,omitempty"`
-	Memory       driver.Memory        `json:"memory"`
+	Checkpoint   driver.Checkpoint    `json:"memory"`
 	Loads        []sqlload.Record     `json:"loads,omitempty"`
 	Ledger       map[string]rows.File `json:"ledger,omitempty"`
 	// Archive names the folder with the users' ids that are no longer in Loads.
@@ -89,7 +89,7 @@ func (in *intent) locations() []string {
 // after returns the journal once a change has happened.
 func (j journal) after(in *intent) journal {
 	record := in.Record
-	j.Intent, j.Folder, j.Columns, j.Memory = nil, in.Folder, in.Columns, j.Memory.After(record.Receipt)
+	j.Intent, j.Folder, j.Columns, j.Checkpoint = nil, in.Folder, in.Columns, j.Checkpoint.After(record.CommitRecord)
 	if in.Next != "" {
 		j.Own, j.Partitioning = true, in.Partitioning
 	}

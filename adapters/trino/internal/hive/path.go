@@ -73,7 +73,7 @@ func (d *Path) Open(ctx context.Context, name driver.Name, hints driver.Hints) (
 	if err := t.readJournal(ctx); err != nil {
 		return nil, err
 	}
-	if err := t.look(ctx); err != nil {
+	if err := t.readDefinition(ctx); err != nil {
 		return nil, err
 	}
 	t.begun = t.journal.Intent
@@ -90,8 +90,8 @@ func (d *Path) Open(ctx context.Context, name driver.Name, hints driver.Hints) (
 	return t, nil
 }
 
-// look asks Trino what the name stands for.
-func (t *Table) look(ctx context.Context) error {
+// readDefinition asks Trino what the name stands for.
+func (t *Table) readDefinition(ctx context.Context) error {
 	t.backing = t.state.Name
 	relation, err := t.dest.Show(ctx, t.backing)
 	t.view, t.state.Exists = relation.View, relation.Exists
@@ -126,17 +126,17 @@ func (t *Table) describe(hints driver.Hints) {
 	if s.Schema = own.Schema(known); !t.journal.Own {
 		s.Schema = dialect.WithZones(dialect.WithZones(s.Schema, known), declared)
 	}
-	s.Partitioning, s.AnyPartitioning, s.Memory = t.journal.Partitioning, !t.journal.Own, t.journal.Memory
+	s.Partitioning, s.AnyPartitioning, s.Checkpoint = t.journal.Partitioning, !t.journal.Own, t.journal.Checkpoint
 }
 
 // State implements driver.Table.
 func (t *Table) State() driver.State { return t.state }
 
 // Find implements driver.Table.
-func (t *Table) Find(ctx context.Context, id string) (*driver.Receipt, error) {
+func (t *Table) Find(ctx context.Context, id string) (*driver.CommitRecord, error) {
 	for _, record := range t.journal.Loads {
 		if record.ID == id {
-			return &record.Receipt, nil
+			return &record.CommitRecord, nil
 		}
 	}
 	return t.findArchived(ctx, id)
@@ -153,7 +153,7 @@ func (t *Table) Last(context.Context) ([]string, error) {
 }
 
 // KeySetter implements driver.Table. No strategy of this path has a key.
-func (*Table) KeySetter(context.Context) (*driver.Receipt, error) { return nil, nil }
+func (*Table) KeySetter(context.Context) (*driver.CommitRecord, error) { return nil, nil }
 
 // Ledger implements driver.Table.
 func (t *Table) Ledger(context.Context) (map[string]rows.File, error) { return t.journal.Ledger, nil }
@@ -163,12 +163,12 @@ func (t *Table) Rows(ctx context.Context) (int64, error) {
 	if !t.state.Exists {
 		return 0, nil
 	}
-	return t.dest.Engine().Count(ctx, dialect.SQL.Name(t.state.Name))
+	return t.dest.Server().Count(ctx, dialect.SQL.Name(t.state.Name))
 }
 
 // Read implements driver.Table.
 func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
-	return t.dest.Engine().Scan(ctx, catalog.Whole(t.state), read)
+	return t.dest.Server().Scan(ctx, catalog.Whole(t.state), read)
 }
 
 // Path implements driver.Rewriter.

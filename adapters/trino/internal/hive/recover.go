@@ -13,11 +13,11 @@ import (
 )
 
 // Unfinished implements driver.Recoverer.
-func (t *Table) Unfinished() *driver.Receipt {
+func (t *Table) Unfinished() *driver.CommitRecord {
 	if t.begun == nil {
 		return nil
 	}
-	return &t.begun.Record.Receipt
+	return &t.begun.Record.CommitRecord
 }
 
 // Recover implements driver.Recoverer.
@@ -94,7 +94,7 @@ func (t *Table) putBack(ctx context.Context, in *intent) error {
 	if err := t.dest.Run(ctx, dialect.Rename(t.beside(in.Replaces.Table), t.state.Name)); err != nil {
 		return err
 	}
-	return t.look(ctx)
+	return t.readDefinition(ctx)
 }
 
 // undo removes what a change that did not happen has left.

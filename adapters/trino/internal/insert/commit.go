@@ -26,7 +26,7 @@ func (w *write) Committer(i int) driver.Committer {
 		On:    w.plan.Changes[i].Table,
 		Count: func(ctx context.Context) (int64, error) { return w.removed(ctx, w.plan.Changes[i]) },
 		Do: func(ctx context.Context, entry driver.Entry, effect *driver.Effect) (err error) {
-			effect.RowsDeleted, err = w.commit(ctx, i, entry.Receipts[0])
+			effect.RowsDeleted, err = w.commit(ctx, i, entry.CommitRecords[0])
 			w.inDoubt = errors.Is(err, lakeql.ErrOutcomeUnknown)
 			w.done = err == nil && i == len(w.plan.Changes)-1
 			return explainLimit(err)
@@ -47,14 +47,14 @@ func (w *write) removed(ctx context.Context, change driver.Change) (count int64,
 }
 
 // commit carries a change out, and returns how many rows it removed.
-func (w *write) commit(ctx context.Context, i int, receipt driver.Receipt) (removed int64, err error) {
+func (w *write) commit(ctx context.Context, i int, commitRecord driver.CommitRecord) (removed int64, err error) {
 	change := w.plan.Changes[i]
 	t := change.Table.(*Table)
 	s, err := w.dest.script(change, w.plan, w.from, false)
 	if err != nil {
 		return 0, err
 	}
-	a := t.newAttempt(receipt, change)
+	a := t.newAttempt(commitRecord, change)
 	a.RowsDeleted, err = catalog.Removed(ctx, change)
 	if err != nil {
 		return 0, err
@@ -74,14 +74,14 @@ func (w *write) commit(ctx context.Context, i int, receipt driver.Receipt) (remo
 		return 0, driver.ErrStale
 	}
 	if s.countRemoved != "" && change.Remove != driver.RemoveAll {
-		return max(changed-receipt.Rows, 0), err
+		return max(changed-commitRecord.Rows, 0), err
 	}
 	return a.RowsDeleted, err
 }
 
-func (t *Table) newAttempt(receipt driver.Receipt, change driver.Change) *attempt {
+func (t *Table) newAttempt(commitRecord driver.CommitRecord, change driver.Change) *attempt {
 	a := &attempt{
-		Record:  sqlload.Record{Receipt: receipt, RecordedAt: time.Now().UTC()},
+		Record:  sqlload.Record{CommitRecord: commitRecord, RecordedAt: time.Now().UTC()},
 		Creates: !t.state.Exists, Base: t.snapshots.Current, Identity: t.identity,
 	}
 	if known := dialect.Remember(change.Schema); change.NewSchema || !reflect.DeepEqual(known, t.known) {

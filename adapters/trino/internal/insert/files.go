@@ -48,24 +48,24 @@ func (w counted) Write(ctx context.Context, batch rows.Batch) error {
 }
 
 // finish commits the pending table. Its name is new, so there is no race to lose.
-func (f *files) finish(ctx context.Context) (source, error) {
+func (f *files) finish(ctx context.Context) (rowQuery, error) {
 	if err := f.write.Flush(ctx); err != nil {
-		return source{}, err
+		return rowQuery{}, err
 	}
 	tx, err := f.write.Committer(0).Begin(ctx)
 	if err != nil {
-		return source{}, err
+		return rowQuery{}, err
 	}
 	defer tx.Close()
 	if err := tx.Apply(ctx, driver.Entry{}); err != nil {
-		return source{}, err
+		return rowQuery{}, err
 	}
 	f.committed = true
 	if _, err := tx.Commit(ctx); err != nil {
 		// A doubt about the pending table must not pass for one about the user's.
-		return source{}, errors.New("cannot write the pending table: " + errs.Typed(err).Message)
+		return rowQuery{}, errors.New("cannot write the pending table: " + errs.Typed(err).Message)
 	}
-	return source{query: readPending(f.pending), rows: f.rows.Load()}, nil
+	return rowQuery{query: readPending(f.pending), rows: f.rows.Load()}, nil
 }
 
 func (f *files) stop(ctx context.Context) bool {

@@ -85,7 +85,7 @@ func (t *Table) SnapshotAt(ctx context.Context, at time.Time) (int64, error) {
 func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
 	table := catalog.Whole(t.state)
 	if read.Snapshot == 0 {
-		return t.dest.Engine().Scan(ctx, table, read)
+		return t.dest.Server().Scan(ctx, table, read)
 	}
 	table.Version = fmt.Sprint(" FOR VERSION AS OF ", read.Snapshot)
 	result, columns, err := catalog.Select(ctx, t.dest.Client, "SELECT * FROM "+dialect.SQL.Name(table.Name)+table.Version+" LIMIT 0")
@@ -99,7 +99,7 @@ func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader,
 		}
 	}
 	table.Schema, table.Columns = columns, sqlload.Plain(columns)
-	return t.dest.Engine().Scan(ctx, table, read)
+	return t.dest.Server().Scan(ctx, table, read)
 }
 
 // Path implements driver.Rewriter. Trino's own casts would round and cut.
@@ -137,6 +137,6 @@ func (t *Table) Renamed(ctx context.Context, after driver.State) error {
 		return nil
 	}
 	note := &attempt{Columns: dialect.Remember(after.Schema), Identity: t.identity}
-	note.Key, note.LoadedAtColumn = after.Memory.Key, after.Memory.LoadedAtColumn
+	note.Key, note.LoadedAtColumn = after.Checkpoint.Key, after.Checkpoint.LoadedAtColumn
 	return t.note(ctx, note)
 }

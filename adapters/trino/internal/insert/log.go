@@ -64,7 +64,7 @@ const (
 	undone         // it failed, was rolled back, or was on a table that is gone
 )
 
-func (t *Table) log() sqlload.Log { return sqlload.Log{Engine: t.dest.Engine(), Table: t.state.Name} }
+func (t *Table) log() sqlload.Log { return sqlload.Log{Server: t.dest.Server(), Table: t.state.Name} }
 
 // readLog reads the table's attempts, oldest first, each with its newest verdict.
 func (t *Table) readLog(ctx context.Context) error {

@@ -24,7 +24,7 @@ type merge struct {
 	using, on string
 }
 
-func newMerge(change driver.Change, plan driver.Plan, from source) (merge, error) {
+func newMerge(change driver.Change, plan driver.Plan, from rowQuery) (merge, error) {
 	columns := plan.Columns
 	m := merge{table: dialect.SQL.Name(change.Table.State().Name), columns: columns, adds: change.Add}
 	relation := "(" + from.query + ") AS p(" + m.each("") + ")"

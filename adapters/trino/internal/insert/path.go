@@ -74,7 +74,7 @@ func (d *Path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 		statements = append([]string{dialect.CreateSchema(name)}, statements...)
 	}
 	for _, change := range plan.Changes {
-		s, err := d.script(change, plan, source{query: readPending(pending), rows: 1}, true)
+		s, err := d.script(change, plan, rowQuery{query: readPending(pending), rows: 1}, true)
 		if err != nil {
 			return nil, err
 		}

@@ -35,11 +35,11 @@ func (t *Table) undecided() *attempt {
 }
 
 // Unfinished implements driver.Recoverer.
-func (t *Table) Unfinished() *driver.Receipt {
+func (t *Table) Unfinished() *driver.CommitRecord {
 	if t.unfinished == nil {
 		return nil
 	}
-	return &t.unfinished.Receipt
+	return &t.unfinished.CommitRecord
 }
 
 // Recover makes sure that the last attempt can change nothing more, and clears up after it.

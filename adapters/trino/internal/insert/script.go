@@ -14,8 +14,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// source is a query for a load's rows, with the columns of its plan under any names.
-type source struct {
+// rowQuery is a query for a load's rows, with the columns of its plan under any names.
+type rowQuery struct {
 	query string
 	rows  int64
 }
@@ -44,7 +44,7 @@ func (s script) statements() []string {
 }
 
 // script returns the statements of a change. With example, their tables have names that are only for show.
-func (d *Path) script(change driver.Change, plan driver.Plan, from source, example bool) (s script, err error) {
+func (d *Path) script(change driver.Change, plan driver.Plan, from rowQuery, example bool) (s script, err error) {
 	columns := plan.Columns
 	t := change.Table.(*Table)
 	name := t.state.Name
@@ -140,7 +140,7 @@ func partitioning(spec partition.Spec) []string {
 }
 
 // swap fills a new table, and renames it into place.
-func (t *Table) swap(change driver.Change, from source, example bool) script {
+func (t *Table) swap(change driver.Change, from rowQuery, example bool) script {
 	name := t.state.Name
 	s := script{next: sqlload.PendingName(name)}
 	unique := strings.ToLower(rand.Text())
@@ -189,7 +189,7 @@ func names(columns schema.Schema) string {
 	return sqlload.List(columns, func(f schema.Field) string { return dialect.SQL.Quote(dialect.Fold(f.Name)) })
 }
 
-func insertInto(table driver.Name, columns schema.Schema, from source) string {
+func insertInto(table driver.Name, columns schema.Schema, from rowQuery) string {
 	return "INSERT INTO " + dialect.SQL.Name(table) + " (" + names(columns) + ") " + from.query
 }
 

@@ -143,17 +143,17 @@ func (t *Table) askLake(ctx context.Context) (schema.Schema, error) {
 		return nil, err
 	}
 	t.InLake = stored.State()
-	t.state.Memory.Key, t.state.Memory.LoadedAtColumn = t.InLake.Memory.Key, t.InLake.LoadedAtColumn()
+	t.state.Checkpoint.Key, t.state.Checkpoint.LoadedAtColumn = t.InLake.Checkpoint.Key, t.InLake.LoadedAtColumn()
 	return t.InLake.Schema, nil
 }
 
 func (t *Table) recall() {
-	memory := &t.state.Memory
+	checkpoint := &t.state.Checkpoint
 	for _, a := range t.attempts {
 		if a.status == live {
-			*memory = memory.After(a.Receipt)
+			*checkpoint = checkpoint.After(a.CommitRecord)
 		} else if a.status == unknown || a.snapshot != nil { // its number and its time are used up
-			*memory = memory.After(driver.Receipt{Sequence: a.Sequence, LoadedAt: a.LoadedAt})
+			*checkpoint = checkpoint.After(driver.CommitRecord{Sequence: a.Sequence, LoadedAt: a.LoadedAt})
 		}
 		// A rollback leaves the columns as they are.
 		if a.Columns != nil && (a.status != undone || a.snapshot != nil) {
@@ -209,11 +209,11 @@ func (t *Table) readPartitioning() (err error) {
 }
 
 // Find implements driver.Table.
-func (t *Table) Find(_ context.Context, id string) (*driver.Receipt, error) {
+func (t *Table) Find(_ context.Context, id string) (*driver.CommitRecord, error) {
 	var doubt error
 	for _, a := range t.attempts {
 		if a.ID == id && a.status == live {
-			return &a.Receipt, nil
+			return &a.CommitRecord, nil
 		}
 		if a.ID == id && a.status == unknown {
 			doubt = errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "table %s no longer shows whether query %s of an earlier attempt committed", t.state.Name, a.QueryID),
@@ -248,10 +248,10 @@ func (t *Table) Last(context.Context) ([]string, error) {
 }
 
 // KeySetter implements driver.Table.
-func (t *Table) KeySetter(context.Context) (*driver.Receipt, error) {
+func (t *Table) KeySetter(context.Context) (*driver.CommitRecord, error) {
 	for _, a := range slices.Backward(t.attempts) {
 		if a.ID != "" && a.status == live && len(a.Key) > 0 {
-			return &a.Receipt, nil
+			return &a.CommitRecord, nil
 		}
 	}
 	return nil, nil
@@ -262,7 +262,7 @@ func (t *Table) Ledger(ctx context.Context) (map[string]rows.File, error) {
 	ledger, counts := map[string]rows.File{}, map[int64]bool{}
 	for _, a := range t.attempts {
 		if counts[a.number] = a.status == live; a.status == unknown {
-			if receipt, err := t.Find(ctx, a.ID); receipt == nil {
+			if commitRecord, err := t.Find(ctx, a.ID); commitRecord == nil {
 				return nil, err
 			}
 		}
@@ -290,5 +290,5 @@ func (t *Table) Rows(ctx context.Context) (int64, error) {
 	if s := t.snapshots.summaries[t.snapshots.Current]; s["total-delete-files"] == "0" && s["total-records"] != "" {
 		return s.Count("total-records"), nil
 	}
-	return t.dest.Engine().Count(ctx, dialect.SQL.Name(t.state.Name))
+	return t.dest.Server().Count(ctx, dialect.SQL.Name(t.state.Name))
 }

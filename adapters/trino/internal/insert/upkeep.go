@@ -74,10 +74,10 @@ func (t *Table) compactLog(context.Context, driver.Upkeep) (driver.Update, error
 }
 
 // expiring is an engine that may expire snapshots younger than the server's default minimum.
-func (t *Table) expiring() sqlload.Engine {
+func (t *Table) expiring() sqlload.Server {
 	c := t.dest.Catalog
 	c.Client = c.WithSession(c.Name+".expire_snapshots_min_retention", "0s")
-	return c.Engine()
+	return c.Server()
 }
 
 func (t *Table) compact(context.Context, driver.Upkeep) (driver.Update, error) {
@@ -101,11 +101,11 @@ func (t *Table) compact(context.Context, driver.Upkeep) (driver.Update, error) {
 
 func (t *Table) deleteOld(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	old := dialect.SQL.OlderThan(catalog.Whole(t.state), upkeep.TimeColumn, upkeep.Cutoff)
-	count, err := t.dest.Engine().Count(ctx, old)
+	count, err := t.dest.Server().Count(ctx, old)
 	if count == 0 {
 		return &driver.Action{}, err
 	}
-	action := t.dest.Engine().Action(t, "DELETE FROM "+old)
+	action := t.dest.Server().Action(t, "DELETE FROM "+old)
 	action.Effect.RowsDeleted = count
 	return action, err
 }

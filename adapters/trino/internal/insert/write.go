@@ -19,7 +19,7 @@ import (
 type carrier interface {
 	rows.Sink
 	// finish follows the last chunk.
-	finish(ctx context.Context) (source, error)
+	finish(ctx context.Context) (rowQuery, error)
 	// stop ends the carrier, finished or not, and reports whether the pending table may exist.
 	stop(ctx context.Context) (hasPending bool)
 }
@@ -31,7 +31,7 @@ type write struct {
 	pending driver.Name
 	carrier carrier
 	guard   *guard
-	from    source
+	from    rowQuery
 
 	// spare holds the next tables of swaps that did not get as far as their renames.
 	spare []driver.Name
@@ -46,7 +46,7 @@ func (d *Path) Write(ctx context.Context, plan driver.Plan) (driver.Write, error
 	literal := d.literal(plan.Batch())
 	longest := len(createPending(w.pending, literal.Of("")))
 	for _, change := range plan.Changes {
-		s, err := d.script(change, plan, source{query: literal.Of(""), rows: 1}, false)
+		s, err := d.script(change, plan, rowQuery{query: literal.Of(""), rows: 1}, false)
 		if err != nil {
 			return nil, err
 		}
@@ -144,14 +144,14 @@ func (b *batches) release(ctx context.Context) error {
 	return explainLimit(b.table.dest.Run(ctx, statement(b.pending, query)))
 }
 
-func (b *batches) finish(ctx context.Context) (source, error) {
+func (b *batches) finish(ctx context.Context) (rowQuery, error) {
 	if err := b.Flush(ctx); err != nil {
-		return source{}, err
+		return rowQuery{}, err
 	}
 	if !b.hasPending {
-		return source{query: b.literal.Of(string(b.held)), rows: b.Sent()}, nil
+		return rowQuery{query: b.literal.Of(string(b.held)), rows: b.Sent()}, nil
 	}
-	return source{query: readPending(b.pending), rows: b.Sent()}, b.release(ctx)
+	return rowQuery{query: readPending(b.pending), rows: b.Sent()}, b.release(ctx)
 }
 
 func (b *batches) stop(context.Context) bool { return b.hasPending }

@@ -45,7 +45,7 @@ func inFolderWith(t *testing.T, text string) {
 	require.NoError(t, os.WriteFile("lakeql.yaml", []byte(text), 0o600))
 }
 
-func resolve(t *testing.T, flags config.Flags) *config.Source {
+func resolve(t *testing.T, flags config.Flags) *config.Settings {
 	t.Helper()
 	source, err := config.Resolve(flags, "")
 	require.NoError(t, err)

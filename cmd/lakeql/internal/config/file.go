@@ -60,14 +60,14 @@ func (f *file) has(name string) bool {
 	return f != nil && slices.Contains(f.names(), name)
 }
 
-func (f *file) decode(name string, keysOnly bool) (*Source, error) {
+func (f *file) decode(name string, keysOnly bool) (*Settings, error) {
 	node, path := new(f.sources[name]), "sources."+name
 	d := decoder{file: f.path, keysOnly: keysOnly}
 	entries, err := d.mapping(node, path)
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{Name: name, Type: entries["type"].Value, createTables: true}
+	s := &Settings{Name: name, Type: entries["type"].Value, createTables: true}
 	if s.keys() == nil {
 		return nil, d.fail(node, path, errors.New("needs a type: iceberg, trino, postgres or fabric"))
 	}
@@ -75,7 +75,7 @@ func (f *file) decode(name string, keysOnly bool) (*Source, error) {
 }
 
 // source returns the settings of one source, with its variables expanded.
-func (f *file) source(name string) (*Source, error) {
+func (f *file) source(name string) (*Settings, error) {
 	s, err := f.decode(name, false)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ type Flags struct {
 
 // Resolve returns the source that flags pick. The dataSource of an endpoint.json, if there is one,
 // names it where the flags do not, and rules out the fall back to ./lake.
-func Resolve(flags Flags, dataSource string) (*Source, error) {
+func Resolve(flags Flags, dataSource string) (*Settings, error) {
 	s, err := pick(flags, dataSource)
 	if err != nil {
 		return nil, err
@@ -34,8 +34,8 @@ func Resolve(flags Flags, dataSource string) (*Source, error) {
 	return s, errs.NoLogin(s.Iceberg.Location, s.Trino.Location)
 }
 
-func pick(flags Flags, dataSource string) (*Source, error) {
-	adHoc := &Source{Type: Iceberg}
+func pick(flags Flags, dataSource string) (*Settings, error) {
+	adHoc := &Settings{Type: Iceberg}
 	// A folder brings its own catalog, and has nothing to take from a source that nobody named.
 	if flags.Lake != "" && objstore.IsLocal(flags.Lake) && flags.Source == "" && flags.Config == "" {
 		return adHoc, nil
@@ -70,7 +70,7 @@ func pick(flags Flags, dataSource string) (*Source, error) {
 	return adHoc, nil
 }
 
-func (s *Source) override(flags Flags) error {
+func (s *Settings) override(flags Flags) error {
 	if s.Type == Iceberg {
 		if flags.Lake != "" && objstore.IsLocal(flags.Lake) {
 			// Tables in a local folder must not end up in the catalog of the lake that it replaces.
@@ -97,7 +97,7 @@ func (s *Source) override(flags Flags) error {
 }
 
 // share hands the settings that all types have to each adapter's Config.
-func (s *Source) share(flags Flags) {
+func (s *Settings) share(flags Flags) {
 	s.Schema = cmp.Or(flags.Schema, s.Schema)
 	s.Storage.Endpoint = cmp.Or(flags.S3Endpoint, s.Storage.Endpoint)
 	s.Storage.Client = cmp.Or(storage.Client(flags.Storage), s.Storage.Client)

@@ -17,8 +17,8 @@ const (
 	Fabric   = "fabric"
 )
 
-// Source is the settings of one source. Type says which adapter's Config counts.
-type Source struct {
+// Settings is the settings of one source. Type says which adapter's Config counts.
+type Settings struct {
 	// Name is empty for a lake that is not in the file.
 	Name string
 	Type string
@@ -33,7 +33,7 @@ type Source struct {
 	Fabric   fabric.Config
 
 	// Lake is a Trino source's storage path to its Iceberg catalog, if it has one.
-	Lake     *Source
+	Lake     *Settings
 	lakeName string
 	// createTables is the opposite of Trino.NoCreateTables.
 	createTables bool
@@ -43,7 +43,7 @@ type Source struct {
 type keys map[string]any
 
 // keys returns every key that a source of this type may have, or nil for an unknown type.
-func (s *Source) keys() keys {
+func (s *Settings) keys() keys {
 	var own keys
 	switch s.Type {
 	case Iceberg:

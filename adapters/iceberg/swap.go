@@ -13,14 +13,14 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// A swap whose outcome is in doubt is looked into settleTries times, within settlePatience.
+// A swap whose outcome is in doubt is looked into inquiryTries times, within inquiryPatience.
 const (
-	settleTries    = 4
-	settlePatience = 2 * time.Minute
+	inquiryTries    = 4
+	inquiryPatience = 2 * time.Minute
 )
 
-// settlePause is the first wait between those tries. Tests shorten it.
-var settlePause = 200 * time.Millisecond
+// inquiryPause is the first wait between those tries. Tests shorten it.
+var inquiryPause = 200 * time.Millisecond
 
 // swap sends a draft's swap and finds out what became of it. It returns the table that has it,
 // driver.ErrLost, lakeql.ErrOutcomeUnknown, or another error after which it never happens.
@@ -31,8 +31,8 @@ var settlePause = 200 * time.Millisecond
 func (c *committer) swap(ctx context.Context, base *table, d *draft) (*table, error) {
 	var doubt error
 	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.Multiplier = settlePause, 3
-	for try, deadline := 1, time.Now().Add(settlePatience); ; try++ {
+	pause.InitialInterval, pause.Multiplier = inquiryPause, 3
+	for try, deadline := 1, time.Now().Add(inquiryPatience); ; try++ {
 		version, err := c.lake.catalog.Commit(ctx, d.swap)
 		switch {
 		case err == nil:
@@ -51,7 +51,7 @@ func (c *committer) swap(ctx context.Context, base *table, d *draft) (*table, er
 		if doubt == nil {
 			doubt = verdict
 		}
-		if try == settleTries || time.Now().After(deadline) {
+		if try == inquiryTries || time.Now().After(deadline) {
 			return nil, errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "cannot tell whether the commit to table %s went through: %s", base.name, errs.Typed(doubt).Message),
 				"Its files are kept. Run it again, a load with the same id, and it happens once.")
 		}

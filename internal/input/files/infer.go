@@ -41,8 +41,8 @@ func (r *reader) sample(ctx context.Context) error {
 		f.constants.observe(s.shape)
 		r.noteColumns(f)
 	}
-	if r.plan = s.shape.Plan(r.options, s.whole); r.plan.Tentative && r.canLook() {
-		return r.look(ctx)
+	if r.plan = s.shape.Plan(r.options, s.whole); r.plan.Tentative && r.canInferFully() {
+		return r.inferFully(ctx)
 	}
 	return nil
 }
@@ -108,26 +108,26 @@ func (s *sampler) observe(f *file, c *chunk.Chunk) error {
 	return err
 }
 
-// look makes the plan for the whole input. Each chunk gets a shape of its own, and they are merged in
+// inferFully makes the plan for the whole input. Each chunk gets a shape of its own, and they are merged in
 // order, so that columns come in the order of their first appearance.
-func (r *reader) look(ctx context.Context) error {
+func (r *reader) inferFully(ctx context.Context) error {
 	shape, turns := r.newShape(), new(rows.Turns)
 	p := &pass{reader: r, ctx: ctx}
-	err := p.run(rows.Discard{}, func() rows.Decoder { return &looker{worker: worker{pass: p}, whole: shape, turns: turns} })
+	err := p.run(rows.Discard{}, func() rows.Decoder { return &inferrer{worker: worker{pass: p}, whole: shape, turns: turns} })
 	if err == nil {
 		r.plan = shape.Plan(r.options, true)
 	}
 	return err
 }
 
-type looker struct {
+type inferrer struct {
 	worker
 	whole *infer.Shape
 	turns *rows.Turns
 }
 
 // Decode implements [rows.Decoder].
-func (l *looker) Decode(ctx context.Context, _ func(rows.Batch) error) error {
+func (l *inferrer) Decode(ctx context.Context, _ func(rows.Batch) error) error {
 	shape := l.pass.newShape()
 	err := l.each(ctx, func(part part) error {
 		defer part.file.constants.observe(shape) // after the file's own columns

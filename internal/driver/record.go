@@ -11,15 +11,15 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Receipt is what commits with a load's rows. Its JSON is a stored format: fields may be added, and
+// CommitRecord is what commits with a load's rows. Its JSON is a stored format: fields may be added, and
 // none may change its meaning.
-type Receipt struct {
+type CommitRecord struct {
 	ID string `json:"id"`
 	// Generated means that lakeql made the id up, so that it may age out. Any other is kept for good.
 	Generated bool `json:"generated,omitempty"`
 	// Digest is "v1:" and a hash of the strategy and the input's bytes.
 	Digest string `json:"digest"`
-	// Variant is nil in the receipts of the first release.
+	// Variant is nil in the commit records of the first release.
 	Variant *Variant `json:"variant,omitempty"`
 	// Strategy is kept for the history.
 	Strategy lakeql.Strategy `json:"strategy"`
@@ -32,7 +32,7 @@ type Receipt struct {
 	Key            []string         `json:"key,omitempty"`
 	LoadedAtColumn string           `json:"loaded_at_column,omitempty"`
 	Conventions    rows.Conventions `json:"conventions,omitzero"`
-	// Writer and Position are set for a batch of a stream. Find need know such a receipt only while
+	// Writer and Position are set for a batch of a stream. Find need know such a commit record only while
 	// it is the writer's last, and it evicts no other id.
 	Writer   string `json:"writer,omitempty"`
 	Position string `json:"position,omitempty"`
@@ -54,13 +54,13 @@ type Variant struct {
 	Lenient []string `json:"lenient,omitempty"`
 }
 
-// Load returns what a table's history shows of the receipt.
-func (r Receipt) Load() lineage.Load {
+// Load returns what a table's history shows of the commit record.
+func (r CommitRecord) Load() lineage.Load {
 	return lineage.Load{ID: r.ID, Strategy: r.Strategy, Rows: r.Rows, Sequence: r.Sequence}
 }
 
-// Memory is what a table remembers of all its loads. Its JSON is a stored format, like Receipt's.
-type Memory struct {
+// Checkpoint is what a table remembers of all its loads. Its JSON is a stored format, like CommitRecord's.
+type Checkpoint struct {
 	// Sequence and LoadedAt are the highest so far. A rollback does not lower them.
 	Sequence int64     `json:"sequence,omitempty"`
 	LoadedAt time.Time `json:"loaded_at,omitzero"`
@@ -74,9 +74,9 @@ type Memory struct {
 	Positions map[string]string `json:"positions,omitempty"`
 }
 
-// After returns the memory of a table once it has committed these receipts.
-func (m Memory) After(receipts ...Receipt) Memory {
-	for _, r := range receipts {
+// After returns the memory of a table once it has committed these commit records.
+func (m Checkpoint) After(commitRecords ...CommitRecord) Checkpoint {
+	for _, r := range commitRecords {
 		m.Sequence = max(m.Sequence, r.Sequence)
 		if r.LoadedAt.After(m.LoadedAt) {
 			m.LoadedAt = r.LoadedAt
@@ -103,7 +103,7 @@ const DefaultLoadedAtColumn = "_loaded_at"
 
 // LoadedAtColumn returns the name of the table's column for the time of the load, or "".
 func (s State) LoadedAtColumn() string {
-	if i := s.Schema.Index(cmp.Or(s.Memory.LoadedAtColumn, DefaultLoadedAtColumn)); i >= 0 && IsInstant(s.Schema[i].Type) {
+	if i := s.Schema.Index(cmp.Or(s.Checkpoint.LoadedAtColumn, DefaultLoadedAtColumn)); i >= 0 && IsInstant(s.Schema[i].Type) {
 		return s.Schema[i].Name
 	}
 	return ""

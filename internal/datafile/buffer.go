@@ -5,15 +5,15 @@ import (
 	"sync"
 )
 
-// pile is packs in memory, in the order in which they came. None straddles two blocks.
-type pile struct {
+// packBuffer is packs in memory, in the order in which they came. None straddles two blocks.
+type packBuffer struct {
 	blocks [][]byte
 	// size is the bytes of the packs, and held those of their blocks.
 	size, held int
 }
 
-// add copies a pack. Blocks grow with the pile, so thousands of small piles waste little.
-func (p *pile) add(pack []byte) {
+// add copies a pack. Blocks grow with the buffer, so thousands of small piles waste little.
+func (p *packBuffer) add(pack []byte) {
 	const largestShared = 256 << 10
 	last := len(p.blocks) - 1
 	if last < 0 || cap(p.blocks[last])-len(p.blocks[last]) < len(pack) {
@@ -25,21 +25,21 @@ func (p *pile) add(pack []byte) {
 }
 
 // push takes over a block.
-func (p *pile) push(block []byte) {
+func (p *packBuffer) push(block []byte) {
 	p.blocks, p.size, p.held = append(p.blocks, block), p.size+len(block), p.held+cap(block)
 }
 
 // take moves all blocks of other to the end of p.
-func (p *pile) take(other *pile) {
+func (p *packBuffer) take(other *packBuffer) {
 	for _, block := range other.blocks {
 		p.push(block)
 	}
-	*other = pile{}
+	*other = packBuffer{}
 }
 
 // cut removes and returns the first blocks that hold size bytes, or all.
-func (p *pile) cut(size int) *pile {
-	var head pile
+func (p *packBuffer) cut(size int) *packBuffer {
+	var head packBuffer
 	for len(p.blocks) > 0 && head.size < size {
 		head.push(p.blocks[0])
 		p.blocks[0], p.blocks = nil, p.blocks[1:]
@@ -48,11 +48,11 @@ func (p *pile) cut(size int) *pile {
 	return &head
 }
 
-func (p *pile) free() {
+func (p *packBuffer) free() {
 	for _, block := range p.blocks {
 		freeBlock(block)
 	}
-	*p = pile{}
+	*p = packBuffer{}
 }
 
 // blockPools has four sizes of block for each power of two.

@@ -11,17 +11,17 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 
-// ordered writes rows in the input's order. Chunks join a queue in their turn, which only moves
+// rollingWriter writes rows in the input's order. Chunks join a queue in their turn, which only moves
 // pointers. Whoever fills a row group encodes it while the others go on, and writes it in its turn.
 // So row groups have one size, however large or small the chunks are.
-type ordered struct {
+type rollingWriter struct {
 	*Writer
 	partitionOnce sync.Once
 	partition     []any
 	partitionErr  error
 
 	joining rows.Turns // by chunk; guards the next two
-	queue   pile
+	queue   packBuffer
 	groups  int
 
 	writing rows.Turns // by row group; guards the next
@@ -29,14 +29,14 @@ type ordered struct {
 }
 
 type orderedWorker struct {
-	*ordered
+	*rollingWriter
 	packer *parquet.Packer
 	pack   []byte
-	chunk  pile
+	chunk  packBuffer
 }
 
-func (o *ordered) Worker() rows.Worker {
-	return &orderedWorker{ordered: o, packer: parquet.NewPacker(o.layout)}
+func (o *rollingWriter) Worker() rows.Worker {
+	return &orderedWorker{rollingWriter: o, packer: parquet.NewPacker(o.layout)}
 }
 
 func (o *orderedWorker) Write(_ context.Context, batch rows.Batch) error {
@@ -54,7 +54,7 @@ func (o *orderedWorker) Write(_ context.Context, batch rows.Batch) error {
 	})
 }
 
-func (o *ordered) findPartition(record arrow.RecordBatch) {
+func (o *rollingWriter) findPartition(record arrow.RecordBatch) {
 	if o.config.Partition == nil {
 		return
 	}
@@ -65,7 +65,7 @@ func (o *ordered) findPartition(record arrow.RecordBatch) {
 }
 
 func (o *orderedWorker) EndChunk(ctx context.Context, chunk int) error {
-	var groups []*pile
+	var groups []*packBuffer
 	var first int
 	err := o.joining.Do(ctx, chunk, func() error {
 		o.queue.take(&o.chunk)
@@ -81,13 +81,13 @@ func (o *orderedWorker) EndChunk(ctx context.Context, chunk int) error {
 	return err
 }
 
-func (o *ordered) writeGroup(ctx context.Context, number int, packs *pile) error {
+func (o *rollingWriter) writeGroup(ctx context.Context, number int, packs *packBuffer) error {
 	return o.encode(packs, func(group *parquet.RowGroup) error {
 		return o.writing.Do(ctx, number, func() error { return o.fail(o.append(group)) })
 	})
 }
 
-func (o *ordered) append(group *parquet.RowGroup) error {
+func (o *rollingWriter) append(group *parquet.RowGroup) error {
 	if o.current == nil {
 		o.current = o.newFile(o.partition)
 	}
@@ -102,7 +102,7 @@ func (o *ordered) append(group *parquet.RowGroup) error {
 	return o.startClosing(f)
 }
 
-func (o *ordered) finish(ctx context.Context) error {
+func (o *rollingWriter) finish(ctx context.Context) error {
 	// All cores are free by now, so they share a large remainder.
 	share := max(o.groupBytes/4, o.queue.size/o.config.Workers+1)
 	group, ctx := errgroup.WithContext(ctx)

@@ -6,15 +6,15 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
 )
 
-// stash keeps bytes for later: in pooled blocks up to a budget, and on disk beyond it.
-type stash struct {
+// spillStore keeps bytes for later: in pooled blocks up to a budget, and on disk beyond it.
+type spillStore struct {
 	budget int64
 	held   atomic.Int64
 	disk   spill.Buffer
 }
 
 // keep copies data. What is needed again soon may go beyond the budget, by half.
-func (s *stash) keep(data []byte, soon bool) (spill.Piece, error) {
+func (s *spillStore) keep(data []byte, soon bool) (spill.Piece, error) {
 	limit := s.budget
 	if soon {
 		limit += limit / 2
@@ -28,7 +28,7 @@ func (s *stash) keep(data []byte, soon bool) (spill.Piece, error) {
 }
 
 // take removes a piece, and returns it in a block for the caller to free.
-func (s *stash) take(p spill.Piece) ([]byte, error) {
+func (s *spillStore) take(p spill.Piece) ([]byte, error) {
 	if p.Data != nil {
 		s.held.Add(-int64(cap(p.Data)))
 		return p.Data, nil
@@ -37,6 +37,6 @@ func (s *stash) take(p spill.Piece) ([]byte, error) {
 	return s.disk.Get(p, &block)
 }
 
-func (s *stash) close() {
+func (s *spillStore) close() {
 	_ = s.disk.Close() // nothing in it matters any more
 }

@@ -23,11 +23,11 @@ const (
 	leastGroupBytes, leastLeafBytes = 1 << 20, 8 << 10
 )
 
-// scattered writes each partition's rows to files of its own. Packs collect by partition until they
-// fill a row group. When memory runs out first, the largest pile becomes a smaller row group; if even
+// fanOutWriter writes each partition's rows to files of its own. Packs collect by partition until they
+// fill a row group. When memory runs out first, the largest buffer becomes a smaller row group; if even
 // that one is too small, all go to the temporary file. Either way a partition's file stays unfinished
 // until it is full, so the number of files does not depend on memory or on the order of the input.
-type scattered struct {
+type fanOutWriter struct {
 	*Writer
 	budget     int64
 	held       atomic.Int64 // by the piles of all parts
@@ -53,27 +53,27 @@ type part struct {
 
 // backlog is packs that are not encoded yet.
 type backlog struct {
-	pile
+	packBuffer
 	spilled     []spill.Piece
 	spilledSize int
 }
 
-func newScattered(w *Writer) *scattered {
-	return &scattered{
+func newFanOutWriter(w *Writer) *fanOutWriter {
+	return &fanOutWriter{
 		Writer: w, budget: w.config.Memory * 5 / 8, byKey: map[string]*part{}, streaming: semaphore.NewWeighted(streams),
 		leastGroup: max(leastGroupBytes, leastLeafBytes*len(w.layout.Leaves)),
 	}
 }
 
 type scatteredWorker struct {
-	*scattered
+	*fanOutWriter
 	packer  *parquet.Packer
 	grouper grouper
 	pack    []byte
 }
 
-func (s *scattered) Worker() rows.Worker {
-	return &scatteredWorker{scattered: s, packer: parquet.NewPacker(s.layout)}
+func (s *fanOutWriter) Worker() rows.Worker {
+	return &scatteredWorker{fanOutWriter: s, packer: parquet.NewPacker(s.layout)}
 }
 
 func (s *scatteredWorker) EndChunk(context.Context, int) error { return s.err() }
@@ -114,7 +114,7 @@ func (s *scatteredWorker) scatter(record arrow.RecordBatch) error {
 }
 
 // find returns the partition with that key, which is that of a row of fields.
-func (s *scattered) find(key []byte, fields []arrow.Array, row int) (*part, error) {
+func (s *fanOutWriter) find(key []byte, fields []arrow.Array, row int) (*part, error) {
 	s.index.RLock()
 	p := s.byKey[string(key)]
 	s.index.RUnlock()
@@ -141,7 +141,7 @@ func (s *scattered) find(key []byte, fields []arrow.Array, row int) (*part, erro
 }
 
 // collect adds a pack to p, and writes a row group if that fills one.
-func (s *scattered) collect(p *part, pack []byte) error {
+func (s *fanOutWriter) collect(p *part, pack []byte) error {
 	p.mu.Lock()
 	before := p.pending.held
 	p.pending.add(pack)
@@ -157,7 +157,7 @@ func (s *scattered) collect(p *part, pack []byte) error {
 }
 
 // takePending needs p.mu.
-func (s *scattered) takePending(p *part) backlog {
+func (s *fanOutWriter) takePending(p *part) backlog {
 	packs := p.pending
 	p.pending = backlog{}
 	s.held.Add(-int64(packs.held))
@@ -165,7 +165,7 @@ func (s *scattered) takePending(p *part) backlog {
 }
 
 // evict frees some memory.
-func (s *scattered) evict() error {
+func (s *fanOutWriter) evict() error {
 	p, packs, err := s.chooseVictim()
 	if err != nil {
 		return err
@@ -174,7 +174,7 @@ func (s *scattered) evict() error {
 }
 
 // chooseVictim takes the packs of the partition that has most in memory, or else spills those of all.
-func (s *scattered) chooseVictim() (victim *part, packs backlog, err error) {
+func (s *fanOutWriter) chooseVictim() (victim *part, packs backlog, err error) {
 	s.evicting.Lock()
 	defer s.evicting.Unlock()
 	if s.held.Load() <= s.budget {
@@ -202,13 +202,13 @@ func (s *scattered) chooseVictim() (victim *part, packs backlog, err error) {
 	return nil, backlog{}, err
 }
 
-func (s *scattered) spill(p *part) error {
+func (s *fanOutWriter) spill(p *part) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.pending.size == 0 {
 		return nil
 	}
-	spilled, err := s.stash.disk.Put(p.pending.blocks...)
+	spilled, err := s.spillStore.disk.Put(p.pending.blocks...)
 	if err != nil {
 		return err
 	}
@@ -219,19 +219,19 @@ func (s *scattered) spill(p *part) error {
 }
 
 // writeGroup adds the packs, if there are any, to p's file.
-func (s *scattered) writeGroup(p *part, packs backlog, last bool) error {
+func (s *fanOutWriter) writeGroup(p *part, packs backlog, last bool) error {
 	if packs.size+packs.spilledSize == 0 {
 		return nil
 	}
-	var all pile
+	var all packBuffer
 	for _, spilled := range packs.spilled {
-		block, err := s.stash.take(spilled)
+		block, err := s.spillStore.take(spilled)
 		if err != nil {
 			return err
 		}
 		all.push(block)
 	}
-	all.take(&packs.pile)
+	all.take(&packs.packBuffer)
 	return s.encode(&all, func(group *parquet.RowGroup) error {
 		p.writing.Lock()
 		defer p.writing.Unlock()
@@ -251,7 +251,7 @@ func (s *scattered) writeGroup(p *part, packs backlog, last bool) error {
 	})
 }
 
-func (s *scattered) closePart(p *part) error {
+func (s *fanOutWriter) closePart(p *part) error {
 	f := p.current
 	if f == nil {
 		return nil
@@ -262,7 +262,7 @@ func (s *scattered) closePart(p *part) error {
 	return s.startClosing(f)
 }
 
-func (s *scattered) finish(ctx context.Context) error {
+func (s *fanOutWriter) finish(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for range s.config.Workers {

@@ -9,8 +9,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
-// Engine runs the commands that are alike on every SQL server.
-type Engine struct {
+// Server runs the commands that are alike on every SQL server.
+type Server struct {
 	SQL
 	Conn Conn
 }
@@ -21,7 +21,7 @@ const (
 )
 
 // informationSchema is in upper case, as Fabric needs it and the others allow.
-func (e Engine) informationSchema(catalog, table string) string {
+func (e Server) informationSchema(catalog, table string) string {
 	if catalog == "" {
 		return "INFORMATION_SCHEMA." + table
 	}
@@ -29,7 +29,7 @@ func (e Engine) informationSchema(catalog, table string) string {
 }
 
 // Schemas lists the schemas of a catalog, or of the connection's own if that is empty.
-func (e Engine) Schemas(ctx context.Context, catalog string) ([]string, error) {
+func (e Server) Schemas(ctx context.Context, catalog string) ([]string, error) {
 	names := []string{}
 	var name string
 	err := Each(ctx, e.Conn, "SELECT SCHEMA_NAME FROM "+e.informationSchema(catalog, "SCHEMATA"), func() error {
@@ -42,21 +42,21 @@ func (e Engine) Schemas(ctx context.Context, catalog string) ([]string, error) {
 }
 
 // Tables lists the users' tables in a schema, or in all if that is empty.
-func (e Engine) Tables(ctx context.Context, catalog, schema string) ([]driver.Name, error) {
+func (e Server) Tables(ctx context.Context, catalog, schema string) ([]driver.Name, error) {
 	return e.list(ctx, catalog, schema, baseTable)
 }
 
 // Views is like Tables.
-func (e Engine) Views(ctx context.Context, catalog, schema string) ([]driver.Name, error) {
+func (e Server) Views(ctx context.Context, catalog, schema string) ([]driver.Name, error) {
 	return e.list(ctx, catalog, schema, view)
 }
 
-func (e Engine) list(ctx context.Context, catalog, schema, kind string) ([]driver.Name, error) {
+func (e Server) list(ctx context.Context, catalog, schema, kind string) ([]driver.Name, error) {
 	all, err := e.relations(ctx, catalog, schema, kind)
 	return slices.DeleteFunc(all, func(name driver.Name) bool { return e.Hidden(name.Schema) }), err
 }
 
-func (e Engine) relations(ctx context.Context, catalog, schema, kind string) ([]driver.Name, error) {
+func (e Server) relations(ctx context.Context, catalog, schema, kind string) ([]driver.Name, error) {
 	query := "SELECT TABLE_SCHEMA, TABLE_NAME FROM " + e.informationSchema(catalog, "TABLES") + " WHERE TABLE_TYPE = " + e.Literal(kind)
 	if schema != "" {
 		query += " AND TABLE_SCHEMA = " + e.Literal(schema)
@@ -71,13 +71,13 @@ func (e Engine) relations(ctx context.Context, catalog, schema, kind string) ([]
 }
 
 // Count counts the rows of a FROM clause, such as a table's Name.
-func (e Engine) Count(ctx context.Context, from string) (count int64, err error) {
+func (e Server) Count(ctx context.Context, from string) (count int64, err error) {
 	err = One(ctx, e.Conn, "SELECT "+e.CountAll()+" FROM "+from, &count)
 	return count, err
 }
 
 // Scan reads a table's rows. The relation says which snapshot.
-func (e Engine) Scan(ctx context.Context, table Relation, read driver.Read) (array.RecordReader, error) {
+func (e Server) Scan(ctx context.Context, table Relation, read driver.Read) (array.RecordReader, error) {
 	from, columns := e.Name(table.Name)+table.Version, table.Columns
 	if len(read.Columns) > 0 {
 		columns = columns.Pick(read.Columns...)
@@ -97,13 +97,13 @@ func (e Engine) Scan(ctx context.Context, table Relation, read driver.Read) (arr
 }
 
 // NewestView returns the statement that creates a view with the newest row for each key.
-func (e Engine) NewestView(table Relation, view driver.Name, key []string) (string, error) {
+func (e Server) NewestView(table Relation, view driver.Name, key []string) (string, error) {
 	from, err := e.Newest(table, key)
 	return e.CreateView(e.Name(view), "SELECT "+e.Names(table.Columns)+" FROM "+from), err
 }
 
 // Action returns the update that runs statements, outside any transaction.
-func (e Engine) Action(on driver.Table, statements ...string) *driver.Action {
+func (e Server) Action(on driver.Table, statements ...string) *driver.Action {
 	return &driver.Action{On: on, Effect: driver.Effect{SQL: statements}, Do: func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		return Run(ctx, e.Conn, statements...)
 	}}

@@ -25,7 +25,7 @@ func (r request) loadedAtColumn(table driver.State, input schema.Schema) (string
 		!inInput && slices.ContainsFunc(r.PartitionBy, func(f partition.Field) bool { return schema.SameName(f.Column, name) })
 	asked := r.LoadedAt || (r.paired() || byWriteTime) && len(r.kept(table)) == 0
 	// In a copy of another table that no load has stamped yet, the column is the input's own.
-	inherited := own != "" && (table.Memory.LoadedAtColumn != "" || !inInput)
+	inherited := own != "" && (table.Checkpoint.LoadedAtColumn != "" || !inInput)
 	if !asked && !inherited {
 		return "", nil
 	}
@@ -36,26 +36,26 @@ func (r request) loadedAtColumn(table driver.State, input schema.Schema) (string
 	return name, nil
 }
 
-// stamps returns the positions of the columns that the load fills itself.
-func (r request) stamps(columns, input schema.Schema, loadedAt string) (map[int]check.Stamp, error) {
-	stamps := map[int]check.Stamp{}
+// generated returns the positions of the columns that the load fills itself.
+func (r request) generated(columns, input schema.Schema, loadedAt string) (map[int]check.Generated, error) {
+	generated := map[int]check.Generated{}
 	if loadedAt != "" {
 		i := columns.Index(loadedAt)
 		if !driver.IsInstant(columns[i].Type) {
 			return nil, errs.Hint(errs.Config("column %q is a %s, and cannot hold the time of the load", loadedAt, columns[i].Type),
 				"Name another with --loaded-at-column.")
 		}
-		stamps[i] = check.Instant
+		generated[i] = check.Instant
 	}
 	if !r.autoFills {
-		return stamps, nil
+		return generated, nil
 	}
 	for _, name := range r.AutoFill {
-		for suffix, stamp := range map[string]check.Stamp{"": check.Instant, "_year": check.Year, "_month": check.Month} {
+		for suffix, generate := range map[string]check.Generated{"": check.Instant, "_year": check.Year, "_month": check.Month} {
 			i := columns.Index(name + suffix)
 			switch {
 			case i < 0:
-			case !stamp.Fits(columns[i].Type):
+			case !generate.Fits(columns[i].Type):
 				return nil, errs.Config("autoFill cannot stamp column %q, a %s", columns[i].Name, columns[i].Type)
 			case r.readOnly(name+suffix) && input.Index(name+suffix) >= 0:
 				return nil, errs.Hint(errs.Validation("the input has column %q, which is read-only", columns[i].Name),
@@ -64,11 +64,11 @@ func (r request) stamps(columns, input schema.Schema, loadedAt string) (map[int]
 				return nil, errs.Hint(errs.Validation("the input has column %q, which autoFill fills with the time of the load", columns[i].Name),
 					"To keep the input's values, take autoFill out of the endpoint. To leave them out, use --new-columns ignore.")
 			default:
-				stamps[i] = stamp
+				generated[i] = generate
 			}
 		}
 	}
-	return stamps, nil
+	return generated, nil
 }
 
 func (r request) readOnly(column string) bool {

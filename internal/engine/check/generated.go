@@ -11,25 +11,25 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Stamp is the part of the load's time that a column gets.
-type Stamp int
+// Generated is the part of the load's time that a column gets.
+type Generated int
 
 // The stamps.
 const (
-	Instant Stamp = iota
+	Instant Generated = iota
 	Year
 	Month
 )
 
 // Fits reports whether a column of type t can hold the stamp.
-func (s Stamp) Fits(t schema.Type) bool {
+func (s Generated) Fits(t schema.Type) bool {
 	if s == Instant {
 		return t.Kind == schema.Timestamptz || t.Kind == schema.Timestamp || t.Kind == schema.Date || t.Kind == schema.String
 	}
 	return t.Kind == schema.Int || t.Kind == schema.Long || t.Kind == schema.Double || t.Kind == schema.String
 }
 
-func (s Stamp) column(t schema.Type, at time.Time, length int) arrow.Array {
+func (s Generated) column(t schema.Type, at time.Time, length int) arrow.Array {
 	number := at.Year()
 	if s == Month {
 		number = int(at.Month())
