@@ -7,10 +7,13 @@ PYTHON_SOURCES = $(shell git ls-files '*.py' | grep -v -e /testdata/ -e _test.py
 export CGO_ENABLED := 0
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build test soak lint bench dist up down clean
+.PHONY: build quick test soak lint bench dist up down clean
 
 build: ## Build bin/lakeql
 	go build -o bin/lakeql ./cmd/lakeql
+
+quick: ## Run the tests that need no service
+	LAKEQL_QUICK=1 go test -count 1 ./...
 
 # One package at a time, as they share one Trino.
 test: ## Run every test, with the services if they can be had
@@ -35,7 +38,7 @@ dist: ## Build an archive for each platform in dist/
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=lakeql-$(VERSION)-$$os-$$arch; \
 		GOOS=$$os GOARCH=$$arch go build $(DISTFLAGS) -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/ ./cmd/lakeql; \
-		cp -R README.md docs examples $(wildcard LICENSE) dist/$$name/; \
+		cp -R README.md CHANGELOG.md docs examples $(wildcard LICENSE) dist/$$name/; \
 		if [ $$os = windows ]; then (cd dist && python3 -m zipfile -c $$name.zip $$name); \
 		else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
 		rm -r dist/$$name; \

@@ -37,6 +37,9 @@ type Error struct {
 	Message string
 	// Hint says what to do about it, in whole sentences.
 	Hint string
+	// Option is the field that the error is about, or else the first that its hint suggests, as the
+	// text spells it: "Load.AllowEmpty", or "Options.DateFormat" of package input. It may be empty.
+	Option string
 	// LoadID is the id of the load that failed.
 	LoadID string
 	// Row is the bad row that failed the load, if one did.

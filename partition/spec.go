@@ -56,7 +56,7 @@ func (f Field) String() string {
 // MarshalText implements [encoding.TextMarshaler].
 func (f Field) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
 
-// String spells the spec as --partition-by takes it.
+// String spells the spec as Load.PartitionBy takes it.
 func (s Spec) String() string {
 	fields := make([]string, len(s))
 	for i, f := range s {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Kind is a type without its parameters. Its text is the name that --type takes.
+// Kind is a type without its parameters. Its text is the name that Load.Types takes.
 type Kind string
 
 // The kinds. Times have microsecond precision.

@@ -28,7 +28,7 @@ const (
 
 var limits = []string{
 	"new columns are added just before the load's transaction, so readers see them empty until it commits, and they stay if it fails",
-	"--reset-schema and alter --type make the table anew: readers wait for that, and grants on the table itself are lost",
+	"resetting the columns, or changing the type of one, makes the table anew: readers wait for that, and grants on the table itself are lost",
 	"this adapter has not yet been run against a live warehouse",
 }
 

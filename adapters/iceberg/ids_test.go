@@ -90,9 +90,9 @@ func TestDamagedIDsAreForgottenOnlyOnRequest(t *testing.T) {
 	id := strings.Split(text[end:], `"`)[3]
 	require.NoError(t, os.WriteFile(leaf, []byte(text[:end]), 0o600))
 	_, err := r.tryLoad(lakeql.Load{ID: id}, "id 1")
-	require.ErrorContains(t, err, "--forget-damaged")
+	require.ErrorContains(t, err, "Maintain.ForgetDamaged")
 	_, err = r.lake.Maintain(t.Context(), "t", keepNothing)
-	require.ErrorContains(t, err, "--forget-damaged")
+	require.ErrorContains(t, err, "Maintain.ForgetDamaged")
 
 	r.maintain(lakeql.Maintain{ForgetDamaged: true})
 	require.False(t, r.remembers(id))

@@ -89,7 +89,7 @@ func (c Config) check() error {
 		return errs.Config("the lake %s names no bucket", c.Location)
 	case c.Catalog == "" && !objstore.IsLocal(c.Location):
 		return errs.Hint(errs.Config("the lake %s needs a catalog", c.Location),
-			"Give --catalog: sqlite:PATH, postgres://…, https://… (REST), thrift://… (Hive Metastore) or glue:.")
+			"Give Config.Catalog: sqlite:PATH, postgres://…, https://… (REST), thrift://… (Hive Metastore) or glue:.")
 	case r.KeepSnapshots < 0 || r.KeepFor < 0 || r.MaxSnapshots < 0:
 		return errs.Config("the settings for keeping snapshots cannot be negative")
 	}

@@ -154,7 +154,7 @@ func TestAStagedLoadWhoseFilesWereRemovedIsNotPublished(t *testing.T) {
 		require.NoError(t, os.Remove(file))
 	}
 	_, err = r.lake.Maintain(t.Context(), "t", keepNothing)
-	require.ErrorContains(t, err, "--forget-damaged")
+	require.ErrorContains(t, err, "Maintain.ForgetDamaged")
 	require.Len(t, r.maintain(lakeql.Maintain{ForgetDamaged: true}).Notices, 1)
 	require.Len(t, r.history(), 1)
 	require.Equal(t, "id 1", r.rows())
@@ -215,7 +215,7 @@ func TestAPublishLeavesAHalfDoneLoadToItself(t *testing.T) {
 	r.stage(request, "id 2")
 	r.halfDone(func(r *rig) error { _, err := r.tryLoad(request, "id 2"); return err })
 	_, err := r.tryPublish("a")
-	require.ErrorContains(t, err, "also ran without --stage")
+	require.ErrorContains(t, err, "also ran without Load.Stage")
 	r.load(request, "id 2")
 	require.Equal(t, lakeql.AlreadyLoaded, r.publish("a").Status)
 	require.Equal(t, "id 1 2", r.of("t_all").rows())

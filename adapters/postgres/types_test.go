@@ -155,7 +155,7 @@ func TestReplacePartitionsByTransform(t *testing.T) {
 
 	f.exec("CREATE TABLE theirs (n int, v varchar(5)); INSERT INTO theirs VALUES (1, 'a'), (2, 'b')")
 	replace := lakeql.Load{Table: "theirs", Strategy: lakeql.ReplacePartitions}
-	f.refuses(lakeql.ErrConfig, "--partition-by", replace, "n,v", "3,a")
+	f.refuses(lakeql.ErrConfig, "Load.PartitionBy", replace, "n,v", "3,a")
 	replace.PartitionBy = partition.Spec{{Column: "v", Transform: partition.Bucket, N: 4}}
 	f.refuses(lakeql.ErrUnsupported, "bucket(v, 4)", replace, "n,v", "3,a")
 	replace.PartitionBy = partition.Spec{{Column: "v", Transform: partition.Identity}}

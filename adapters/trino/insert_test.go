@@ -26,7 +26,7 @@ func TestInsertCutsBatchesBySize(t *testing.T) {
 
 	_, err := r.try(lakeql.Load{}, "id,note\n1,"+strings.Repeat("x", 1_000_000))
 	require.ErrorIs(t, err, lakeql.ErrValidation)
-	require.ErrorContains(t, err, "--write-strategy storage")
+	require.ErrorContains(t, err, "Load.WriteStrategy storage")
 }
 
 func TestInsertPastThePartitionLimitChangesNothing(t *testing.T) {
@@ -38,10 +38,10 @@ func TestInsertPastThePartitionLimitChangesNothing(t *testing.T) {
 	load := lakeql.Load{PartitionBy: must(partition.Parse("id"))}
 	_, err := r.try(load, text)
 	require.ErrorIs(t, err, lakeql.ErrQuery)
-	require.ErrorContains(t, err, "--write-strategy storage")
+	require.ErrorContains(t, err, "Load.WriteStrategy storage")
 	load.MaxPartitions = 10
 	_, err = r.try(load, text)
-	require.ErrorContains(t, err, "--max-partitions")
+	require.ErrorContains(t, err, "Load.MaxPartitions")
 	require.Empty(t, must(r.Tables(t.Context(), r.settings.Schema)))
 }
 
@@ -189,7 +189,7 @@ func TestDedupeView(t *testing.T) {
 	view := lakeql.DedupeView{Key: []string{"campaign"}}
 	_, err := r.DedupeView(t.Context(), "t", view)
 	require.ErrorIs(t, err, lakeql.ErrUnsupported)
-	require.ErrorContains(t, err, "--view")
+	require.ErrorContains(t, err, "DedupeView.View")
 	require.False(t, must(r.Capabilities(t.Context())).Views)
 
 	view.View = "hive." + r.settings.Schema + ".t_unique"

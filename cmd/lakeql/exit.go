@@ -44,6 +44,7 @@ type failure struct {
 	Kind     string         `json:"kind"`
 	Message  string         `json:"message"`
 	Hint     string         `json:"hint,omitempty"`
+	Option   string         `json:"option,omitempty"`
 	Row      *lakeql.BadRow `json:"row,omitempty"`
 	ExitCode int            `json:"exit_code"`
 }
@@ -52,10 +53,13 @@ func failureOf(err error) failure {
 	typed := errs.Typed(err)
 	f := failure{
 		Kind:     "other",
-		Message:  redact(typed.Message),
-		Hint:     redact(typed.Hint),
+		Message:  redact(withFlags(typed.Message)),
+		Hint:     redact(withFlags(typed.Hint)),
 		Row:      typed.Row,
 		ExitCode: exitFailed,
+	}
+	if typed.Option != "" {
+		f.Option = flagFor(typed.Option)
 	}
 	for _, k := range kinds {
 		if errors.Is(typed.Kind, k.kind) {
@@ -87,7 +91,7 @@ func (a *app) fail(err error) int {
 
 	advice := f.Hint
 	if load, ok := errors.AsType[loadError](err); ok {
-		report.Notices = redactAll(load.result.Notices)
+		report.Notices = noticesOf(load.result.Notices)
 		if report.LoadID == "" {
 			report.LoadID = load.result.LoadID
 		}

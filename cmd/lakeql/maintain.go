@@ -50,7 +50,7 @@ func (a *app) maintainCommand() *cobra.Command {
 
 func (a *app) printMaintained(result lakeql.MaintainResult) {
 	if a.json {
-		result.Notices = redactAll(result.Notices)
+		result.Notices = noticesOf(result.Notices)
 		a.printJSON(struct {
 			lakeql.MaintainResult
 			DryRun bool `json:"dry_run"`

@@ -23,7 +23,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 // notify prints notices to standard error.
 func notify(notices ...string) {
 	for _, notice := range notices {
-		fmt.Fprintln(os.Stderr, "lakeql:", display.Escape(redact(notice)))
+		fmt.Fprintln(os.Stderr, "lakeql:", display.Escape(redact(withFlags(notice))))
 	}
 }
 
@@ -57,7 +57,7 @@ func list[S ~[]E, E any](items S) S { return append(S{}, items...) }
 // printResult prints what a load or a publish did. Rejects is where skipped rows went, or "".
 func (a *app) printResult(result lakeql.Result, rejects string) {
 	if a.json {
-		result.Tables, result.Notices = list(result.Tables), redactAll(result.Notices)
+		result.Tables, result.Notices = list(result.Tables), noticesOf(result.Notices)
 		a.printJSON(struct {
 			lakeql.Result
 			DryRun bool `json:"dry_run"`

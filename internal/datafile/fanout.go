@@ -128,7 +128,7 @@ func (s *fanOutWriter) find(key []byte, fields []arrow.Array, row int) (*part, e
 	}
 	if len(s.parts) >= s.config.MaxPartitions {
 		return nil, errs.Hint(errs.Validation("the input has more than %d partitions", s.config.MaxPartitions),
-			"Partition more coarsely, such as by month(column) or bucket(column, 64), or raise --max-partitions.")
+			"Partition more coarsely, such as by month(column) or bucket(column, 64), or raise Load.MaxPartitions.")
 	}
 	values, err := partitionAt(fields, row)
 	if err != nil {

@@ -323,7 +323,7 @@ func TestTooManyPartitionsAreRefusedAtOnce(t *testing.T) {
 	_, err := f.write(t.Context(), numbered(3, 100, 1)...)
 	require.ErrorIs(t, err, lakeql.ErrValidation)
 	require.ErrorContains(t, err, "more than 99 partitions")
-	require.ErrorContains(t, err, "--max-partitions")
+	require.ErrorContains(t, err, "Load.MaxPartitions")
 	require.Zero(t, f.store.calls.Load())
 }
 

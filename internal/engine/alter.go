@@ -18,7 +18,7 @@ import (
 // is checked before any table changes.
 func (e Engine) Alter(ctx context.Context, table string, options lakeql.Alter) (report lakeql.Report, err error) {
 	if len(options.Types)+len(options.Renames) == 0 {
-		return report, errs.Hint(errs.Config("nothing to alter"), "Give --type COLUMN=TYPE or --rename OLD=NEW.")
+		return report, errs.Hint(errs.Config("nothing to alter"), "Give Alter.Types COLUMN=TYPE or Alter.Renames OLD=NEW.")
 	}
 	alteration := driver.Alteration{Types: options.Types, Renames: options.Renames, Memory: cmp.Or(options.Memory, DefaultMemory())}
 	target, err := e.lookup(ctx, table, e.toChange(options.DryRun))

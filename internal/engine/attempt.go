@@ -80,7 +80,7 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 		return err
 	}
 	if l.Once && a.stat.Values {
-		return errs.Hint(errs.Unsupported("--once needs an input with bytes, such as files"), "Give this load an id with --load-id instead.")
+		return errs.Hint(errs.Unsupported("Load.Once needs an input with bytes, such as files"), "Give this load an id with Load.ID instead.")
 	}
 	table := a.table()
 	known, err := l.known(table)
@@ -140,7 +140,7 @@ func (l *loader) withoutColumns(ctx context.Context, a *attempt) error {
 		return err
 	}
 	if a.table().Exists {
-		return errs.Validation("--reset-schema needs an input with columns")
+		return errs.Validation("Load.ResetSchema needs an input with columns")
 	}
 	l.result.Status = lakeql.NothingToDo
 	return nil

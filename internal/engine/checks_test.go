@@ -18,11 +18,11 @@ func TestOptionsThatDisagreeAreRefused(t *testing.T) {
 	l := newLake(t)
 	for word, load := range map[string]lakeql.Load{
 		"full_load_append":  {Strategy: "merge"},
-		"--key":             {Strategy: lakeql.Upsert},
+		"Load.Key":             {Strategy: lakeql.Upsert},
 		`column "m"`:        {Strategy: lakeql.Upsert, Key: []string{"m"}},
-		"--partition-by":    {Strategy: lakeql.ReplacePartitions},
-		"--reset-schema":    {ResetSchema: true},
-		"--on-bad-row skip": {MaxBadRows: new(int64(1))},
+		"Load.PartitionBy":    {Strategy: lakeql.ReplacePartitions},
+		"Load.ResetSchema":    {ResetSchema: true},
+		"Load.OnBadRow skip": {MaxBadRows: new(int64(1))},
 		`column "nn"`:       {Types: types(t, "nn=long")},
 		"not a table name":  {Table: "a..b"},
 	} {
@@ -34,7 +34,7 @@ func TestOptionsThatDisagreeAreRefused(t *testing.T) {
 func TestTheTableRules(t *testing.T) {
 	l := newLake(t)
 	l.load(lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"ID"}}, "id,note\n1,a\n")
-	l.refuses(lakeql.ErrValidation, lakeql.Load{}, "id,note,extra\n2,b,c\n", `"extra"`, "--new-columns")
+	l.refuses(lakeql.ErrValidation, lakeql.Load{}, "id,note,extra\n2,b,c\n", `"extra"`, "Load.NewColumns")
 	l.refuses(lakeql.ErrValidation, lakeql.Load{MissingColumns: lakeql.Fail}, "id\n2\n", `"note"`)
 	l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: lakeql.Upsert}, "id\n2\n", `"note"`, "whole rows")
 	l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: lakeql.Upsert}, "id,note\n,b\n", "in.csv:2", "key cannot be null")
@@ -73,7 +73,7 @@ func TestGuardsRefuseASuspiciousLoad(t *testing.T) {
 	remove := lakeql.Load{Strategy: lakeql.Delete, Key: []string{"n"}, MaxShrinkPercent: new(10.0)}
 	l.refuses(lakeql.ErrValidation, remove, "n\n1\n", "50%")
 	remove.DryRun = true
-	require.Contains(t, l.load(remove, "n\n1\n").Notices, "a dry run of delete does not look for the rows that it would remove, so --max-shrink is not checked")
+	require.Contains(t, l.load(remove, "n\n1\n").Notices, "a dry run of delete does not look for the rows that it would remove, so Load.MaxShrinkPercent is not checked")
 }
 
 func TestADryRunChangesNothing(t *testing.T) {
@@ -157,7 +157,7 @@ func TestAnEndpointsOptionsHold(t *testing.T) {
 	}
 
 	filled := `{"id": 1, "code": "éß", "at_year": 3, ` + ts + "}\n"
-	l.refuses(lakeql.ErrValidation, load, filled, "autoFill", "--new-columns ignore")
+	l.refuses(lakeql.ErrValidation, load, filled, "autoFill", "Load.NewColumns ignore")
 	load.NewColumns = lakeql.Ignore
 	l.load(load, filled)
 	var row struct {

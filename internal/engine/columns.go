@@ -39,7 +39,7 @@ func (r request) known(table driver.State) (schema.Schema, error) {
 	for name, t := range r.Types {
 		if i := columns.Index(name); i >= 0 && !columns[i].Type.Equal(t) {
 			return nil, errs.Hint(errs.Config("column %q of %s is a %s, not a %s", columns[i].Name, table.Name, columns[i].Type, t),
-				"--type is for new columns. To change this one, run `lakeql alter %s --type '%s=%s'`.", r.Table, columns[i].Name, t)
+				"Load.Types is for new columns. To change this one, run `Source.Alter %s with Alter.Types '%s=%s'`.", r.Table, columns[i].Name, t)
 		}
 	}
 	columns, _ = extend(columns, r.declared(), "", true)
@@ -50,7 +50,7 @@ func (r request) known(table driver.State) (schema.Schema, error) {
 func (r request) columns(table driver.State, input schema.Schema, notice func(string)) (schema.Schema, error) {
 	columns, owner := r.kept(table), "table "+table.Name.String()
 	if len(columns) == 0 && len(r.Columns) == 0 {
-		// A column that has a --type but was not in the sample may still turn up.
+		// A column that has a Load.Types but was not in the sample may still turn up.
 		columns, _ = extend(nil, input, "", true)
 		columns, _ = extend(columns, r.declared(), "", true)
 		return columns, nil
@@ -67,7 +67,7 @@ func (r request) columns(table driver.State, input schema.Schema, notice func(st
 		notice("left out " + errs.Columns(unknown) + ", which " + owner + " does not have")
 	default:
 		return nil, errs.Hint(errs.Validation("the input has %s, which %s does not have", errs.Columns(unknown), owner),
-			"Use --new-columns add or --new-columns ignore. If a column was renamed, use `lakeql alter --rename OLD=NEW`.")
+			"Use Load.NewColumns add or Load.NewColumns ignore. If a column was renamed, use `Source.Alter with Alter.Renames OLD=NEW`.")
 	}
 	return columns, nil
 }

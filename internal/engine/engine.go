@@ -80,7 +80,7 @@ func listing(all []driver.Name, err error) ([]string, error) {
 
 // Query runs one statement.
 func (e Engine) Query(ctx context.Context, sql string) (array.RecordReader, error) {
-	server, err := e.server("query", "scan")
+	server, err := e.server("query", "`lakeql scan`")
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (e Engine) server(command, instead string) (driver.Server, error) {
 	server, ok := e.Driver.(driver.Server)
 	if !ok {
 		return nil, errs.Hint(errs.Unsupported("%s needs a SQL engine, and a lake has none", command),
-			"Pick a source that has one, such as Trino or PostgreSQL, or use `lakeql %s`.", instead)
+			"Pick a source that has one, such as Trino or PostgreSQL, or use %s.", instead)
 	}
 	return server, nil
 }

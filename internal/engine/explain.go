@@ -21,7 +21,7 @@ func (l *loader) explain(ctx context.Context, s *writeStage, added int64) error 
 				return err
 			}
 		default:
-			l.notices.add("a dry run of " + string(l.Strategy) + " does not look for the rows that it would remove, so --max-shrink is not checked")
+			l.notices.add("a dry run of " + string(l.Strategy) + " does not look for the rows that it would remove, so Load.MaxShrinkPercent is not checked")
 		}
 		plan.Steps = append(plan.Steps, stepsOf(change, s.count)...)
 	}

@@ -17,7 +17,7 @@ func (r request) loadedAtColumn(table driver.State, input schema.Schema) (string
 	own := table.LoadedAtColumn()
 	if own != "" && r.LoadedAtColumn != "" && !schema.SameName(own, r.LoadedAtColumn) {
 		return "", errs.Hint(errs.Config("%s has the time of its loads in column %q, not %q", table.Name, own, r.LoadedAtColumn),
-			"Leave --loaded-at-column out, or rename the column with `lakeql alter`.")
+			"Leave Load.LoadedAtColumn out, or rename the column with `lakeql alter`.")
 	}
 	name := cmp.Or(own, r.LoadedAtColumn, driver.DefaultLoadedAtColumn)
 	inInput := input.Index(name) >= 0
@@ -31,7 +31,7 @@ func (r request) loadedAtColumn(table driver.State, input schema.Schema) (string
 	}
 	if inInput && r.NewColumns != lakeql.Ignore {
 		return "", errs.Hint(errs.Validation("the input has column %q, which is for the time of the load", name),
-			"Use --new-columns ignore to leave the input's values out, or --loaded-at-column to give a new table another name for it.")
+			"Use Load.NewColumns ignore to leave the input's values out, or Load.LoadedAtColumn to give a new table another name for it.")
 	}
 	return name, nil
 }
@@ -43,7 +43,7 @@ func (r request) generated(columns, input schema.Schema, loadedAt string) (map[i
 		i := columns.Index(loadedAt)
 		if !driver.IsInstant(columns[i].Type) {
 			return nil, errs.Hint(errs.Config("column %q is a %s, and cannot hold the time of the load", loadedAt, columns[i].Type),
-				"Name another with --loaded-at-column.")
+				"Name another with Load.LoadedAtColumn.")
 		}
 		generated[i] = check.Instant
 	}
@@ -62,7 +62,7 @@ func (r request) generated(columns, input schema.Schema, loadedAt string) (map[i
 					"Take it out of the input: the load fills it.")
 			case input.Index(name+suffix) >= 0 && r.NewColumns != lakeql.Ignore:
 				return nil, errs.Hint(errs.Validation("the input has column %q, which autoFill fills with the time of the load", columns[i].Name),
-					"To keep the input's values, take autoFill out of the endpoint. To leave them out, use --new-columns ignore.")
+					"To keep the input's values, take autoFill out of the endpoint. To leave them out, use Load.NewColumns ignore.")
 			default:
 				generated[i] = generate
 			}

@@ -55,12 +55,12 @@ func (r request) needs(column schema.Field, l layout) error {
 	case r.keyed() && l.changes[0].Table.State().Schema.Index(column.Name) >= 0:
 		return errs.Hint(errs.Validation("and upsert replaces whole rows"), "Add the column to the input, even if it is empty.")
 	case r.MissingColumns == lakeql.Fail:
-		return errs.Hint(errs.Validation("which the table has"), "Without --missing-columns fail it would be null.")
+		return errs.Hint(errs.Validation("which the table has"), "Without Load.MissingColumns fail it would be null.")
 	}
 	return nil
 }
 
-// checkTypes refuses a --type for a column that neither the table nor the input has: a slip of the
+// checkTypes refuses a Load.Types for a column that neither the table nor the input has: a slip of the
 // pen, which would leave the intended column to inference.
 func (r request) checkTypes(target schema.Schema, reader rows.Reader, table driver.State) error {
 	for name := range r.Types {
@@ -68,7 +68,7 @@ func (r request) checkTypes(target schema.Schema, reader rows.Reader, table driv
 			continue
 		}
 		if target.Index(name) < 0 || slices.ContainsFunc(reader.Absent(target), func(a rows.Absence) bool { return schema.SameName(a.Column, name) }) {
-			return errs.Hint(errs.Config("--type names column %q, which is not there", name), "The input has %s.", errs.Columns(reader.Columns().Names()))
+			return errs.Hint(errs.Config("Load.Types names column %q, which is not there", name), "The input has %s.", errs.Columns(reader.Columns().Names()))
 		}
 	}
 	return nil
@@ -79,13 +79,13 @@ func (r request) checkCounts(good, rejected int64) error {
 	switch {
 	// A stream's batch is not its whole input, and one bad line on a quiet pipe must not end it.
 	case good == 0 && rejected > 0 && (r.Writer == "" || r.replaces):
-		return errs.Hint(errs.Validation("every row of the input is bad (%s)", errs.Rows(rejected)), "Without --on-bad-row skip, the error shows the first.")
+		return errs.Hint(errs.Validation("every row of the input is bad (%s)", errs.Rows(rejected)), "Without Load.OnBadRow skip, the error shows the first.")
 	case r.MinRows != nil && good < *r.MinRows:
-		return errs.Validation("the input has %s, and --expect-rows asks for at least %d", errs.Rows(good), *r.MinRows)
+		return errs.Validation("the input has %s, and Load.MinRows asks for at least %d", errs.Rows(good), *r.MinRows)
 	case r.MaxRows != nil && good > *r.MaxRows:
-		return errs.Validation("the input has %s, and --expect-rows allows at most %d", errs.Rows(good), *r.MaxRows)
+		return errs.Validation("the input has %s, and Load.MaxRows allows at most %d", errs.Rows(good), *r.MaxRows)
 	case good == 0 && r.replaces && !r.AllowEmpty:
-		return errs.Hint(errs.Validation("the input is empty, and %s would remove every row", r.Strategy), "If that is meant, add --allow-empty.")
+		return errs.Hint(errs.Validation("the input is empty, and %s would remove every row", r.Strategy), "If that is meant, add Load.AllowEmpty.")
 	}
 	return nil
 }
@@ -104,9 +104,9 @@ func checkShrink(ctx context.Context, table driver.Table, percent float64, added
 		return err
 	}
 	if lost := float64(gone - added); lost*100 > percent*float64(before) {
-		return errs.Hint(errs.Validation("%s would shrink by %.4g%%, from %s to %d, and --max-shrink allows %g%%",
+		return errs.Hint(errs.Validation("%s would shrink by %.4g%%, from %s to %d, and Load.MaxShrinkPercent allows %g%%",
 			table.State().Name, lost*100/float64(before), errs.Rows(before), before-gone+added, percent),
-			"Check that the input is whole, or raise --max-shrink. A pipe has %d unless it is given; --exec 'COMMAND' needs no pipe, and sees its program fail.", pipeShrink)
+			"Check that the input is whole, or raise Load.MaxShrinkPercent. A pipe has %d unless it is given; a reader that waits for the program needs no pipe, and sees its program fail.", pipeShrink)
 	}
 	return nil
 }
@@ -117,7 +117,7 @@ const (
 	pipeRows   = 1000
 )
 
-// defaultShrink sets the --max-shrink that an input has unless one is given. A staged load has none,
+// defaultShrink sets the Load.MaxShrinkPercent that an input has unless one is given. A staged load has none,
 // as it may be one part of many.
 func (l *loader) defaultShrink(ctx context.Context, stat rows.Stat, tables []driver.Table) error {
 	replaced := tables[len(tables)-1]

@@ -22,7 +22,7 @@ const skipsRows = "on-bad-row"
 
 // variant is the one place that says which options change a load's rows. A new option adds nothing
 // while it has its default, so that stored ids keep matching. One that can only refuse a load, or that
-// loses nothing, as --new-columns add, does not belong here.
+// loses nothing, as Load.NewColumns add, does not belong here.
 func (r request) variant(input rows.Stat, table driver.State) driver.Variant {
 	v := driver.Variant{Version: variantVersion, Selection: hashOf(input.Selection)}
 	reading := []string{input.Reading}

@@ -17,7 +17,7 @@ func (r request) key(table driver.State, columns schema.Schema, notice func(stri
 	switch {
 	case r.keyed() && len(key) == 0:
 		if key = slices.Clone(table.Checkpoint.Key); len(key) == 0 {
-			return nil, errs.Hint(errs.Config("%s needs a key, and %s remembers none", r.Strategy, table.Name), "Name its columns with --key.")
+			return nil, errs.Hint(errs.Config("%s needs a key, and %s remembers none", r.Strategy, table.Name), "Name its columns with Load.Key.")
 		}
 	case !r.keyed() && len(key) > 0:
 		notice(string(r.Strategy) + " does not use a key, and only an upsert sets the table's")
@@ -51,8 +51,8 @@ func (l *loader) checkRememberedKey(ctx context.Context, table driver.Table) err
 	if setter == nil || setter.Strategy == lakeql.Upsert {
 		return err
 	}
-	return errs.Hint(errs.Config("upsert needs a key, and the one that %s remembers (%s) comes from a load with --strategy %s",
-		table.State().Name, strings.Join(checkpoint.Key, ", "), setter.Strategy), "Name the columns that tell its rows apart with --key.")
+	return errs.Hint(errs.Config("upsert needs a key, and the one that %s remembers (%s) comes from a load with Load.Strategy %s",
+		table.State().Name, strings.Join(checkpoint.Key, ", "), setter.Strategy), "Name the columns that tell its rows apart with Load.Key.")
 }
 
 // borrowKey gives a load that has no key the one that an upsert by another path has set, since auto

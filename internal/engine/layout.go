@@ -125,7 +125,7 @@ func (r request) partitioning(table driver.State, columns schema.Schema, loadedA
 	}
 	switch {
 	case table.AnyPartitioning && len(spec) == 0 && r.changes[0].Remove == driver.RemovePartitions:
-		return nil, errs.Hint(errs.Config("replace_partitions needs to know the partitions of %s", table.Name), "Name them with --partition-by.")
+		return nil, errs.Hint(errs.Config("replace_partitions needs to know the partitions of %s", table.Name), "Name them with Load.PartitionBy.")
 	case table.AnyPartitioning:
 		return spec, nil
 	case len(spec) == 0:
@@ -136,10 +136,10 @@ func (r request) partitioning(table driver.State, columns schema.Schema, loadedA
 	}
 	if len(spec) == 0 && r.changes[0].Remove == driver.RemovePartitions {
 		return nil, errs.Hint(errs.Config("replace_partitions needs a partitioned table, and %s has no partitioning", table.Name),
-			"Create it with --partition-by, or use --strategy full_load.")
+			"Create it with Load.PartitionBy, or use Load.Strategy full_load.")
 	}
 	if err := spec.Check(columns); err != nil {
-		return nil, errs.Hint(errs.Config("%w", err), "Partition by another column or transform, or state the column's type with --type.")
+		return nil, errs.Hint(errs.Config("%w", err), "Partition by another column or transform, or state the column's type with Load.Types.")
 	}
 	return spec, nil
 }

@@ -104,7 +104,7 @@ func (l *loader) failure(ctx context.Context, err error) error {
 	if errors.Is(typed, lakeql.ErrOutcomeUnknown) {
 		retry := cmp.Or(typed.LoadID, l.ID)
 		if retry != "" {
-			retry = " with --load-id " + errs.Quote(retry)
+			retry = " with Load.ID " + errs.Quote(retry)
 		}
 		typed.Hint = strings.TrimSpace(typed.Hint + " Run the same load again" + retry + ": it will land once.")
 	}

@@ -83,7 +83,7 @@ func upkeepOf(target target, table driver.State, options lakeql.Maintain, result
 	}
 	isFirst := table.Name == target.history().State().Name
 	if isFirst && !table.Versioned && (options.KeepSnapshots > 0 || options.KeepFor != nil) {
-		result.Notices = append(result.Notices, "--keep-snapshots and --keep-for do nothing here, as only Iceberg tables have snapshots")
+		result.Notices = append(result.Notices, "Maintain.KeepSnapshots and Maintain.KeepFor do nothing here, as only Iceberg tables have snapshots")
 	}
 	// T_latest is the present state, however long ago that was loaded.
 	if result.Cutoff.IsZero() || table.Name == latest.of(target.name) {
@@ -101,7 +101,7 @@ func timeColumn(table driver.State, name string) (string, error) {
 	switch {
 	case name == "":
 		return "", errs.Hint(errs.Config("%s has no column with the time of the load", table.Name),
-			"Name the column that says how old a row is with --time-column.")
+			"Name the column that says how old a row is with Maintain.TimeColumn.")
 	case i < 0:
 		return "", errs.Config("%s has no column %s", table.Name, errs.Quote(name))
 	}

@@ -14,7 +14,7 @@ import (
 func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source, error) {
 	source, ok := l.input.(rows.FileSource)
 	if !ok {
-		return nil, errs.Config("--new-files-only needs files, folders or s3:// URLs")
+		return nil, errs.Config("Load.NewFilesOnly needs files, folders or s3:// URLs")
 	}
 	var ledger map[string]rows.File
 	if table.State().Exists {
@@ -32,7 +32,7 @@ func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source,
 	}
 	if len(backlog.Changed) > 0 && !reload && l.ChangedFiles != lakeql.Skip {
 		return nil, errs.Hint(errs.Validation("%s changed after it was loaded, and not only by growing", fileList(backlog.Changed)),
-			"Use --strategy upsert to replace its rows, or --changed-files skip|reload: skip leaves the file out, and reload appends all of it again.")
+			"Use Load.Strategy upsert to replace its rows, or Load.ChangedFiles skip|reload: skip leaves the file out, and reload appends all of it again.")
 	}
 	l.result.ChangedFiles = backlog.Changed
 	switch {

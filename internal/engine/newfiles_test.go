@@ -48,7 +48,7 @@ func TestAFileThatChanges(t *testing.T) {
 	require.EqualValues(t, 1, l.newFiles(lakeql.Load{}, folder))
 	write(t, folder, "a.csv", "n\n12345\n")
 	_, err := l.try(lakeql.Load{NewFilesOnly: true}, input.Files(folder))
-	require.ErrorContains(t, err, "--changed-files skip|reload")
+	require.ErrorContains(t, err, "Load.ChangedFiles skip|reload")
 	require.Zero(t, l.newFiles(lakeql.Load{ChangedFiles: lakeql.Skip}, folder))
 	reload := lakeql.Load{ChangedFiles: lakeql.Reload}
 	require.Zero(t, l.newFiles(meanwhile(reload, func() { l.newFiles(reload, folder) }), folder))
@@ -79,12 +79,12 @@ func TestPipesAreGuarded(t *testing.T) {
 		require.NoError(t, r.Close())
 		return err
 	}
-	require.ErrorContains(t, piped(lakeql.Load{}, many+"123"), "--exec")
-	require.ErrorContains(t, piped(lakeql.Load{Once: true}, many+"123"), "--exec")
+	require.ErrorContains(t, piped(lakeql.Load{}, many+"123"), "a reader that waits")
+	require.ErrorContains(t, piped(lakeql.Load{Once: true}, many+"123"), "a reader that waits")
 	for _, strategy := range []lakeql.Strategy{lakeql.FullLoad, lakeql.FullLoadAppend} {
 		load := lakeql.Load{Table: string(strategy), Strategy: strategy}
 		require.NoError(t, piped(load, many))
-		require.ErrorContains(t, piped(load, "n\n1"), "--exec")
+		require.ErrorContains(t, piped(load, "n\n1"), "a reader that waits")
 		load.MaxShrinkPercent = new(100.0)
 		require.NoError(t, piped(load, "n\n1"))
 	}

@@ -14,7 +14,7 @@ import (
 
 // claim is a load as far as it decides whether the load has happened already. It changes nothing.
 //
-// A load with --once gets an id from what it is. An append's id leaves out the reading, so that the
+// A load with Load.Once gets an id from what it is. An append's id leaves out the reading, so that the
 // same records are found, and refused, in another one. Any other strategy is due again once another load
 // has changed the table, and its later runs are numbered: ID, ID-2, ID-3. Since a number depends only on
 // the runs before it, twins and retries come to the same id, and the commit lets one of them in.
@@ -36,7 +36,7 @@ type claim struct {
 // resolve returns the id that the load runs under, and its commit record if tables[0] has it already.
 func (c claim) resolve(ctx context.Context, tables []driver.Table) (id string, done *driver.CommitRecord, err error) {
 	base := c.derivedID()
-	if !c.once || isRunOf(c.id, base) { // a retry may pass the printed id and keep --once
+	if !c.once || isRunOf(c.id, base) { // a retry may pass the printed id and keep Load.Once
 		return c.resolveNamed(ctx, tables[0])
 	}
 	earlier, runs, err := newestRun(ctx, tables[0], base)
@@ -72,7 +72,7 @@ func (c claim) check(earlier driver.CommitRecord) error {
 		return err
 	}
 	return errs.Hint(errs.Validation("load id %q was used for another input, strategy or way of reading it (%s)", earlier.ID, summary(earlier)),
-		"Give this load its own --load-id, or use --once to derive one from the input.")
+		"Give this load its own Load.ID, or use Load.Once to derive one from the input.")
 }
 
 // sameLoad is check for a load that has been read.
@@ -86,7 +86,7 @@ func sameLoad(earlier, commitRecord driver.CommitRecord) error {
 	return c.check(earlier)
 }
 
-// repeats reports whether a load with --once is to be skipped for an earlier one of the same bytes.
+// repeats reports whether a load with Load.Once is to be skipped for an earlier one of the same bytes.
 func (c claim) repeats(ctx context.Context, tables []driver.Table, earlier driver.CommitRecord) (bool, error) {
 	same, err := c.matches(earlier)
 	if err != nil {
@@ -97,7 +97,7 @@ func (c claim) repeats(ctx context.Context, tables []driver.Table, earlier drive
 	case c.strategy == lakeql.Append && !same && !(unknown && c.variant.Selection != ""):
 		return false, errs.Hint(errs.Validation("load %q has appended these records already, read with other options (%s)", earlier.ID, summary(earlier)),
 			"To keep its rows, use the options that it had. To replace them, undo it with `lakeql rollback` and load again; "+
-				"where there is no rollback, delete them and give this load a --load-id of its own.")
+				"where there is no rollback, delete them and give this load a Load.ID of its own.")
 	case !same || c.strategy == lakeql.Append || c.id != "":
 		return same, nil
 	case unknown && c.strategy != lakeql.FullLoadAppend && (!plain(c.variant) || c.variant.Key != keyHash(earlier.Key)):

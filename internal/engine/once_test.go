@@ -173,7 +173,7 @@ func TestADeleteFromAPair(t *testing.T) {
 
 	guarded := remove
 	guarded.MaxShrinkPercent = new(10.0)
-	l.refuses(lakeql.ErrValidation, guarded, "id\n1\n", "--max-shrink")
+	l.refuses(lakeql.ErrValidation, guarded, "id\n1\n", "Load.MaxShrinkPercent")
 	l.load(remove, "id\n1\n")
 	require.Equal(t, []int{3, 2}, counts())
 	l.rollback()

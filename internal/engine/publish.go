@@ -117,7 +117,7 @@ func unpublished(ctx context.Context, target target, ids []string) (loads []driv
 	first := loads[0]
 	for _, load := range loads {
 		if load.CommitRecord.Strategy != first.CommitRecord.Strategy || !slices.Equal(load.Key, first.Key) || load.ResetSchema != first.ResetSchema {
-			return nil, "", errs.Hint(errs.Config("the staged loads %s and %s differ in their strategy, key or --reset-schema",
+			return nil, "", errs.Hint(errs.Config("the staged loads %s and %s differ in their strategy, key or Load.ResetSchema",
 				errs.Quote(first.CommitRecord.ID), errs.Quote(load.CommitRecord.ID)), "Publish them one by one.")
 		}
 	}
@@ -150,7 +150,7 @@ func checkHalfPublished(ctx context.Context, target target, first string, ids []
 			return err
 		case commitRecord == nil || commitRecord.Sequence != inAll.Sequence:
 		case !s.Begun:
-			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s also ran without --stage, and is half done", id), "Run that load again to finish it.")
+			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s also ran without Load.Stage, and is half done", id), "Run that load again to finish it.")
 		case !slices.Contains(ids, s.CommitRecord.ID):
 			return errs.Hint(errs.New(lakeql.ErrConflict, "the load %s is part of the same half-done publish", id), "Publish them all again.")
 		}

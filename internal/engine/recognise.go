@@ -43,7 +43,7 @@ func (l *loader) recognise(ctx context.Context, a *attempt) (done bool, err erro
 		return false, nil
 	}
 	if earlier.Variant == nil && !plain(a.variant) {
-		l.notices.add("an earlier version of lakeql loaded these bytes and did not record its options; if they were others, give this load a --load-id of its own")
+		l.notices.add("an earlier version of lakeql loaded these bytes and did not record its options; if they were others, give this load a Load.ID of its own")
 	}
 	l.result.Status, l.halfDone = cmp.Or(l.result.Status, lakeql.AlreadyLoaded), false
 	return true, nil

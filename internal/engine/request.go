@@ -50,12 +50,12 @@ func newRequest(load lakeql.Load) (request, error) {
 
 func (r request) checkWords() error {
 	return cmp.Or(
-		oneOf("--strategy", r.Strategy, Strategies()...),
-		oneOf("--write-strategy", r.WriteStrategy, lakeql.WriteStorage, lakeql.WriteInsert, lakeql.WriteAuto),
-		oneOf("--new-columns", r.NewColumns, lakeql.Fail, lakeql.Add, lakeql.Ignore),
-		oneOf("--missing-columns", r.MissingColumns, lakeql.Null, lakeql.Fail),
-		oneOf("--changed-files", r.ChangedFiles, lakeql.Skip, lakeql.Reload),
-		oneOf("--on-bad-row", r.OnBadRow, lakeql.Fail, lakeql.Skip),
+		oneOf("Load.Strategy", r.Strategy, Strategies()...),
+		oneOf("Load.WriteStrategy", r.WriteStrategy, lakeql.WriteStorage, lakeql.WriteInsert, lakeql.WriteAuto),
+		oneOf("Load.NewColumns", r.NewColumns, lakeql.Fail, lakeql.Add, lakeql.Ignore),
+		oneOf("Load.MissingColumns", r.MissingColumns, lakeql.Null, lakeql.Fail),
+		oneOf("Load.ChangedFiles", r.ChangedFiles, lakeql.Skip, lakeql.Reload),
+		oneOf("Load.OnBadRow", r.OnBadRow, lakeql.Fail, lakeql.Skip),
 	)
 }
 
@@ -85,19 +85,19 @@ func (r request) checkCombinations() error {
 		broken  bool
 		message string
 	}{
-		{r.ResetSchema && r.Strategy != lakeql.FullLoad, "--reset-schema needs --strategy full_load"},
-		{r.NewFilesOnly && r.Strategy != lakeql.Append && r.Strategy != lakeql.Upsert, "--new-files-only needs --strategy append or upsert"},
-		{r.ChangedFiles != "" && !r.NewFilesOnly, "--changed-files needs --new-files-only"},
-		{r.OnBadRow != lakeql.Skip && (r.Rejects != nil || r.MaxBadRows != nil), "--rejects and --max-bad-rows need --on-bad-row skip"},
-		{len(r.PartitionBy) > 0 && len(r.Folders) > 0, "--partition-by cannot be given beside an endpoint's partitioning"},
+		{r.ResetSchema && r.Strategy != lakeql.FullLoad, "Load.ResetSchema needs Load.Strategy full_load"},
+		{r.NewFilesOnly && r.Strategy != lakeql.Append && r.Strategy != lakeql.Upsert, "Load.NewFilesOnly needs Load.Strategy append or upsert"},
+		{r.ChangedFiles != "" && !r.NewFilesOnly, "Load.ChangedFiles needs Load.NewFilesOnly"},
+		{r.OnBadRow != lakeql.Skip && (r.Rejects != nil || r.MaxBadRows != nil), "Load.Rejects and Load.MaxBadRows need Load.OnBadRow skip"},
+		{len(r.PartitionBy) > 0 && len(r.Folders) > 0, "Load.PartitionBy cannot be given beside an endpoint's partitioning"},
 		{r.Position != "" && r.Writer == "", "a position needs a writer's name"},
-		{r.Writer != "" && (r.Once || r.Stage || r.NewFilesOnly), "a stream cannot use --once, --stage or --new-files-only"},
-		{r.Stage && (r.NewFilesOnly || r.MaxShrinkPercent != nil), "--stage cannot be combined with --new-files-only or --max-shrink"},
-		{negative(r.MaxBadRows) || negative(r.MinRows) || negative(r.MaxRows), "--max-bad-rows and --expect-rows cannot be negative"},
-		{r.MinRows != nil && r.MaxRows != nil && *r.MinRows > *r.MaxRows, "--expect-rows has its minimum above its maximum"},
-		{r.MaxShrinkPercent != nil && !(*r.MaxShrinkPercent >= 0 && *r.MaxShrinkPercent <= 100), "--max-shrink is a percentage from 0 to 100"},
-		{r.MaxPartitions < 0 || r.TargetFileSize < 0, "--max-partitions and the target file size cannot be negative"},
-		{r.Memory < leastMemory, "--memory must be at least 64 MiB"},
+		{r.Writer != "" && (r.Once || r.Stage || r.NewFilesOnly), "a stream cannot use Load.Once, Load.Stage or Load.NewFilesOnly"},
+		{r.Stage && (r.NewFilesOnly || r.MaxShrinkPercent != nil), "Load.Stage cannot be combined with Load.NewFilesOnly or Load.MaxShrinkPercent"},
+		{negative(r.MaxBadRows) || negative(r.MinRows) || negative(r.MaxRows), "Load.MaxBadRows and Load.MinRows cannot be negative"},
+		{r.MinRows != nil && r.MaxRows != nil && *r.MinRows > *r.MaxRows, "Load.MinRows has its minimum above its maximum"},
+		{r.MaxShrinkPercent != nil && !(*r.MaxShrinkPercent >= 0 && *r.MaxShrinkPercent <= 100), "Load.MaxShrinkPercent is a percentage from 0 to 100"},
+		{r.MaxPartitions < 0 || r.TargetFileSize < 0, "Load.MaxPartitions and the target file size cannot be negative"},
+		{r.Memory < leastMemory, "Load.Memory must be at least 64 MiB"},
 	} {
 		if rule.broken {
 			return errs.Config("%s", rule.message)

@@ -42,7 +42,7 @@ func TestTheDigestDoesNotChange(t *testing.T) {
 func TestAnIDBelongsToOneStrategy(t *testing.T) {
 	l := newLake(t)
 	l.load(lakeql.Load{ID: "x"}, "n\n1\n")
-	l.refuses(lakeql.ErrValidation, lakeql.Load{ID: "x", Strategy: lakeql.FullLoad}, "n\n1\n", `"x"`, "--once")
+	l.refuses(lakeql.ErrValidation, lakeql.Load{ID: "x", Strategy: lakeql.FullLoad}, "n\n1\n", `"x"`, "Load.Once")
 }
 
 // meanwhile runs a function between a load's last row and its commit, once.

@@ -47,7 +47,7 @@ func (e Engine) rollback(ctx context.Context, table string, options lakeql.Rollb
 	ended, err := carryOut(ctx, &report, options.DryRun, v.validate, updates...)
 	if err != nil && (len(ended) > 0 || errors.Is(err, lakeql.ErrOutcomeUnknown)) {
 		return report, errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "the rollback is not finished: %s", errs.Typed(err).Message),
-			"Finish it with `lakeql rollback --to %d`.", snapshots[0].ID)
+			"Finish it with `Source.Rollback with Rollback.Snapshot %d`.", snapshots[0].ID)
 	}
 	if len(ended) == 2 && ended[1].skipped {
 		report.Steps[1] = fmt.Sprintf("Leave %s to the load that came after the rollback.", report.Tables[1])

@@ -15,12 +15,12 @@ const seeCapabilities = "`lakeql capabilities` shows what it can do."
 
 // routes returns the paths to a table, and refuses an engine that the source does not have.
 func (e Engine) routes(ctx context.Context, name driver.Name, engine lakeql.Engine) (driver.Routes, error) {
-	if err := oneOf("--engine", engine, lakeql.EngineTrino); err != nil {
+	if err := oneOf("Load.Engine", engine, lakeql.EngineTrino); err != nil {
 		return driver.Routes{}, err
 	}
 	routes, err := e.Driver.Routes(ctx, name.Catalog)
 	if err == nil && engine != "" && engine != routes.Engine {
-		err = errs.Hint(errs.Unsupported("--engine %s needs a Trino source", engine), "Pick such a source, or leave --engine out.")
+		err = errs.Hint(errs.Unsupported("Load.Engine %s needs a Trino source", engine), "Pick such a source, or leave Load.Engine out.")
 	}
 	return routes, err
 }
@@ -37,7 +37,7 @@ func choosePath(ctx context.Context, routes driver.Routes, r request, input rows
 	i := slices.IndexFunc(routes.Paths, func(p driver.Path) bool { return asked == "" || p.Promises().WriteStrategy == asked })
 	if i < 0 && routes.Engine != "" {
 		return nil, errs.Hint(errs.Unsupported("this source has no write strategy %s for that catalog", asked),
-			"Give it a lake for an Iceberg catalog, or a location for a Hive catalog; or use --write-strategy insert.")
+			"Give it a lake for an Iceberg catalog, or a location for a Hive catalog; or use Load.WriteStrategy insert.")
 	}
 	if i < 0 {
 		return nil, errs.Hint(errs.Unsupported("this source has no write strategy %s", asked), seeCapabilities)
@@ -50,7 +50,7 @@ func choosePath(ctx context.Context, routes driver.Routes, r request, input rows
 	case r.selective() && !promises.Selective:
 		return nil, errs.Hint(errs.Unsupported("this source cannot do %s by %s, only %s", r.Strategy, promises.WriteStrategy, list(strategiesOf(promises))), seeCapabilities)
 	case r.Stage && !promises.Stage:
-		return nil, errs.Hint(errs.Unsupported("--stage needs an Iceberg table on the storage path"), seeCapabilities)
+		return nil, errs.Hint(errs.Unsupported("Load.Stage needs an Iceberg table on the storage path"), seeCapabilities)
 	}
 	return path, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 
-const strangerHint = "If it is not data, leave it out, as with a pattern such as 'FOLDER/*.csv'. If its first line is a row, use --no-header."
+const strangerHint = "If it is not data, leave it out, as with a pattern such as 'FOLDER/*.csv'. If its first line is a row, use Options.NoHeader."
 
 // checkShared refuses a file that has nothing in common with the rest: a README, a manifest, or an
 // API's error in place of its records. A stream's batch is no file, and may have any keys.

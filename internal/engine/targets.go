@@ -39,8 +39,8 @@ func (l *loader) openTables(ctx context.Context) (tables []driver.Table, err err
 			return nil, errs.Hint(errs.New(lakeql.ErrNotFound, "no table %s, and this source is set not to create tables", name),
 				"Create the table on the server, or let the source create tables.")
 		case l.Stage:
-			return nil, errs.Hint(errs.Unsupported("--stage needs an existing table, and there is no %s", name),
-				"Create it with a first load. A header line alone will do, with --strategy full_load --allow-empty, and its types in --type or --endpoint.")
+			return nil, errs.Hint(errs.Unsupported("Load.Stage needs an existing table, and there is no %s", name),
+				"Create it with a first load. A header line alone will do, with Load.Strategy full_load Load.AllowEmpty, and its types in Load.Types or Load.Columns.")
 		}
 	}
 	return tables, cmp.Or(l.checkRememberedKey(ctx, tables[0]), l.borrowKey(ctx, tables[0].State()))
@@ -90,7 +90,7 @@ func (l *loader) pair(ctx context.Context, open opener) ([]driver.Table, error) 
 }
 
 // checkNamesake refuses a new table beside a pair of its name, or the reverse. That is what a
-// forgotten --strategy gives, and other commands would then pass over the pair.
+// forgotten Load.Strategy gives, and other commands would then pass over the pair.
 func (l *loader) checkNamesake(ctx context.Context) error {
 	if l.paired() {
 		tables, err := l.existing(ctx, l.toLookAt(), single)
@@ -98,14 +98,14 @@ func (l *loader) checkNamesake(ctx context.Context) error {
 			return err
 		}
 		return errs.Hint(errs.Config("%s is a table, and full_load_append would create a pair of the same name beside it", l.name),
-			"Use another --strategy for this table, or another name for the pair.")
+			"Use another Load.Strategy for this table, or another name for the pair.")
 	}
 	tables, err := l.pair(ctx, l.toLookAt())
 	if len(tables) == 0 {
 		return err
 	}
 	return errs.Hint(errs.Config("%s is the pair of a full_load_append, and %s would create a table of the same name beside it", l.name, l.Strategy),
-		"Use --strategy full_load_append, or name one of its tables: %s or %s.", all.of(l.name).Table, latest.of(l.name).Table)
+		"Use Load.Strategy full_load_append, or name one of its tables: %s or %s.", all.of(l.name).Table, latest.of(l.name).Table)
 }
 
 // openPairToDelete follows a delete whose name is no table's.
@@ -119,7 +119,7 @@ func (l *loader) openPairToDelete(ctx context.Context, missing driver.State) ([]
 	case len(tables) == 1:
 		return tables, nil
 	case l.Stage:
-		return nil, errs.Hint(errs.Unsupported("a delete from the pair %s cannot be staged", l.name), "Leave --stage out, or name each of its tables.")
+		return nil, errs.Hint(errs.Unsupported("a delete from the pair %s cannot be staged", l.name), "Leave Load.Stage out, or name each of its tables.")
 	}
 	l.strategy = pairDelete
 	return tables, nil

@@ -13,7 +13,7 @@ import (
 
 // DedupeView creates a view with the newest row for each key. Of a pair it shows T_all, as T_unique.
 func (e Engine) DedupeView(ctx context.Context, table string, options lakeql.DedupeView) (report lakeql.Report, err error) {
-	server, err := e.server("dedupe-view", "scan --latest-by")
+	server, err := e.server("dedupe-view", "`Source.Scan with Scan.LatestBy`")
 	if err != nil {
 		return report, err
 	}
@@ -26,7 +26,7 @@ func (e Engine) DedupeView(ctx context.Context, table string, options lakeql.Ded
 		key = state.Checkpoint.Key
 	}
 	if len(key) == 0 {
-		return report, errs.Hint(errs.Config("table %s remembers no key", state.Name), "Name the columns with --key.")
+		return report, errs.Hint(errs.Config("table %s remembers no key", state.Name), "Name the columns with DedupeView.Key.")
 	}
 	name, err := e.viewName(ctx, target.name, options.View)
 	if err != nil {
@@ -40,7 +40,7 @@ func (e Engine) DedupeView(ctx context.Context, table string, options lakeql.Ded
 	report.Steps = []string{fmt.Sprintf("create view %s with the newest row of %s for each %s", name, state.Name, strings.Join(key, ", "))}
 	_, err = carryOut(ctx, &report, options.DryRun, always, update)
 	if err != nil && errs.Typed(err).Is(lakeql.ErrUnsupported) {
-		err = errs.Hint(err, "Put the view into a catalog that has views, such as a Hive catalog, with --view CATALOG.SCHEMA.NAME; or use `lakeql scan --latest-by`.")
+		err = errs.Hint(err, "Put the view into a catalog that has views, such as a Hive catalog, with DedupeView.View CATALOG.SCHEMA.NAME; or use `Source.Scan with Scan.LatestBy`.")
 	}
 	return report, err
 }

@@ -80,7 +80,7 @@ type Conventions struct {
 
 // ErrWidened ends a Read that met a value or a field which Columns did not foresee. The reader has
 // by then looked at the whole input and corrected Columns, and the load starts again with those.
-// A reader that cannot read again returns a validation error that names --type instead.
+// A reader that cannot read again returns a validation error that names Load.Types instead.
 var ErrWidened = errors.New("the input's columns changed")
 
 // Reader is an open input. Its methods are called by one goroutine at a time.

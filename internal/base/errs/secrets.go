@@ -44,6 +44,7 @@ func Public(err error, secrets ...string) error {
 		typed.Cause = nil
 	}
 	typed.Message, typed.Hint = Redact(typed.Message, secrets...), Redact(typed.Hint, secrets...)
+	typed.Option = cmp.Or(optionOf(typed.Message), optionOf(typed.Hint))
 	return typed
 }
 

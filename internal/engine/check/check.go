@@ -147,7 +147,7 @@ func (c *Checker) find(in rows.Batch) []rows.Bad {
 func (c *Checker) reject(in rows.Batch, bad []rows.Bad) error {
 	if !c.config.Skip {
 		err := rowError(in.Origin, bad[0])
-		if err.Hint = "Fix the row, or use --on-bad-row skip --rejects bad.jsonl."; bad[0].Hint != "" {
+		if err.Hint = "Fix the row, or use Load.OnBadRow skip Load.Rejects bad.jsonl."; bad[0].Hint != "" {
 			err.Hint += " " + bad[0].Hint
 		}
 		return err
@@ -159,7 +159,7 @@ func (c *Checker) reject(in rows.Batch, bad []rows.Bad) error {
 	if limit := c.config.MaxBadRows; limit != nil && total > *limit {
 		err := rowError(in.Origin, bad[max(0, int64(len(bad))-(total-*limit))])
 		err.Message = fmt.Sprintf("more than %d bad rows, among them %s", *limit, err.Message)
-		err.Hint = "Fix the rows, or raise --max-bad-rows."
+		err.Hint = "Fix the rows, or raise Load.MaxBadRows."
 		return err
 	}
 	return nil

@@ -38,13 +38,13 @@ func New(send Load, load lakeql.Load) (*Committer, error) {
 		set  bool
 		name string
 	}{
-		{load.ID != "", "a load id (--load-id)"}, {load.Once, "--once"}, {load.Position != "", "Load.Position"},
-		{load.Stage, "--stage"}, {load.DryRun, "--dry-run"}, {load.NewFilesOnly, "--new-files-only"},
-		{load.ResetSchema, "--reset-schema"},
-		{load.MinRows != nil || load.MaxRows != nil, "--expect-rows"}, {load.MaxShrinkPercent != nil, "--max-shrink"},
+		{load.ID != "", "a load id (Load.ID)"}, {load.Once, "Load.Once"}, {load.Position != "", "Load.Position"},
+		{load.Stage, "Load.Stage"}, {load.DryRun, "Load.DryRun"}, {load.NewFilesOnly, "Load.NewFilesOnly"},
+		{load.ResetSchema, "Load.ResetSchema"},
+		{load.MinRows != nil || load.MaxRows != nil, "Load.MinRows"}, {load.MaxShrinkPercent != nil, "Load.MaxShrinkPercent"},
 	} {
 		if option.set {
-			return nil, errs.Hint(errs.Config("%s does not go with a stream (--commit-every)", option.name),
+			return nil, errs.Hint(errs.Config("%s does not go with a stream (Options.CommitEvery)", option.name),
 				"It is for one whole load, and a stream commits many.")
 		}
 	}

@@ -69,12 +69,12 @@ func (c *Chunk) CheckText() error {
 	}
 	if bytes.HasPrefix(c.Data[pos:], []byte(Undecodable)) {
 		return errs.Hint(c.Errorf(pos, "the text has bytes that are no character in its encoding"),
-			"Name the encoding that it was written in with --encoding, or export it again.")
+			"Name the encoding that it was written in with Options.Encoding, or export it again.")
 	}
 	if c.Last && !utf8.FullRune(c.Data[pos:]) {
 		return errs.Hint(c.Errorf(pos, "the file ends inside a UTF-8 character, so it is cut off or in another encoding"),
-			"Export it again, or name its encoding with --encoding.")
+			"Export it again, or name its encoding with Options.Encoding.")
 	}
 	return errs.Hint(c.Errorf(pos, "the text is not UTF-8 (byte 0x%02X)", c.Data[pos]),
-		"Name its encoding, as in --encoding windows-1252.")
+		"Name its encoding, as in Options.Encoding windows-1252.")
 }

@@ -36,7 +36,7 @@ func (e *ending) check(file string) error {
 	}
 	if e.needLineEnd && e.size >= leastPiped && len(lastLine) == len(e.tail) {
 		return errs.Hint(errs.Validation("%s: its last line has no line end, so the program that wrote to the pipe may have died", file),
-			"Run the program with --exec 'COMMAND', which commits only if it succeeds, or end the last line.")
+			"Use a reader that waits for the program, which commits only if it succeeds, or end the last line.")
 	}
 	return nil
 }

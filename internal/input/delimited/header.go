@@ -95,7 +95,7 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	}
 	notice := func(message string) { settings.Notice(text.File + ": " + message) }
 	if l.header > 0 {
-		notice(fmt.Sprintf("the header is on line %d; skipped the title above it, %s (--skip-rows 0 keeps it)",
+		notice(fmt.Sprintf("the header is on line %d; skipped the title above it, %s (Options.SkipRows 0 keeps it)",
 			head.Line(header.start), errs.Quote(l.records[0].title())))
 	}
 	t := &Table{Dialect: l.Dialect}
@@ -116,7 +116,7 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	value := slices.IndexFunc(header.cells, isData)
 	if value >= 0 && settings.SkipRows == nil && settings.Known.Index(names[value]) < 0 && header.resembles(below) {
 		return nil, errs.Hint(head.Errorf(header.start, "the first line looks like a row and not like a header: it has %s for a name", errs.Quote(names[value])),
-			"If it is a row, use --no-header. If it is the header, say so with --skip-rows %d.", head.Line(header.start)-1)
+			"If it is a row, use Options.NoHeader. If it is the header, say so with Options.SkipRows %d.", head.Line(header.start)-1)
 	}
 	if len(below) > 0 && below[0].isRule(head.Data, header) {
 		notice("skipped the line of dashes under the header")
@@ -145,7 +145,7 @@ func checkHeader(head *chunk.Chunk, header record) error {
 		return header.err
 	case bytes.IndexByte(head.Data[header.start:header.next], 0) >= 0:
 		return errs.Hint(head.Errorf(header.start, "the header has NUL bytes, so this is not UTF-8 text"),
-			"Name the file's encoding, as in --encoding utf-16le, or its format with --format.")
+			"Name the file's encoding, as in Options.Encoding utf-16le, or its format with Options.Format.")
 	}
 	return nil
 }

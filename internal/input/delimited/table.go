@@ -106,10 +106,10 @@ func (t *Table) repair(c *chunk.Chunk, s *splitter, x *tile, first int) error {
 	case cells > width && cells <= width+t.spare && s.dropped == 0 && s.blank(record[width:]):
 	case cells > width && width == 1:
 		bad = rows.Bad{Reason: fmt.Sprintf("the row has %d cells, and the header 1", cells),
-			Hint: fmt.Sprintf("If the file has one column, whose values hold %q, name another delimiter, as in --delimiter tab.", t.Delimiter)}
+			Hint: fmt.Sprintf("If the file has one column, whose values hold %q, name another delimiter, as in Options.Delimiter tab.", t.Delimiter)}
 	case cells > width:
 		bad = rows.Bad{Reason: fmt.Sprintf("the row has %d cells, and the header %d", cells, width),
-			Hint: fmt.Sprintf("A cell that holds %q needs quotes. --delimiter and --skip-rows say how the file is laid out.", t.Delimiter)}
+			Hint: fmt.Sprintf("A cell that holds %q needs quotes. Options.Delimiter and Options.SkipRows say how the file is laid out.", t.Delimiter)}
 	case cells == 1 && width > 2 && !t.Sheet:
 		bad.Reason = fmt.Sprintf("the row has no %q, and the header has %d cells", t.Delimiter, width)
 	default:

@@ -97,10 +97,10 @@ func TestBrokenText(t *testing.T) {
 		"a quote eats a row":     {text: "a,b\n1,\"x\n2,\"y\"\n3,z\n", err: "stdin:2: a quote opens here"},
 		"in the header":          {text: "a,\"b\n1,2\n", err: "stdin:1: a quote opens here"},
 		"a short last row":       {text: "a,b,c\n1,2,3\n4,5", err: "stdin:3: the file is cut off"},
-		"not UTF-8":              {text: "a\nx\nZo\xEB!\n", err: "stdin:3: the text is not UTF-8 (byte 0xEB)\nName its encoding, as in --encoding"},
+		"not UTF-8":              {text: "a\nx\nZo\xEB!\n", err: "stdin:3: the text is not UTF-8 (byte 0xEB)\nName its encoding, as in Options.Encoding"},
 		"header not UTF-8":       {text: "\xEB,b\n1,2\n", err: "stdin:1: the text is not UTF-8"},
 		"half a character":       {text: "a\nx\n\xE2\x82", err: "stdin:3: the file ends inside a UTF-8 character"},
-		"UTF-16 with no mark":    {text: "a\x00,\x00b\x00\n\x00", err: "--encoding"},
+		"UTF-16 with no mark":    {text: "a\x00,\x00b\x00\n\x00", err: "Options.Encoding"},
 	})
 }
 

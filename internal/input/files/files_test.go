@@ -227,8 +227,8 @@ func TestAStreamThatFailsOrWaits(t *testing.T) {
 
 func TestWrongSettings(t *testing.T) {
 	for flag, settings := range map[string]Settings{
-		"--format": {Format: "avro"}, "--delimiter": {Delimiter: "||"}, "--skip-rows": {SkipRows: new(-1)}, "--decimal": {Decimal: ";"},
-		"--date-format": {DateFormat: "soon"}, "--encoding": {Encoding: "klingon"},
+		"Options.Format": {Format: "avro"}, "Options.Delimiter": {Delimiter: "||"}, "Options.SkipRows": {SkipRows: new(-1)}, "Options.Decimal": {Decimal: ";"},
+		"Options.DateFormat": {DateFormat: "soon"}, "Options.Encoding": {Encoding: "klingon"},
 	} {
 		_, err := Stream(settings, nil).Stat(t.Context())
 		require.ErrorIs(t, err, lakeql.ErrConfig)

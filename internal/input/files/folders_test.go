@@ -118,7 +118,7 @@ func TestBytesThatAnEncodingLacks(t *testing.T) {
 
 func TestAFirstLineLikeARow(t *testing.T) {
 	check(t, map[string]example{
-		"a row":          {text: "1|Ada\n2|Ben\n", err: "--no-header"},
+		"a row":          {text: "1|Ada\n2|Ben\n", err: "Options.NoHeader"},
 		"said to be not": {trial: trial{Settings: Settings{SkipRows: new(0)}}, text: "0,1\n2,3\n", rows: list("2,3")},
 		"days":           {text: "land,2025-03-01\nit,5\n", rows: list(`"it",5`)},
 	})

@@ -41,7 +41,7 @@ func Frame(settings Settings, head []byte, notice func(string)) (f *Framing, sta
 	settings.Encoding = "" // Plain has undone it
 	switch {
 	case kind > jsonKind || isJSON && len(text) > 1 && text[0] == '[':
-		return nil, 0, errs.Hint(errs.Config("--commit-every reads CSV and JSON Lines, and this stream is neither"),
+		return nil, 0, errs.Hint(errs.Config("Options.CommitEvery reads CSV and JSON Lines, and this stream is neither"),
 			"Load it without that flag, as one whole.")
 	case len(text) < 2:
 		return nil, 0, nil

@@ -82,7 +82,7 @@ func TestALateKeyInAStream(t *testing.T) {
 	text := strings.Repeat(`{"a":1}`+"\n", 100) + `{"a":1,"late":2}`
 	_, err := trial{sample: 16, chunk: 64}.stream(t, text)
 	require.ErrorContains(t, err, `stdin:101: column "late" was not in the start of the stream`)
-	require.ErrorContains(t, err, "--type late=")
+	require.ErrorContains(t, err, "Load.Types late=")
 
 	o, err := trial{sample: 16, chunk: 64, known: "late: long, never: long"}.stream(t, text)
 	require.NoError(t, err)

@@ -79,7 +79,7 @@ func (u *setup) kindOf(e entry, first []byte) (kind, error) {
 	k := kindNames[extension(e.name)]
 	if k == unknownKind && e.inFolder && !looseExtensions.MatchString(extension(e.name)) {
 		return 0, errs.Hint(errs.Validation("%s: its name does not tell its format", e.name),
-			"Name that with --format, or leave the file out with a pattern such as 'FOLDER/**/*.csv'.")
+			"Name that with Options.Format, or leave the file out with a pattern such as 'FOLDER/**/*.csv'.")
 	}
 	return k, nil
 }

@@ -101,8 +101,8 @@ func (r *reader) unforeseen(file string, line int64, misfit *cell.Misfit) error 
 		return nil
 	case misfit.Cause == cell.NewField:
 		return errs.Hint(errs.Validation("%s was not in the start of the stream, which cannot be read again", place),
-			"Name it with --type %s=TYPE, or load from a file.", misfit.Column)
+			"Name it with Load.Types %s=TYPE, or load from a file.", misfit.Column)
 	}
 	return errs.Hint(errs.Validation("%s: %s, and a stream cannot be read again", place, misfit.Reason),
-		"Give the column its type with --type %s=TYPE, or load from a file.", misfit.Column)
+		"Give the column its type with Load.Types %s=TYPE, or load from a file.", misfit.Column)
 }

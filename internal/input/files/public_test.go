@@ -73,5 +73,5 @@ func TestPublicFiles(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, o.types(), `"ISO4217-currency_minor_unit": string`, "2,4 is the units of two currencies")
 	_, err = trial{}.files(t, testenv.Shared(t, "csv/avengers.csv"))
-	require.ErrorContains(t, err, "--encoding")
+	require.ErrorContains(t, err, "Options.Encoding")
 }

@@ -43,10 +43,10 @@ type setup struct {
 func (s Settings) check() (_ *setup, err error) {
 	u := &setup{Settings: s, kind: kindNames[strings.ToLower(s.Format)], spelling: infer.Spelling{Null: s.Null}}
 	if s.Format != "" && u.kind == unknownKind {
-		return nil, errs.Config("--format %s: the formats are csv, tsv, json, jsonl, parquet, arrow and xlsx", errs.Quote(s.Format))
+		return nil, errs.Config("Options.Format %s: the formats are csv, tsv, json, jsonl, parquet, arrow and xlsx", errs.Quote(s.Format))
 	}
 	if s.SkipRows != nil && *s.SkipRows < 0 {
-		return nil, errs.Config("--skip-rows %d: it cannot be negative", *s.SkipRows)
+		return nil, errs.Config("Options.SkipRows %d: it cannot be negative", *s.SkipRows)
 	}
 	if u.delimiter, err = parseDelimiter(s.Delimiter); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func parseDelimiter(text string) (byte, error) {
 		return delimiter, nil
 	}
 	if len(text) != 1 || text[0] > unicode.MaxASCII || strings.ContainsAny(text, "\"\r\n\x00") {
-		return 0, errs.Config("--delimiter %s: give one ASCII character other than a quote or a line end, or tab", errs.Quote(text))
+		return 0, errs.Config("Options.Delimiter %s: give one ASCII character other than a quote or a line end, or tab", errs.Quote(text))
 	}
 	return text[0], nil
 }
@@ -81,14 +81,14 @@ func (u *setup) checkSpelling() error {
 	case ",", "comma":
 		u.spelling.Mark = ','
 	default:
-		return errs.Config(`--decimal %s: the decimal mark is "." or ","`, errs.Quote(u.Decimal))
+		return errs.Config(`Options.Decimal %s: the decimal mark is "." or ","`, errs.Quote(u.Decimal))
 	}
 	if u.DateFormat == "" {
 		return nil
 	}
 	var ok bool
 	if u.spelling.Dates, ok = literal.ParseDates(u.DateFormat); !ok {
-		return errs.Config("--date-format %s: write it like %s, MM/DD/YY or dmy", errs.Quote(u.DateFormat), "%d/%m/%Y")
+		return errs.Config("Options.DateFormat %s: write it like %s, MM/DD/YY or dmy", errs.Quote(u.DateFormat), "%d/%m/%Y")
 	}
 	return nil
 }
@@ -106,5 +106,5 @@ func parseEncoding(name string) (encoding.Encoding, error) {
 			return found, nil
 		}
 	}
-	return nil, errs.Config("--encoding %s: no such encoding; some are windows-1252, iso-8859-2, shift_jis and utf-16le", errs.Quote(name))
+	return nil, errs.Config("Options.Encoding %s: no such encoding; some are windows-1252, iso-8859-2, shift_jis and utf-16le", errs.Quote(name))
 }

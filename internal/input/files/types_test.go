@@ -83,9 +83,9 @@ func TestInference(t *testing.T) {
 func TestConventions(t *testing.T) {
 	remembering := func(e *example) { e.Conventions = rows.Conventions{DateOrder: "dmy", Decimal: ","} }
 	check(t, map[string]example{
-		"two-way dates":   {text: "d\n03/04/2025\n05/06/2025\n", err: "column \"d\": its dates read two ways, as 03/04/2025 does\nSay which comes first with --date-format"},
-		"two-way numbers": {text: "a;n\nx;1\nx;2\nx;1,234\n", err: "column \"n\": its numbers read two ways, as 1,234 does\nName the decimal mark with --decimal"},
-		"also when known": {text: "d\n2025-01-01\n03/04/2025\n", trial: trial{known: "d: date"}, err: "--date-format"},
+		"two-way dates":   {text: "d\n03/04/2025\n05/06/2025\n", err: "column \"d\": its dates read two ways, as 03/04/2025 does\nSay which comes first with Options.DateFormat"},
+		"two-way numbers": {text: "a;n\nx;1\nx;2\nx;1,234\n", err: "column \"n\": its numbers read two ways, as 1,234 does\nName the decimal mark with Options.Decimal"},
+		"also when known": {text: "d\n2025-01-01\n03/04/2025\n", trial: trial{known: "d: date"}, err: "Options.DateFormat"},
 		"settled by a neighbour": {text: "a;b;c;d\n1,234;1;03/04/2025;\n1.000;0,5;;04/13/2025\n",
 			rows: list(`1.234,1,"2025-03-04",null`, `1000,0.5,null,"2025-04-13"`)},
 		"by the flag":      column("1,234", "long", "1234").set(Settings{Decimal: "."}),
@@ -95,7 +95,7 @@ func TestConventions(t *testing.T) {
 		"remembered mark":  column("1.234", "long", "1234").with(remembering),
 		"the file knows best": column("03/04/2025 / 03/04/2025 / 04/13/2025", "date", `"2025-03-04" / "2025-03-04" / "2025-04-13"`).
 			with(remembering).with(func(e *example) { e.known = "v: date" }),
-		"two-digit years": column("1/21/77", "string", `"1/21/77"`).with(func(e *example) { e.notice = "--date-format" }),
+		"two-digit years": column("1/21/77", "string", `"1/21/77"`).with(func(e *example) { e.notice = "Options.DateFormat" }),
 		"a spoiler":       column("? / 1 / 2", "string", `"?" / "1" / "2"`).with(func(e *example) { e.notice = `because of the value "?"` }),
 		"null markers":    column("- / 1 / -999", "long", "null / 1 / null").set(Settings{Null: list("-", "-999")}),
 		"null in strings": column("NA / x", "string", `null / "x"`).set(Settings{Null: list("NA")}),
@@ -126,23 +126,23 @@ func TestCommasInACommaSeparatedFile(t *testing.T) {
 func TestKnownTypes(t *testing.T) {
 	examples := map[string]example{}
 	for _, c := range [][4]string{
-		{"long", "12.0 / 1e+3 / 12.50", "12 / 1000", "\"12.50\" is not a long. To keep such values, run `lakeql alter t --type v=double`"},
-		{"long", "1 / 007", "1", "--type v=string"},
-		{"long", "n/a / 1", "1", `--null "n/a"`},
+		{"long", "12.0 / 1e+3 / 12.50", "12 / 1000", "\"12.50\" is not a long. To keep such values, run `Source.Alter t with Alter.Types v=double`"},
+		{"long", "1 / 007", "1", "Load.Types v=string"},
+		{"long", "n/a / 1", "1", `Options.Null "n/a"`},
 		{"long", "9223372036854775808", "", "'v=decimal(38,0)'"},
-		{"int", "-2147483648 / 2147483648", "-2147483648", "--type v=long"},
-		{"float", "0.1 / 16777217", "0.1", "--type v=double"},
+		{"int", "-2147483648 / 2147483648", "-2147483648", "Load.Types v=long"},
+		{"float", "0.1 / 16777217", "0.1", "Load.Types v=double"},
 		{"double", "1 / Hello Gabi", "1", `stdin:3: v: "Hello Gabi" is not a double`},
-		{"double", "1.5 / 2.5 / 3,5", "1.5 / 2.5", "--decimal"},
+		{"double", "1.5 / 2.5 / 3,5", "1.5 / 2.5", "Options.Decimal"},
 		{"double", "9007199254740993", "", "too many digits"},
 		{"decimal(4,0)", "9999 / -12.00 / 10000", `"9999" / "-12"`, "'v=decimal(38,0)'"},
 		{"decimal(38,18)", "12345678901234567890.123456789012345678 / 0.0000000000000000001", `"12345678901234567890.123456789012345678"`, "v=string"},
 		{"decimal(5,2)", "999.9 / 1.234", `"999.90"`, "'v=decimal(38,3)'"},
 		{"boolean", "t / No / 1 / 2", "true / false / true", "is not a boolean"},
 		{"date", "2025-01-31 00:00:00 / 2025-01-31 00:00:01", `"2025-01-31"`, "v=timestamp"},
-		{"date", "1/21/77", "", "--date-format"},
+		{"date", "1/21/77", "", "Options.DateFormat"},
 		{"timestamp", "2025-01-31 / 2025-01-31T00:00:00Z", `"2025-01-31T00:00:00"`, "has a time zone"},
-		{"timestamp", "2025-01-31 00:00:00.1234567", "", "--truncate-timestamps"},
+		{"timestamp", "2025-01-31 00:00:00.1234567", "", "Load.TruncateTimestamps"},
 		{"timestamptz", "2025-01-31 00:00:00", "", "has no time zone"},
 		{"time", "3:45 / 24:00:00", `"03:45:00"`, "is not a time"},
 		{"binary", `00ff / \x0A / "" / xyz`, `"00ff" / "0a" / ""`, "hexadecimal"},
@@ -178,7 +178,7 @@ func TestALateValueWidensAFileAndFailsAStream(t *testing.T) {
 		_, err = trial{}.stream(t, text.String()+late)
 		require.ErrorIs(t, err, lakeql.ErrValidation)
 		require.ErrorContains(t, err, fmt.Sprintf(`stdin:%d: column "n": "%s"`, count+2, late))
-		require.ErrorContains(t, err, "--type n=")
+		require.ErrorContains(t, err, "Load.Types n=")
 	}
 	o, err := trial{Options: rows.Options{Spool: true}}.stream(t, text.String()+"1.5")
 	require.NoError(t, err)

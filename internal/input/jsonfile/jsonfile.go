@@ -192,7 +192,7 @@ func (o *observer) record(start, _ int, broken error) error {
 	o.scanner.Reset(o.chunk.Data, start)
 	if o.shape.AddJSON(&o.scanner); o.shape.Err() != nil {
 		return errs.Hint(o.chunk.Errorf(start, "%v", o.shape.Err()),
-			"If an object's keys are data, use --type 'COLUMN=map<string, string>' or --type COLUMN=string.")
+			"If an object's keys are data, use Load.Types 'COLUMN=map<string, string>' or Load.Types COLUMN=string.")
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func (s *Sheet) choose(wanted string, notice func(string)) (string, error) {
 		return sheets[0], nil
 	}
 	chosen := sheets[max(slices.IndexFunc(sheets, s.hasVisibleCells), 0)]
-	notice(fmt.Sprintf("%s: read the sheet %q of %q; --sheet names another", s.name, chosen, sheets))
+	notice(fmt.Sprintf("%s: read the sheet %q of %q; Options.Sheet names another", s.name, chosen, sheets))
 	return chosen, nil
 }
 

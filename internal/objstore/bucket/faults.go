@@ -47,7 +47,7 @@ func describe(op string, key Key, err error) *lakeql.Error {
 	switch {
 	case !refused:
 		if errors.Is(typed, lakeql.ErrNetwork) || errors.Is(typed, lakeql.ErrTimeout) {
-			typed.Hint = "Check that the store is up, and its address (--s3-endpoint or AWS_ENDPOINT_URL)."
+			typed.Hint = "Check that the store is up, and its address (Config.Endpoint or AWS_ENDPOINT_URL)."
 		}
 	case refusal.Code == "NoSuchBucket":
 		typed.Kind, typed.Hint = lakeql.ErrConfig, "Create the bucket, or correct its name."

@@ -127,7 +127,7 @@ func (s SQL) Newest(table Relation, key []string) (string, error) {
 	loadedAt := table.LoadedAtColumn()
 	if loadedAt == "" {
 		return "", errs.Hint(errs.Config("table %s has no column with the time of the load", table.Name),
-			"Load it with --loaded-at, so that the newest row of a key can be told.")
+			"Load it with Load.LoadedAt, so that the newest row of a key can be told.")
 	}
 	var groups []string
 	for _, name := range key {

@@ -65,7 +65,7 @@ func (d *Driver) planAlter(t *table, alter driver.Alteration) (a alteration, err
 		to := a.to[i]
 		if !c.Type.Equal(to.Type) && (c.Read != nil && to.Type.Nested() || c.Type.Nested() != to.Type.Nested()) {
 			return a, errs.Hint(errs.Unsupported("this source cannot change column %s from %s to %s", errs.Quote(c.Name), c.Type, to.Type),
-				"Load the rows again with --strategy full_load --reset-schema.")
+				"Load all the rows again, with Load.ResetSchema.")
 		}
 		if d.Dialect.Type(c.Type) != d.Dialect.Type(to.Type) {
 			stored[i].Type = to.Type
@@ -157,7 +157,7 @@ func readsAs(name string, values arrow.Array, to schema.Type) error {
 		stored := string(render.JSON(nil, values, row))
 		if sqlload.Append(builder, to, stored) != nil || string(render.JSON(nil, builder.NewArray(), 0)) != string(render.JSON(nil, converted, row)) {
 			refusal = errs.Hint(errs.Unsupported("column %s is stored as JSON, and %s would have to be rewritten as %s", errs.Quote(name), errs.Quote(stored), to),
-				"Load the rows again with --strategy full_load --reset-schema.")
+				"Load all the rows again, with Load.ResetSchema.")
 		}
 	}
 	return refusal

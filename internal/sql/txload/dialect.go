@@ -75,7 +75,7 @@ type Shape struct {
 	// ReadOnly means that the server refuses all writes.
 	ReadOnly bool
 
-	// InPlace means that an upsert must update rows, since deleting them would set something off.
+	// InPlace means that a load by key must update rows, since deleting them would set something off.
 	InPlace bool
 	// Cascades means that deleting a row changes rows of other tables.
 	Cascades bool

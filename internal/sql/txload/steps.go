@@ -89,7 +89,7 @@ func allowed(t *table, change driver.Change) error {
 	for _, c := range t.shape.Columns {
 		if c.Computed && !change.ResetSchema && change.Schema.Index(c.Name) >= 0 {
 			return errs.Hint(errs.Validation("the server computes column %s of %s, so a load cannot write it", errs.Quote(c.Name), t.name),
-				"Leave it out with --new-columns ignore.")
+				"Leave it out with Load.NewColumns ignore.")
 		}
 	}
 	switch {
@@ -97,7 +97,7 @@ func allowed(t *table, change driver.Change) error {
 		return errs.Config("%s is a view, and a load needs a table", t.name)
 	case t.shape.Cascades && (change.Remove == driver.RemoveAll || change.Remove == driver.RemovePartitions):
 		return errs.Hint(errs.Unsupported("replacing rows of %s would change other tables, whose foreign keys act on delete", t.name),
-			"Use --strategy upsert, which updates rows in place.")
+			"Load by key, with Load.Strategy and Load.Key: that updates rows in place.")
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func (target Target) once(t *testing.T) {
 // namesakes checks what a load makes of the name of a pair.
 func (target Target) namesakes(t *testing.T) {
 	target.answers(t, lakeql.Committed, lakeql.Load{Table: "both", Strategy: lakeql.FullLoadAppend}, csvA+"2,b,three\n")
-	target.refuses(t, lakeql.ErrConfig, "--strategy full_load_append", lakeql.Load{Table: "both"}, csvA)
+	target.refuses(t, lakeql.ErrConfig, "Load.Strategy full_load_append", lakeql.Load{Table: "both"}, csvA)
 	if !slices.Contains(target.path(t).Strategies, lakeql.Delete) {
 		return
 	}
@@ -85,16 +85,16 @@ func (target Target) namesakes(t *testing.T) {
 
 // Released checks tables that the first release wrote, with these commands:
 //
-//	lakeql load A.csv --table t --load-id day-1
-//	lakeql load B.csv --table t --once --type note=string
-//	lakeql load C.csv --table t --once
-//	lakeql load A.csv --table f --once --strategy full_load
-//	lakeql load B.csv --table f --once --strategy full_load
+//	lakeql load A.csv --table t Load.ID day-1
+//	lakeql load B.csv --table t Load.Once Load.Types note=string
+//	lakeql load C.csv --table t Load.Once
+//	lakeql load A.csv --table f Load.Once Load.Strategy full_load
+//	lakeql load B.csv --table f Load.Once Load.Strategy full_load
 //
 // and, where the path can delete:
 //
 //	lakeql load A.csv C.csv --table k
-//	lakeql load C.csv --table k --strategy delete --key part
+//	lakeql load C.csv --table k Load.Strategy delete Load.Key part
 func Released(t *testing.T, target Target) {
 	target.answers(t, lakeql.AlreadyLoaded, lakeql.Load{Table: "t", ID: "day-1"}, csvA)
 	target.answers(t, lakeql.AlreadyLoaded, lakeql.Load{Table: "t", Once: true, Types: noteAsString}, csvB)
@@ -109,7 +109,7 @@ func Released(t *testing.T, target Target) {
 	target.holds(t, "f", rowA)
 
 	if slices.Contains(target.path(t).Strategies, lakeql.Delete) {
-		target.refuses(t, lakeql.ErrConfig, "comes from a load with --strategy delete", lakeql.Load{Table: "k", Strategy: lakeql.Upsert}, "id,part,note\n7,a,x\n")
+		target.refuses(t, lakeql.ErrConfig, "comes from a load with Load.Strategy delete", lakeql.Load{Table: "k", Strategy: lakeql.Upsert}, "id,part,note\n7,a,x\n")
 		target.holds(t, "k", rowA)
 	}
 }

@@ -41,6 +41,14 @@ func Root() string { return root }
 // Soak reports whether the long runs of `make soak` are wanted.
 func Soak() bool { return os.Getenv("LAKEQL_SOAK") != "" }
 
+// slow skips a test that needs a service or another program, under `make quick`.
+func slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("LAKEQL_QUICK") != "" {
+		t.Skip("`make quick` starts no service")
+	}
+}
+
 func absent(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
@@ -52,6 +60,7 @@ func absent(t testing.TB, what string) {
 // Environ returns every KEY=value line of testenv/.run/env.
 func Environ(t testing.TB) []string {
 	t.Helper()
+	slow(t)
 	text, err := os.ReadFile(filepath.Join(Root(), "testenv", ".run", "env"))
 	if err != nil {
 		absent(t, "the test environment")
@@ -105,6 +114,7 @@ func Trino(t testing.TB) *sql.DB {
 // Program returns the path of a program that `make up` installs.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	slow(t)
 	home, _ := os.UserHomeDir()
 	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
 	for _, prefix := range []string{"tools", "services"} {

@@ -29,9 +29,9 @@ func (c *Column) retype(m *Misfit, to string) *Misfit {
 		setting = "'" + setting + "'"
 	}
 	if c.rule.Table == "" {
-		return c.hint(m, "To keep such values, use --type %s.", setting)
+		return c.hint(m, "To keep such values, use Load.Types %s.", setting)
 	}
-	return c.hint(m, "To keep such values, run `lakeql alter %s --type %s`.", c.rule.Table, setting)
+	return c.hint(m, "To keep such values, run `Source.Alter %s with Alter.Types %s`.", c.rule.Table, setting)
 }
 
 func (c *Column) notA(row int, text []byte) *Misfit {
@@ -42,7 +42,7 @@ func (c *Column) notA(row int, text []byte) *Misfit {
 	m := c.misfit(row, text, "is not %s %s", article, c.typ)
 	switch strings.ToLower(m.Value) {
 	case "na", "n/a", "null", "none", "nil", "-", "?", "#n/a":
-		return c.hint(m, "If it stands for no value, use --null %q.", m.Value)
+		return c.hint(m, "If it stands for no value, use Options.Null %q.", m.Value)
 	}
 	switch {
 	case c.kind == kindBinary:
@@ -63,7 +63,7 @@ func (c *Column) aCode(row int, text []byte) *Misfit {
 	m := c.notA(row, text)
 	m.Reason += ": it is written like a code, which would change as a number"
 	m = c.retype(m, string(schema.String))
-	m.Hint += fmt.Sprintf(" To read them as numbers, use --type %s=%s.", c.path, c.typ)
+	m.Hint += fmt.Sprintf(" To read them as numbers, use Load.Types %s=%s.", c.path, c.typ)
 	return m
 }
 
@@ -72,7 +72,7 @@ func (c *Column) notANumber(row int, text []byte) *Misfit {
 	var n literal.Number
 	if n.Scan(text, '.') || n.Scan(text, ',') {
 		m.Cause = WrongConvention
-		m.Hint = "--decimal . or --decimal , says which is the decimal mark."
+		m.Hint = "Options.Decimal . or Options.Decimal , says which is the decimal mark."
 	}
 	return m
 }
@@ -105,15 +105,15 @@ func (c *Column) notAMoment(row int, text []byte) *Misfit {
 		moment, ok := literal.Dates{Order: order, ShortYears: true}.Scan(text)
 		switch {
 		case ok && moment.ShortYear:
-			return c.hint(m, "A year of two digits needs --date-format, such as %s.", "%m/%d/%y")
+			return c.hint(m, "A year of two digits needs Options.DateFormat, such as %s.", "%m/%d/%y")
 		case ok && moment.Ordered:
 			m.Cause = WrongConvention
-			return c.hint(m, "--date-format %s or --date-format %s says which comes first.", "%d/%m/%Y", "%m/%d/%Y")
+			return c.hint(m, "Options.DateFormat %s or Options.DateFormat %s says which comes first.", "%d/%m/%Y", "%m/%d/%Y")
 		}
 	}
 	return m
 }
 
 func (c *Column) tooFine(row int, text []byte) *Misfit {
-	return c.hint(c.misfit(row, text, "has digits below a microsecond"), "--truncate-timestamps drops them.")
+	return c.hint(c.misfit(row, text, "has digits below a microsecond"), "Load.TruncateTimestamps drops them.")
 }

@@ -223,7 +223,7 @@ func (c *conversion) misfit(format string, args ...any) *fault {
 	switch {
 	case c.own.Equal(c.to):
 	case c.Table != "" && !c.Declared:
-		why.hint = fmt.Sprintf("To keep such values, run `lakeql alter %s --type '%s=%s'`.", c.Table, c.Name, c.own)
+		why.hint = fmt.Sprintf("To keep such values, run `Source.Alter %s with Alter.Types '%s=%s'`.", c.Table, c.Name, c.own)
 	default:
 		why.hint = fmt.Sprintf("The input's own type is %s.", c.own)
 	}

@@ -166,7 +166,7 @@ func TestABadValueNamesItsPathAndTheRemedy(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []rows.Bad{{
 		Row: 1, Column: "items.price", Value: "12.5", Reason: `"12.5" does not fit type long exactly`,
-		Hint: "To keep such values, run `lakeql alter shop.sales --type 'items.price=double'`.",
+		Hint: "To keep such values, run `Source.Alter shop.sales with Alter.Types 'items.price=double'`.",
 	}}, reports)
 }
 

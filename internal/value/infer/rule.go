@@ -98,10 +98,10 @@ func (n *node) keysFor(target schema.Schema) map[string]int {
 func twoWay(path string, kind schema.Kind) error {
 	if isNumber(kind) {
 		return errs.Hint(errs.Validation("column %s: its numbers read two ways, as 1,234 does", errs.Quote(path)),
-			"Name the decimal mark with --decimal . or --decimal , or keep the text with --type %s=string.", path)
+			"Name the decimal mark with Options.Decimal . or Options.Decimal , or keep the text with Load.Types %s=string.", path)
 	}
 	return errs.Hint(errs.Validation("column %s: its dates read two ways, as 03/04/2025 does", errs.Quote(path)),
-		"Say which comes first with --date-format %s or --date-format %s.", "%d/%m/%Y", "%m/%d/%Y")
+		"Say which comes first with Options.DateFormat %s or Options.DateFormat %s.", "%d/%m/%Y", "%m/%d/%Y")
 }
 
 // note records the conventions that a column relies on, and reports what a user may not expect.
@@ -114,15 +114,15 @@ func (p *Plan) note(n *node, path string, v verdict) {
 	case isNumber(v.kind) && e.traits&hasSeparator != 0:
 		p.used.add(conventions{mark: cmp.Or(v.mark, '.')})
 		if v.mark == ',' && e.shown().mark == 0 && p.spelling.Mark == 0 {
-			notice("is read with a decimal comma, like the numbers around it; --decimal . says otherwise")
+			notice("is read with a decimal comma, like the numbers around it; Options.Decimal . says otherwise")
 		}
 	case isMoment(v.kind) && e.traits&hasOrder != 0:
 		p.used.add(conventions{order: v.order})
 	case v.kind != schema.String || !inferred || e.traits&hasValue == 0:
 	case e.traits&mayBeList != 0:
-		notice("is kept as string: its values may be lists or codes, and not numbers with a decimal comma; --decimal , reads them as such")
+		notice("is kept as string: its values may be lists or codes, and not numbers with a decimal comma; Options.Decimal , reads them as such")
 	case e.ruledOut&(asShortYear|asDate) == asDate:
-		notice("is kept as string: its dates have two-digit years or mixed orders; --date-format, such as %s, reads them", "%m/%d/%y")
+		notice("is kept as string: its dates have two-digit years or mixed orders; Options.DateFormat, such as %s, reads them", "%m/%d/%y")
 	case e.traits&(hasZone|hasNoZone) == hasZone|hasNoZone && !e.isText():
 		notice("is kept as string: only some of its times have a zone")
 	case e.typed >= max(2, e.untyped) && e.spoiler != "":

@@ -33,7 +33,7 @@ func (d damage) Unwrap() []error { return []error{ErrDamaged, d.cause} }
 // Damage returns the error for a file of lakeql's own that cannot be used.
 func Damage(name string, cause error) error {
 	return errs.Hint(damage{name, cause},
-		"Put it back. If it is lost, `lakeql maintain --forget-damaged` forgets the loads that it recorded, which can then land a second time.")
+		"Put it back. If it is lost, `Source.Maintain with Maintain.ForgetDamaged` forgets the loads that it recorded, which can then land a second time.")
 }
 
 // ending returns how the name of a file with this content ends: with its checksum.

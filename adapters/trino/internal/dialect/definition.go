@@ -99,7 +99,7 @@ func (d Definition) Writable(name driver.Name, allowed Fit) error {
 		if c.Fit > allowed {
 			return errs.Hint(errs.Unsupported("column %s of %s is a %s, to which lakeql cannot write every value unchanged",
 				errs.Quote(c.Name), name, strings.NewReplacer(" ( ", "(", " )", ")").Replace(c.Declared)),
-				"Give it a wider type, or replace the table with --strategy full_load --reset-schema.")
+				"Give it a wider type, or replace the table's rows and columns with Load.ResetSchema.")
 		}
 	}
 	return nil

@@ -45,7 +45,7 @@ type journal struct {
 	Intent  *intent   `json:"intent,omitempty"`
 }
 
-// retired is the rows that a full load replaced. Folder is empty if its files are to stay.
+// retired is the rows that a load replaced. Folder is empty if its files are to stay.
 type retired struct {
 	Table  string    `json:"table"`
 	Folder string    `json:"folder,omitempty"`
@@ -109,7 +109,7 @@ func (j journal) after(in *intent) journal {
 	return j
 }
 
-// journalLocation does not depend on the table's folder, which a full load changes.
+// journalLocation does not depend on the table's folder, which changes when all rows are replaced.
 func (t *Table) journalLocation() string {
 	name := t.state.Name
 	return objstore.Join(t.dest.Location, "_lakeql", segment(name.Catalog), segment(name.Schema), segment(name.Table)+".json")

@@ -102,7 +102,7 @@ func (t *Table) readDefinition(ctx context.Context) error {
 	t.definition, t.folder = relation.Definition, strings.TrimRight(relation.Properties.Text("external_location"), "/")
 	if properties := relation.Properties; err == nil && t.state.Exists &&
 		(t.folder == "" || properties.Text("format") != "PARQUET" || len(properties.Texts("bucketed_by")) > 0) {
-		return errs.Hint(errs.Unsupported("%s %w", t.state.Name, ErrNotFiles), "If it is a table, use --write-strategy insert.")
+		return errs.Hint(errs.Unsupported("%s %w", t.state.Name, ErrNotFiles), "If it is a table, use Load.WriteStrategy insert.")
 	}
 	return err
 }

@@ -66,7 +66,7 @@ func (to *target) extend() error {
 		case i < len(old) && f.Type.Equal(old[i].Type):
 		case i < len(old):
 			return errs.Hint(errs.Unsupported("a Hive table cannot get a new field inside column %s", errs.Quote(f.Name)),
-				"Add it with `lakeql alter --type`, or by a full load.")
+				"Add it with `Source.Alter with Alter.Types`, or by a load that replaces the table's rows.")
 		case taken:
 			return errs.Hint(errs.Validation("column %s has the name of one of the partition folders of %s", errs.Quote(f.Name), to.state.Name), "Rename the column.")
 		default:
@@ -109,7 +109,7 @@ func (to *target) first(ctx context.Context, base string, notice func(string)) e
 	return nil
 }
 
-// replace plans a full load. Only a view can be pointed elsewhere with no gap.
+// replace plans the replacement of all rows. Only a view can be pointed elsewhere with no gap.
 func (to *target) replace(base string, notice func(string)) {
 	id := uuid.New()
 	to.into, to.next = objstore.Join(base, "latest-"+id.String()), to.beside(backingPrefix+hex.EncodeToString(id[:]))
@@ -130,7 +130,7 @@ func (to *target) replace(base string, notice func(string)) {
 		id = uuid.New()
 		to.replaces.Table = backingPrefix + hex.EncodeToString(id[:])
 		to.show = append([]string{dialect.Rename(to.state.Name, to.beside(to.replaces.Table))}, to.show...)
-		notice(to.state.Name.String() + " becomes a view, so that later full loads have no gap; this once it is missing for a moment")
+		notice(to.state.Name.String() + " becomes a view, so that its rows can be replaced with no gap; this once it is missing for a moment")
 	}
 }
 

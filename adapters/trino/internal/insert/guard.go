@@ -66,7 +66,7 @@ func (g *guard) check(record arrow.RecordBatch) error {
 			key = append(key, '/')
 		}
 		if g.seen[string(key)] = true; len(g.seen) > g.limit {
-			return errs.Hint(errs.Validation("the input has more than %d partitions", g.limit), "Partition more coarsely, or raise --max-partitions.")
+			return errs.Hint(errs.Validation("the input has more than %d partitions", g.limit), "Partition more coarsely, or raise Load.MaxPartitions.")
 		}
 	}
 	return nil

@@ -89,7 +89,7 @@ func (d *Path) script(change driver.Change, plan driver.Plan, from rowQuery, exa
 func (t *Table) accepts(change driver.Change) error {
 	if t.relation.View != "" {
 		return errs.Hint(errs.Unsupported("%s is a view, to which SQL cannot write", t.state.Name),
-			"If a full load of files made it, use --write-strategy storage.")
+			"If a load of files made it, use Load.WriteStrategy storage.")
 	}
 	if t.relation.Properties["external_location"] != "" && (change.Remove == driver.RemoveAll || slices.ContainsFunc(t.relation.Columns, dialect.Column.IsFolder)) {
 		return errs.Hint(errs.Unsupported("%s is a table of plain files, which SQL cannot change in this way", t.state.Name), useStorage)
@@ -100,7 +100,7 @@ func (t *Table) accepts(change driver.Change) error {
 	return t.relation.Writable(t.state.Name, dialect.Narrow)
 }
 
-const useStorage = "Use --write-strategy storage."
+const useStorage = "Use Load.WriteStrategy storage."
 
 // redefine returns the table's definition after a change that makes it anew.
 func (t *Table) redefine(change driver.Change) dialect.Definition {
@@ -179,7 +179,7 @@ func (t *Table) addFields(path []string, before, after schema.Schema) ([]string,
 			statements = append(statements, inner...)
 		default:
 			return nil, errs.Hint(errs.Unsupported("Trino cannot add a field inside %s of %s", errs.Quote(strings.Join(append(path, f.Name), ".")), t.state.Name),
-				"Use --write-strategy storage, or a full load.")
+				"Use Load.WriteStrategy storage, or a load that replaces the table's rows.")
 		}
 	}
 	return statements, nil

@@ -54,7 +54,7 @@ func (d *Path) Write(ctx context.Context, plan driver.Plan) (driver.Write, error
 			longest = max(longest, len(statement))
 		}
 		if !d.iceberg() && !change.Table.State().Exists && len(change.Partitioning) > 0 {
-			plan.Notice("table " + change.Table.State().Name.String() + " is not partitioned: in this catalog only --write-strategy storage makes partition folders")
+			plan.Notice("table " + change.Table.State().Name.String() + " is not partitioned: in this catalog only Load.WriteStrategy storage makes partition folders")
 		}
 	}
 	if d.ParquetPending {
@@ -160,7 +160,7 @@ func (b *batches) stop(context.Context) bool { return b.hasPending }
 func explainLimit(err error) error {
 	switch {
 	case client.Named(err, "QUERY_TEXT_TOO_LARGE"):
-		return errs.Hint(err, "Use --write-strategy storage, or set the source's longest statement to the server's query.max-length.")
+		return errs.Hint(err, "Use Load.WriteStrategy storage, or set the source's longest statement to the server's query.max-length.")
 	case client.Named(err, "ICEBERG_TOO_MANY_OPEN_PARTITIONS", "HIVE_TOO_MANY_OPEN_PARTITIONS", "COMPILER_ERROR", "EXCEEDED_LOCAL_MEMORY_LIMIT", "EXCEEDED_GLOBAL_MEMORY_LIMIT"),
 		errors.Is(err, lakeql.ErrQuery) && strings.Contains(err.Error(), "Compiler failed"):
 		return errs.Hint(err, "That is more than the server takes in one statement. "+useStorage)
