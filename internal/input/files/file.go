@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -103,11 +102,7 @@ func (f *file) takeConstants(offered constants) (err error) {
 }
 
 func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
-	first, err := f.content.Peek(magicSize)
-	if err != nil && err != io.EOF { //nolint:errorlint // as io.Reader has it
-		return err
-	}
-	kind, err := r.setup.kindOf(e, first)
+	kind, err := r.setup.kindIn(e, f.content)
 	if err != nil {
 		return err
 	}
@@ -165,9 +160,9 @@ func (f *file) openTable(settings delimited.Settings) error {
 }
 
 // onDisk returns the content as a local file, for formats that jump about in it. It is closed with f.
-func (r *reader) onDisk(ctx context.Context, f *file, e entry) (object storage.Object, err error) {
+func (u *setup) onDisk(ctx context.Context, f *file, e entry) (object storage.Object, err error) {
 	if e.open == nil && !f.content.compressed() && objstore.IsLocal(e.Location) {
-		object, err = r.setup.store.Open(ctx, e.Location)
+		object, err = u.store.Open(ctx, e.Location)
 	} else {
 		object, err = spool(f.content)
 	}
@@ -178,7 +173,7 @@ func (r *reader) onDisk(ctx context.Context, f *file, e entry) (object storage.O
 }
 
 func (r *reader) openSheet(ctx context.Context, f *file, e entry) error {
-	object, err := r.onDisk(ctx, f, e)
+	object, err := r.setup.onDisk(ctx, f, e)
 	if err != nil {
 		return err
 	}
@@ -194,7 +189,7 @@ func (r *reader) openSheet(ctx context.Context, f *file, e entry) error {
 }
 
 func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Open) error {
-	object, err := r.onDisk(ctx, f, e)
+	object, err := r.setup.onDisk(ctx, f, e)
 	if err != nil {
 		return err
 	}

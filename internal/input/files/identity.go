@@ -1,17 +1,50 @@
 package files
 
 import (
+	"context"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/lakeqlgo/lakeql-go/internal/input/workbook"
 )
 
-// selection is [rows.Stat.Selection].
-func (u *setup) selection(entries []entry) string {
-	return spell(url.Values{"sheet": {strings.ToLower(u.Sheet)}, "folders": {constantsDigest(entries)}})
+// selection is [rows.Stat.Selection]. It leaves out a sheet that would be read without being named.
+func (u *setup) selection(ctx context.Context, entries []entry) (string, error) {
+	settings := url.Values{"folders": {constantsDigest(entries)}}
+	for i := 0; u.Sheet != "" && i < len(entries) && !settings.Has("sheet"); i++ {
+		isDefault, err := u.readsDefaultSheet(ctx, entries[i])
+		if err != nil {
+			return "", err
+		}
+		if !isDefault {
+			settings.Set("sheet", strings.ToLower(u.Sheet))
+		}
+	}
+	return spell(settings), nil
+}
+
+// readsDefaultSheet reports whether a file is known to give the same records without Settings.Sheet.
+func (u *setup) readsDefaultSheet(ctx context.Context, e entry) (bool, error) {
+	if e.once { // looking would use it up
+		return false, nil
+	}
+	content, err := u.openContent(ctx, e)
+	if err != nil {
+		return false, err
+	}
+	f := &file{content: content}
+	f.onClose(content.Close)
+	defer f.close()
+	kind, err := u.kindIn(e, content)
+	if err != nil || kind != workbookKind {
+		return true, err
+	}
+	object, err := u.onDisk(ctx, f, e)
+	return err == nil && workbook.IsDefault(object, u.Sheet), err
 }
 
 // constantsDigest identifies the constants of each file, and is empty if none has any.

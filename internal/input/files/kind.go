@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"io"
 	"path"
 	"regexp"
 	"strings"
@@ -57,6 +58,15 @@ func extension(name string) string {
 		name = strings.TrimSuffix(name, suffix)
 	}
 	return strings.TrimPrefix(path.Ext(name), ".")
+}
+
+// kindIn is kindOf for an open file.
+func (u *setup) kindIn(e entry, c *content) (kind, error) {
+	first, err := c.Peek(magicSize)
+	if err != nil && err != io.EOF { //nolint:errorlint // as io.Reader has it
+		return 0, err
+	}
+	return u.kindOf(e, first)
 }
 
 // kindOf tells a file's format from the settings, its first bytes and its name. It is unknown for a

@@ -70,7 +70,11 @@ func (s *source) Stat(ctx context.Context) (rows.Stat, error) {
 	if err != nil {
 		return rows.Stat{}, err
 	}
-	stat := rows.Stat{Repeatable: true, Selection: u.selection(entries), Reading: u.reading()}
+	selection, err := u.selection(ctx, entries)
+	if err != nil {
+		return rows.Stat{}, err
+	}
+	stat := rows.Stat{Repeatable: true, Selection: selection, Reading: u.reading()}
 	for _, e := range entries {
 		stat.Bytes += e.Size
 		stat.Repeatable = stat.Repeatable && !e.once

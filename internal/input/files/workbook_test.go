@@ -2,6 +2,7 @@ package files
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -95,4 +96,32 @@ func TestALargeWorkbookHasNoNamedTemporaryFile(t *testing.T) {
 	file, err := book.WriteToBuffer()
 	require.NoError(t, err)
 	requireNoNamedCopy(t, file.String())
+}
+
+func TestTheDefaultSheetIsNotInTheSelection(t *testing.T) {
+	workbookOf := func(filled ...string) string {
+		book := excelize.NewFile() // its first sheet stays empty
+		for _, sheet := range filled {
+			_, err := book.NewSheet(sheet)
+			require.NoError(t, err)
+			require.NoError(t, book.SetSheetCol(sheet, "A1", &[]any{"n", 1}))
+		}
+		file, err := book.WriteToBuffer()
+		require.NoError(t, err)
+		return file.String()
+	}
+	folder := write(t, "a.xlsx", workbookOf("Jan", "Feb"), "b.xlsx", workbookOf("Feb", "Jan"), "c.csv", "n\n1\n")
+	for _, c := range []struct{ files, sheet, want string }{
+		{"a.xlsx", "", ""},
+		{"a.xlsx", "Jan", ""},
+		{"a.xlsx", "JAN", ""},
+		{"a.xlsx", "Feb", "sheet=feb"},
+		{"a.xlsx", "Sheet1", "sheet=sheet1"},
+		{"*.xlsx", "Jan", "sheet=jan"},
+		{"c.csv", "Jan", ""},
+	} {
+		stat, err := Files(Settings{Sheet: c.sheet}, list(filepath.Join(folder, c.files))).Stat(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, c.want, stat.Selection, c)
+	}
 }

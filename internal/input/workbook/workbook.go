@@ -84,6 +84,24 @@ func Open(object storage.Object, name, sheet string, notice func(string)) (_ *Sh
 	return s, err
 }
 
+// IsDefault reports whether [Open] picks this sheet when none is named. Of a workbook that Open
+// refuses, no sheet is the default.
+func IsDefault(object storage.Object, sheet string) bool {
+	archive, err := zip.NewReader(object, object.Info().Size)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = recover() }() // as in refusal
+	book, err := openOutline(archive)
+	if err != nil {
+		return false
+	}
+	s := &Sheet{archive: archive, book: book, closers: []io.Closer{book}}
+	defer func() { _ = s.Close() }() // nothing was written
+	chosen, err := s.choose("", func(string) {})
+	return err == nil && strings.EqualFold(chosen, sheet)
+}
+
 func (s *Sheet) openSheet(sheet string) (*rowReader, error) {
 	index, err := s.book.GetSheetIndex(sheet)
 	if err != nil {
