@@ -1,9 +1,6 @@
 package datafile
 
-import (
-	"math/bits"
-	"sync"
-)
+import "github.com/lakeqlgo/lakeql-go/internal/base/blocks"
 
 // packBuffer is packs in memory, in the order in which they came. None straddles two blocks.
 type packBuffer struct {
@@ -12,7 +9,7 @@ type packBuffer struct {
 	size, held int
 }
 
-// add copies a pack. Blocks grow with the buffer, so thousands of small piles waste little.
+// add copies a pack. Blocks grow with the buffer, so thousands of small buffers waste little.
 func (p *packBuffer) add(pack []byte) {
 	const largestShared = 256 << 10
 	last := len(p.blocks) - 1
@@ -50,32 +47,15 @@ func (p *packBuffer) cut(size int) *packBuffer {
 
 func (p *packBuffer) free() {
 	for _, block := range p.blocks {
-		freeBlock(block)
+		blockPool.Free(block)
 	}
 	*p = packBuffer{}
 }
 
-// blockPools has four sizes of block for each power of two.
-var blockPools [4 * 64]sync.Pool
-
-func blockClass(size int) (class, capacity int) {
-	const smallest = 512
-	size = max(size, smallest) - 1
-	shift := bits.Len(uint(size)) - 3
-	quarters := size >> shift // 4 to 7
-	return 4*shift + quarters - 4, (quarters + 1) << shift
-}
+var blockPool blocks.Pool
 
 // newBlock returns an empty block with room for size bytes.
 func newBlock(size int) []byte {
-	class, capacity := blockClass(size)
-	if block, ok := blockPools[class].Get().(*[]byte); ok {
-		return (*block)[:0]
-	}
-	return make([]byte, 0, capacity)
-}
-
-func freeBlock(block []byte) {
-	class, _ := blockClass(cap(block))
-	blockPools[class].Put(&block)
+	const smallest = 512
+	return blockPool.Allocate(max(size, smallest))[:0]
 }

@@ -30,7 +30,7 @@ const (
 type fanOutWriter struct {
 	*Writer
 	budget     int64
-	held       atomic.Int64 // by the piles of all parts
+	held       atomic.Int64 // by the buffers of all parts
 	leastGroup int
 	evicting   sync.Mutex
 	streaming  *semaphore.Weighted
@@ -65,7 +65,7 @@ func newFanOutWriter(w *Writer) *fanOutWriter {
 	}
 }
 
-type scatteredWorker struct {
+type fanOutWorker struct {
 	*fanOutWriter
 	packer  *parquet.Packer
 	grouper grouper
@@ -73,16 +73,16 @@ type scatteredWorker struct {
 }
 
 func (s *fanOutWriter) Worker() rows.Worker {
-	return &scatteredWorker{fanOutWriter: s, packer: parquet.NewPacker(s.layout)}
+	return &fanOutWorker{fanOutWriter: s, packer: parquet.NewPacker(s.layout)}
 }
 
-func (s *scatteredWorker) EndChunk(context.Context, int) error { return s.err() }
+func (s *fanOutWorker) EndChunk(context.Context, int) error { return s.err() }
 
-func (s *scatteredWorker) Write(_ context.Context, batch rows.Batch) error {
+func (s *fanOutWorker) Write(_ context.Context, batch rows.Batch) error {
 	return s.eachSlice(batch.Record, s.scatter)
 }
 
-func (s *scatteredWorker) scatter(record arrow.RecordBatch) error {
+func (s *fanOutWorker) scatter(record arrow.RecordBatch) error {
 	fields, err := s.config.Partition(record)
 	if err != nil {
 		return err

@@ -79,7 +79,7 @@ func (w *Writer) open(f *file) error {
 		if err != nil {
 			return err
 		}
-		freeBlock(block)
+		blockPool.Free(block)
 	}
 	f.waiting = nil
 	return nil

@@ -28,7 +28,7 @@ type rollingWriter struct {
 	current *file
 }
 
-type orderedWorker struct {
+type rollingWorker struct {
 	*rollingWriter
 	packer *parquet.Packer
 	pack   []byte
@@ -36,10 +36,10 @@ type orderedWorker struct {
 }
 
 func (o *rollingWriter) Worker() rows.Worker {
-	return &orderedWorker{rollingWriter: o, packer: parquet.NewPacker(o.layout)}
+	return &rollingWorker{rollingWriter: o, packer: parquet.NewPacker(o.layout)}
 }
 
-func (o *orderedWorker) Write(_ context.Context, batch rows.Batch) error {
+func (o *rollingWorker) Write(_ context.Context, batch rows.Batch) error {
 	return o.eachSlice(batch.Record, func(record arrow.RecordBatch) (err error) {
 		if o.partitionOnce.Do(func() { o.findPartition(record) }); o.partitionErr != nil {
 			return o.partitionErr
@@ -64,7 +64,7 @@ func (o *rollingWriter) findPartition(record arrow.RecordBatch) {
 	}
 }
 
-func (o *orderedWorker) EndChunk(ctx context.Context, chunk int) error {
+func (o *rollingWorker) EndChunk(ctx context.Context, chunk int) error {
 	var groups []*packBuffer
 	var first int
 	err := o.joining.Do(ctx, chunk, func() error {

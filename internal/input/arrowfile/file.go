@@ -17,16 +17,12 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/input/format"
 	"github.com/lakeqlgo/lakeql-go/internal/input/records"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 type arrowFile struct {
 	*records.Stored
-	options rows.Options
-	layout  *arrow.Schema
-	columns schema.Schema
 	// most is more bytes than a record of a sound file of this size needs.
 	most int64
 	// read returns the next record, which is valid until the call after, or nil at the end.
@@ -34,37 +30,29 @@ type arrowFile struct {
 }
 
 // Open implements [format.Open].
-func Open(_ context.Context, name string, object storage.Object, options rows.Options) (format.File, error) {
-	f := &arrowFile{Stored: records.NewStored(name, "Arrow", object), options: options}
-	if err := f.Guard(f.open); err != nil {
-		return nil, err
-	}
-	var err error
-	if f.columns, err = convert.Columns(f.layout, options.Notice); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return f, nil
+func Open(_ context.Context, name string, object storage.Object, options rows.Options) (_ format.File, err error) {
+	f := &arrowFile{}
+	f.Stored, err = records.OpenStored(name, "Arrow", object, options, f.open)
+	return f, err
 }
 
-func (f *arrowFile) open() error {
-	section := f.Section()
+func (f *arrowFile) open(section *io.SectionReader) (*arrow.Schema, error) {
 	f.most = max(512<<20, min(4096*section.Size(), 4<<30), section.Size())
 	settings := []ipc.Option{ipc.WithAllocator(bounded{memory.DefaultAllocator, f.most}), ipc.WithBodySizeLimit(section.Size())}
 	start := make([]byte, len(ipc.Magic))
 	if _, err := section.ReadAt(start, 0); err != nil {
-		return errCut
+		return nil, errCut
 	}
 	if !bytes.Equal(start, ipc.Magic) {
 		return f.openStream(section, settings)
 	}
 	if err := checkFile(section); err != nil {
-		return err
+		return nil, err
 	}
 	reader, err := ipc.NewFileReader(section, settings...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	f.layout = reader.Schema()
 	next := 0
 	f.read = func() (arrow.RecordBatch, error) {
 		if next == reader.NumRecords() {
@@ -73,25 +61,24 @@ func (f *arrowFile) open() error {
 		next++
 		return reader.RecordBatch(next - 1)
 	}
-	return nil
+	return reader.Schema(), nil
 }
 
-func (f *arrowFile) openStream(section *io.SectionReader, settings []ipc.Option) error {
+func (f *arrowFile) openStream(section *io.SectionReader, settings []ipc.Option) (*arrow.Schema, error) {
 	if err := checkStream(section); err != nil {
-		return err
+		return nil, err
 	}
 	reader, err := ipc.NewReader(bufio.NewReader(section), settings...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	f.layout = reader.Schema()
 	f.read = func() (arrow.RecordBatch, error) {
 		if reader.Next() {
 			return reader.RecordBatch(), nil
 		}
 		return nil, reader.Err()
 	}
-	return nil
+	return reader.Schema(), nil
 }
 
 // bounded refuses the sizes that only a damaged length asks for, which would end the process.
@@ -107,13 +94,9 @@ func (b bounded) Allocate(size int) []byte {
 	return b.Allocator.Allocate(size)
 }
 
-func (f *arrowFile) Columns() schema.Schema { return f.columns }
-
-func (f *arrowFile) Close() error { return nil }
-
-func (f *arrowFile) Decoders(target schema.Schema) (func() rows.Decoder, error) {
-	chunks := &records.Chunks{Next: f.next, File: f.Name, Target: target, Options: f.options}
-	return chunks.Decoder, nil
+func (f *arrowFile) Decoders(target schema.Schema) func() rows.Decoder {
+	chunks := &records.Chunks{Next: f.next, File: f.Name, Target: target, Options: f.Options}
+	return chunks.Decoder
 }
 
 func (f *arrowFile) next() (record arrow.RecordBatch, err error) {

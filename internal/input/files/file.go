@@ -193,9 +193,7 @@ func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Op
 	if err != nil {
 		return err
 	}
-	if f.typed, err = open(ctx, e.name, counted{object, &f.scanned}, r.options); err == nil {
-		f.onClose(f.typed.Close)
-	}
+	f.typed, err = open(ctx, e.name, counted{object, &f.scanned}, r.options)
 	return err
 }
 

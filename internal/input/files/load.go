@@ -14,7 +14,7 @@ import (
 
 // load is the pass that sends the rows.
 func (r *reader) load(ctx context.Context, target schema.Schema, rule *cell.Rule, sink rows.Sink) error {
-	p := &pass{reader: r, ctx: ctx, start: func(f *file) (err error) {
+	p := &pass{reader: r, ctx: ctx, start: func(f *file) error {
 		if r.canInferFully() && !r.plan.Foresees(f.typed.Columns()) {
 			return errInferFully
 		}
@@ -22,8 +22,8 @@ func (r *reader) load(ctx context.Context, target schema.Schema, rule *cell.Rule
 			return errs.Hint(errs.Validation("%s: its columns differ from those of the input before it", r.entries[f.index].name),
 				"A pipe cannot be read again: load it apart from other files.")
 		}
-		f.decoders, err = f.typed.Decoders(target)
-		return err
+		f.decoders = f.typed.Decoders(target)
+		return nil
 	}}
 	return p.run(sink, func() rows.Decoder { return &loader{worker: worker{pass: p}, target: target, rule: rule} })
 }

@@ -20,7 +20,5 @@ type File interface {
 	Columns() schema.Schema
 	// Decoders starts the pass, and returns what makes each goroutine's decoder. Their Take sees this
 	// file's chunks numbered from 0. They emit batches of target.Arrow(), as [rows.Reader] describes.
-	Decoders(target schema.Schema) (func() rows.Decoder, error)
-	// Close is called once no decoder runs.
-	Close() error
+	Decoders(target schema.Schema) func() rows.Decoder
 }

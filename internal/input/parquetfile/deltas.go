@@ -16,7 +16,7 @@ import (
 func (g *group) readAs(other *pq.PrimitiveNode, column *pq.Column, pages file.PageReader) file.ColumnChunkReader {
 	as := pq.NewColumn(other, column.MaxDefinitionLevel(), column.MaxRepetitionLevel())
 	//nolint:staticcheck // The library has no other way to read pages as another type.
-	return file.NewColumnReader(as, pages, recycler{}, g.file.reader.BufferPool())
+	return file.NewColumnReader(as, pages, recycler, g.file.reader.BufferPool())
 }
 
 // openIntegerDeltas reads delta-packed 32-bit integers as 64-bit ones, whose low halves are the same.

@@ -7,7 +7,7 @@ package parquetfile
 
 import (
 	"context"
-	"fmt"
+	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -21,43 +21,28 @@ import (
 
 type parquetFile struct {
 	*records.Stored
-	options rows.Options
 	*Reader
-	fields  []arrow.Field
-	columns schema.Schema
 }
 
 // Open implements [format.Open].
-func Open(_ context.Context, name string, object storage.Object, options rows.Options) (format.File, error) {
-	f := &parquetFile{Stored: records.NewStored(name, "Parquet", object), options: options}
-	if err := f.Guard(f.readFooter); err != nil {
+func Open(_ context.Context, name string, object storage.Object, options rows.Options) (_ format.File, err error) {
+	f := &parquetFile{}
+	f.Stored, err = records.OpenStored(name, "Parquet", object, options, f.readFooter)
+	return f, err
+}
+
+func (f *parquetFile) readFooter(content *io.SectionReader) (_ *arrow.Schema, err error) {
+	f.Reader, err = NewReader(content)
+	if err != nil {
 		return nil, err
 	}
-	var err error
-	if f.columns, err = convert.Columns(arrow.NewSchema(f.fields, nil), options.Notice); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return f, nil
+	return arrow.NewSchema(fieldsOf(f.tree.columns), nil), nil
 }
 
-func (f *parquetFile) readFooter() (err error) {
-	if f.Reader, err = NewReader(f.Section()); err != nil {
-		return err
-	}
-	for _, column := range f.tree.columns {
-		f.fields = append(f.fields, arrow.Field{Name: column.Name, Type: column.Type, Nullable: true})
-	}
-	return nil
-}
-
-func (f *parquetFile) Columns() schema.Schema { return f.columns }
-
-func (f *parquetFile) Close() error { return nil }
-
-func (f *parquetFile) Decoders(target schema.Schema) (func() rows.Decoder, error) {
+func (f *parquetFile) Decoders(target schema.Schema) func() rows.Decoder {
 	shared := &pass{
-		file: f, limit: records.ChunkBytes(f.options),
-		emitter: convert.NewEmitter(f.Name, f.fields, target, f.options),
+		file: f, limit: records.ChunkBytes(f.Options),
+		emitter: convert.NewEmitter(f.Name, f.Layout.Fields(), target, f.Options),
 	}
-	return func() rows.Decoder { return &decoder{pass: shared} }, nil
+	return func() rows.Decoder { return &decoder{pass: shared} }
 }

@@ -81,8 +81,8 @@ func (s pageScanner) fields(ctx context.Context, read func(id int16, kind thrift
 
 // verify compares each page with its checksum, up to the end of the section that is scanned.
 func (s pageScanner) verify(ctx context.Context) error {
-	scratch := recycler{}.Allocate(64 << 10)
-	defer recycler{}.Free(scratch)
+	scratch := recycler.Allocate(64 << 10)
+	defer recycler.Free(scratch)
 	for page := 1; ; page++ {
 		if _, err := s.buffered.Peek(1); errors.Is(err, io.EOF) {
 			return nil

@@ -10,8 +10,13 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
+	"github.com/lakeqlgo/lakeql-go/internal/base/blocks"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 )
+
+// recycler is the allocator for pages. Each row group needs the same buffers as the one before, so
+// it hands those out again, as they are: a page is written before it is read.
+var recycler = new(blocks.Pool)
 
 // Reader is a file whose footer has been read. The caller recovers from the panics with which
 // arrow-go meets some damage.
@@ -26,7 +31,7 @@ type Reader struct {
 
 // NewReader reads a file's footer.
 func NewReader(content parquet.ReaderAtSeeker) (r *Reader, err error) {
-	r = &Reader{Settings: parquet.NewReaderProperties(recycler{}), content: content}
+	r = &Reader{Settings: parquet.NewReaderProperties(recycler), content: content}
 	r.Settings.BufferedStreamEnabled = true
 	r.Settings.MaxCompressedPageSize = r.Settings.MaxUncompressedPageSize
 	if r.reader, err = file.NewParquetReader(content, file.WithReadProps(r.Settings)); err != nil {

@@ -95,12 +95,16 @@ func (t *tree) record(group *pq.GroupNode, at levels, depth int) (*Node, error) 
 		}
 		n.Children = append(n.Children, child)
 	}
-	fields := make([]arrow.Field, len(n.Children))
-	for i, child := range n.Children {
-		fields[i] = arrow.Field{Name: child.Name, Type: child.Type, Nullable: true}
-	}
-	n.Type = arrow.StructOf(fields...)
+	n.Type = arrow.StructOf(fieldsOf(n.Children)...)
 	return n, nil
+}
+
+func fieldsOf(nodes []*Node) []arrow.Field {
+	fields := make([]arrow.Field, len(nodes))
+	for i, n := range nodes {
+		fields[i] = arrow.Field{Name: n.Name, Type: n.Type, Nullable: true}
+	}
+	return fields
 }
 
 // collection reads a list or a map, by the format's rules for the layouts of older writers.

@@ -5,22 +5,46 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
+	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 // Stored is a file in a binary format. It tells a file that is damaged from one that could not be read.
 type Stored struct {
 	Name    string
+	Options rows.Options
+	// Layout is the file's own schema, and columns those that hold its values.
+	Layout  *arrow.Schema
+	columns schema.Schema
 	format  string
 	object  storage.Object
 	failure atomic.Pointer[error]
 }
 
-// NewStored returns the file that messages call name.
-func NewStored(name, format string, object storage.Object) *Stored {
-	return &Stored{Name: name, format: format, object: object}
+// OpenStored opens the file that messages call name. Start reads its beginning, and returns its schema.
+func OpenStored(name, format string, object storage.Object, options rows.Options, start func(*io.SectionReader) (*arrow.Schema, error)) (*Stored, error) {
+	s := &Stored{Name: name, Options: options, format: format, object: object}
+	err := s.Guard(func() (err error) {
+		s.Layout, err = start(io.NewSectionReader(s, 0, object.Info().Size))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.columns, err = convert.Columns(s.Layout, options.Notice)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, nil
 }
+
+// Columns implements format.File.
+func (s *Stored) Columns() schema.Schema { return s.columns }
 
 // ReadAt implements [io.ReaderAt].
 func (s *Stored) ReadAt(p []byte, offset int64) (int, error) {
@@ -31,9 +55,6 @@ func (s *Stored) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	return n, err
 }
-
-// Section returns a new reader of the whole file.
-func (s *Stored) Section() *io.SectionReader { return io.NewSectionReader(s, 0, s.object.Info().Size) }
 
 // Guard runs a step that decodes some of the file. Its error, or its panic, which is how the
 // libraries meet much damage, becomes a validation error unless reading itself has failed.

@@ -65,15 +65,12 @@ func ReadFile(ctx context.Context, open format.Open, content []byte, options row
 		return r, err
 	}
 	r.Columns = convert.WithKnown(file.Columns(), options.Known)
-	decoders, err := file.Decoders(r.Columns)
-	if err != nil {
-		return r, err
-	}
+	decoders := file.Decoders(r.Columns)
 	var to rows.Sink = r
 	if sink != nil {
 		to = sink(r.Columns)
 	}
-	return r, errors.Join(rows.Pump(ctx, options.Workers, to, decoders), file.Close())
+	return r, rows.Pump(ctx, options.Workers, to, decoders)
 }
 
 type object struct{ *bytes.Reader }
