@@ -20,9 +20,7 @@ import (
 )
 
 // store is a [storage.Store] for plain paths and file:// locations.
-type store struct {
-	folders folders
-}
+type store struct{ folders }
 
 // New returns a store. It removes a folder that it leaves empty if it made that folder, or if the
 // folder lies below one of roots.
@@ -30,7 +28,7 @@ func New(roots ...string) storage.Store {
 	s := &store{folders: folders{made: map[string]bool{}}}
 	for _, root := range roots {
 		if path, err := pathOf(context.Background(), root); err == nil && root != "" {
-			s.folders.roots = append(s.folders.roots, path)
+			s.roots = append(s.roots, path)
 		}
 	}
 	return s
@@ -57,7 +55,7 @@ func (s *store) Create(ctx context.Context, location string) (storage.Writer, er
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.folders.createPartial(filepath.Split(path))
+	file, err := s.createPartial(filepath.Split(path))
 	if err != nil {
 		return nil, failure("create", location, err)
 	}
@@ -66,20 +64,11 @@ func (s *store) Create(ctx context.Context, location string) (storage.Writer, er
 
 // Get reads a file from its start.
 func (s *store) Get(ctx context.Context, location string) (io.ReadCloser, error) {
-	file, err := open(ctx, location)
+	opened, err := s.Open(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	return file, nil
-}
-
-// Open gives random access to a file.
-func (s *store) Open(ctx context.Context, location string) (storage.Object, error) {
-	file, err := open(ctx, location)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
+	return opened.(*object), nil
 }
 
 // Delete removes files.
@@ -89,7 +78,7 @@ func (s *store) Delete(ctx context.Context, locations ...string) error {
 		if err != nil {
 			return err
 		}
-		if err := s.folders.removeFile(path); err != nil {
+		if err := s.removeFile(path); err != nil {
 			return failure("delete", location, err)
 		}
 	}
@@ -102,7 +91,8 @@ type object struct {
 	info storage.Info
 }
 
-func open(ctx context.Context, location string) (*object, error) {
+// Open gives random access to a file.
+func (s *store) Open(ctx context.Context, location string) (storage.Object, error) {
 	path, err := pathOf(ctx, location)
 	if err != nil {
 		return nil, err

@@ -121,7 +121,7 @@ func (t *Text) Next(buffer []byte, size int, cut func([]byte) int) ([]byte, *Chu
 		if end > 0 || last {
 			c := t.chunk(data[:end], last)
 			t.Line, t.started = t.Line+lines-t.lines(data[end:]), true
-			t.putBack(data[end:])
+			t.ahead = append(bytes.Clone(data[end:]), t.ahead...)
 			return buffer[:start+end], c, nil
 		}
 	}
@@ -141,10 +141,6 @@ func (t *Text) fill(buffer []byte, limit int, lines *int64) (_ []byte, err error
 		*lines += t.lines(buffer[before:])
 	}
 	return buffer, err
-}
-
-func (t *Text) putBack(rest []byte) {
-	t.ahead = append(bytes.Clone(rest), t.ahead...)
 }
 
 // TooLong refuses the row that a chunk starts with.

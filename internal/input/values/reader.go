@@ -28,9 +28,9 @@ const (
 type feed interface {
 	// declare tells root what is known before any record, and reports whether records can tell more.
 	declare(root *column, notice func(string)) (open bool, err error)
-	// start begins a pass. Each call of next adds a record to root, or returns io.EOF. An error that
-	// is not the record's fault is a feedError.
-	start() (next func(root *column) error, stop func(), err error)
+	// start begins a pass, whose next adds a record to root, or returns io.EOF. An error that is not
+	// the record's fault is a feedError.
+	start(root *column) (*pass, error)
 }
 
 type feedError struct{ error }
@@ -38,7 +38,7 @@ type feedError struct{ error }
 // pass is one run through a feed.
 type pass struct {
 	root  *column
-	next  func(*column) error
+	next  func() error
 	stop  func()
 	rows  int64
 	ended bool
@@ -52,11 +52,6 @@ func newRoot(from feed, want schema.Schema, notice func(string)) (root *column, 
 		return nil, false, errs.Config("%w", err)
 	}
 	return root, open, nil
-}
-
-func startPass(from feed, root *column) (*pass, error) {
-	next, stop, err := from.start()
-	return &pass{root: root, next: next, stop: stop}, err
 }
 
 // batch returns the next records, or io.EOF.
@@ -74,8 +69,9 @@ func (p *pass) batch(ctx context.Context) (arrow.RecordBatch, error) {
 
 func (p *pass) step() error {
 	before := p.root.bytes
-	err := p.next(p.root)
-	if p.ended = err == io.EOF; p.ended { //nolint:errorlint // a feed wraps any other error
+	err := p.next()
+	p.ended = err == io.EOF //nolint:errorlint // a feed wraps any other error
+	if p.ended {
 		return nil
 	}
 	p.rows++
@@ -130,7 +126,7 @@ func open(ctx context.Context, from feed, repeatable bool, options rows.Options)
 
 // infer looks at every record if they can be read again, and otherwise keeps the first.
 func (r *reader) infer(ctx context.Context, root *column) error {
-	p, err := startPass(r.feed, root)
+	p, err := r.feed.start(root)
 	if err != nil {
 		return err
 	}
@@ -195,7 +191,7 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 		if err != nil {
 			return err
 		}
-		if p, err = startPass(r.feed, root); err != nil {
+		if p, err = r.feed.start(root); err != nil {
 			return err
 		}
 		defer p.stop()

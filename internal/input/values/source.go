@@ -112,15 +112,15 @@ func (s slice[T]) Open(ctx context.Context, options rows.Options) (rows.Reader, 
 	return open(ctx, s, true, options)
 }
 
-func (s slice[T]) start() (func(*column) error, func(), error) {
+func (s slice[T]) start(root *column) (*pass, error) {
 	read := 0
-	return func(root *column) error {
+	return &pass{root: root, stop: func() {}, next: func() error {
 		if read == len(s.all) {
 			return io.EOF
 		}
 		read++
 		return s.add(root, &s.all[read-1])
-	}, func() {}, nil
+	}}, nil
 }
 
 type sequence[T any] struct {
@@ -129,13 +129,13 @@ type sequence[T any] struct {
 	once records.Once
 }
 
-func (s *sequence[T]) start() (func(*column) error, func(), error) {
+func (s *sequence[T]) start(root *column) (*pass, error) {
 	if err := s.once.Use(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	next, stop := iter.Pull2(s.all)
 	var value T
-	return func(root *column) (err error) {
+	return &pass{root: root, stop: stop, next: func() (err error) {
 		var ok bool
 		switch value, err, ok = next(); {
 		case !ok:
@@ -144,5 +144,5 @@ func (s *sequence[T]) start() (func(*column) error, func(), error) {
 			return feedError{err}
 		}
 		return s.add(root, &value)
-	}, stop, nil
+	}}, nil
 }

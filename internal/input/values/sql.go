@@ -87,15 +87,15 @@ func databaseType(column *sql.ColumnType) schema.Type {
 	return schema.Type{}
 }
 
-func (q *query) start() (func(*column) error, func(), error) {
+func (q *query) start(root *column) (*pass, error) {
 	if err := q.once.Use(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	cells, targets := make([]any, len(q.columns)), make([]any, len(q.columns))
 	for i := range cells {
 		targets[i] = &cells[i]
 	}
-	return func(root *column) error {
+	return &pass{root: root, stop: func() {}, next: func() error {
 		if !q.result.Next() {
 			if err := q.result.Err(); err != nil {
 				return feedError{err}
@@ -112,7 +112,7 @@ func (q *query) start() (func(*column) error, func(), error) {
 		}
 		root.endRecord()
 		return nil
-	}, func() {}, nil
+	}}, nil
 }
 
 // meaning returns what a driver's value stands for in a column of a kind. Drivers have one type for

@@ -29,16 +29,10 @@ func appenderOf(column arrow.Array) (appender, error) {
 		return appenderOf(column.Storage())
 	case *array.Boolean:
 		return func(dst []byte, row int) []byte { return appendBool(dst, column.Value(row)) }, nil
-	case *array.Int32:
-		return integers(column.Values()), nil
-	case *array.Date32:
-		return integers(column.Values()), nil
-	case *array.Int64:
-		return integers(column.Values()), nil
-	case *array.Time64:
-		return integers(column.Values()), nil
-	case *array.Timestamp:
-		return integers(column.Values()), nil
+	case *array.Int32, *array.Date32:
+		return integers(arrow.GetValues[int32](column.Data(), 1)), nil
+	case *array.Int64, *array.Time64, *array.Timestamp:
+		return integers(arrow.GetValues[int64](column.Data(), 1)), nil
 	case *array.Float32:
 		return func(dst []byte, row int) []byte { return appendFloat(dst, float64(column.Value(row))) }, nil
 	case *array.Float64:
@@ -58,7 +52,7 @@ func appenderOf(column arrow.Array) (appender, error) {
 	return nil, errs.Config("a column of type %s cannot be part of a key", column.DataType())
 }
 
-func integers[T ~int32 | ~int64](values []T) appender {
+func integers[T int32 | int64](values []T) appender {
 	return func(dst []byte, row int) []byte { return appendInt(dst, int64(values[row])) }
 }
 

@@ -184,7 +184,7 @@ func TestSchemaHoldsEveryValue(t *testing.T) {
 		},
 	} {
 		for _, dataType := range types {
-			columns, err := convert.Schema(arrow.NewSchema([]arrow.Field{field("a", dataType)}, nil))
+			columns, err := convert.Columns(arrow.NewSchema([]arrow.Field{field("a", dataType)}, nil), func(string) {})
 			require.NoError(t, err)
 			require.Equal(t, want, columns[0].Type.String(), dataType)
 		}
@@ -196,10 +196,10 @@ func TestSchemaKeepsTheLimits(t *testing.T) {
 	for range rows.MaxDepth + 1 {
 		deep = arrow.ListOf(deep)
 	}
-	_, err := convert.Schema(arrow.NewSchema([]arrow.Field{field("a", deep)}, nil))
+	_, err := convert.Columns(arrow.NewSchema([]arrow.Field{field("a", deep)}, nil), func(string) {})
 	require.ErrorIs(t, err, lakeql.ErrValidation)
 	require.ErrorContains(t, err, "limit of 64")
 
-	_, err = convert.Schema(arrow.NewSchema(slices.Repeat([]arrow.Field{field("a", int8s)}, rows.MaxColumns+1), nil))
+	_, err = convert.Columns(arrow.NewSchema(slices.Repeat([]arrow.Field{field("a", int8s)}, rows.MaxColumns+1), nil), func(string) {})
 	require.ErrorContains(t, err, "limit is 10000")
 }

@@ -3,6 +3,7 @@ package convert
 import (
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -213,12 +214,7 @@ func fitsIn(digits int) func(decimal128.Num) bool {
 
 func allFit(values []decimal128.Num, digits int) bool {
 	fits := fitsIn(digits)
-	for _, v := range values {
-		if !fits(v) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(values, func(v decimal128.Num) bool { return !fits(v) })
 }
 
 // toBoolean also takes the integers 0 and 1, which is how many databases store a boolean.

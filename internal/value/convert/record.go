@@ -25,33 +25,26 @@ func WithKnown(own, known schema.Schema) schema.Schema {
 	settled := own.Clone()
 	for i, column := range own {
 		if at := known.Index(column.Name); at >= 0 {
-			settled[i].Type = extend(known[at].Type, column.Type)
+			settled[i].Type = Extend(known[at].Type, column.Type)
 		}
 	}
 	return settled
 }
 
-func extend(known, own schema.Type) schema.Type {
+// Extend returns a known type with the further struct fields of an input's own.
+func Extend(known, own schema.Type) schema.Type {
 	known.Fields = known.Fields.Clone()
 	if known.Kind != own.Kind {
 		return known
 	}
 	for _, field := range own.Fields {
 		if at := known.Fields.Index(field.Name); at >= 0 {
-			known.Fields[at].Type = extend(known.Fields[at].Type, field.Type)
+			known.Fields[at].Type = Extend(known.Fields[at].Type, field.Type)
 		} else {
 			known.Fields = append(known.Fields, field)
 		}
 	}
 	return known
-}
-
-// OptionsFor returns the options for one column of a load.
-func OptionsFor(name string, load rows.Options) Options {
-	return Options{
-		Name: name, Table: load.Table, TruncateTimestamps: load.TruncateTimestamps,
-		Declared: slices.ContainsFunc(load.Declared, func(declared string) bool { return schema.SameName(declared, name) }),
-	}
 }
 
 // Emitter sends a typed input's rows on as batches of a load's target. It is safe for concurrent use.
@@ -71,7 +64,10 @@ func NewEmitter(file string, from []arrow.Field, target schema.Schema, load rows
 		target: target, layout: target.Arrow(), positions: Match(from, target),
 	}
 	for _, column := range target {
-		e.options = append(e.options, OptionsFor(column.Name, load))
+		e.options = append(e.options, Options{
+			Name: column.Name, Table: load.Table, TruncateTimestamps: load.TruncateTimestamps,
+			Declared: slices.ContainsFunc(load.Declared, func(name string) bool { return schema.SameName(name, column.Name) }),
+		})
 	}
 	return e
 }
@@ -155,10 +151,7 @@ func (o origin) Place(row int) (string, int64) { return o.file, o.before + int64
 func (o origin) Original(row int) []byte {
 	line := []byte{'{'}
 	for i, column := range o.columns {
-		if i > 0 {
-			line = append(line, ',')
-		}
-		line = appendJSON(append(render.Quote(line, o.names[i]), ':'), column, row)
+		line = append(appendJSON(append(render.Quote(line, o.names[i]), ':'), column, row), ',')
 	}
-	return append(line, '}')
+	return closed(line, '}')
 }

@@ -30,13 +30,8 @@ var kinds = map[arrow.Type]schema.Kind{
 	arrow.INTERVAL_MONTHS: schema.String, arrow.INTERVAL_DAY_TIME: schema.String, arrow.INTERVAL_MONTH_DAY_NANO: schema.String,
 }
 
-// Schema returns the columns that hold every value of an Arrow schema. All are optional, and blank
-// and repeated names are made unique.
-func Schema(from *arrow.Schema) (schema.Schema, error) {
-	return Columns(from, func(string) {})
-}
-
-// Columns is Schema with a notice for each name that it changes.
+// Columns returns the columns that hold every value of an Arrow schema. All are optional, and blank
+// and repeated names are made unique, each with a notice.
 func Columns(from *arrow.Schema, notice func(string)) (schema.Schema, error) {
 	if from.NumFields() > rows.MaxColumns {
 		return nil, errs.Validation("the input has %d columns, and the limit is %d", from.NumFields(), rows.MaxColumns)

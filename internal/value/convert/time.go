@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -89,10 +90,5 @@ func floorDiv(a, b int64) int64 {
 }
 
 func allWithinDay(values []arrow.Time64) bool {
-	for _, v := range values {
-		if v < 0 || int64(v) >= microsPerDay {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(values, func(v arrow.Time64) bool { return v < 0 || int64(v) >= microsPerDay })
 }

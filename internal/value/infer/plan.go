@@ -92,7 +92,7 @@ func (p *Plan) resolve(s *Shape, name string, known schema.Type) *node {
 	case s.stated.Kind != "" && known.Kind == "":
 		n.field.Type = s.stated
 	case s.stated.Kind != "":
-		n.field.Type = extended(known, s.stated)
+		n.field.Type = convert.Extend(known, s.stated)
 	case v.kind == schema.Struct:
 		p.resolveFields(n, known.Fields)
 	case v.kind == schema.List:
@@ -114,11 +114,6 @@ func elementOf(t schema.Type) schema.Type {
 		return schema.Type{}
 	}
 	return t.Fields[len(t.Fields)-1].Type
-}
-
-// extended returns a known type with the further struct fields of a file's own.
-func extended(known, own schema.Type) schema.Type {
-	return convert.WithKnown(schema.Schema{{Type: own}}, schema.Schema{{Type: known}})[0].Type
 }
 
 // resolveFields gives a struct its fields: at the top those of the input, and below it the known ones
@@ -186,7 +181,7 @@ func (p *Plan) Foresees(columns schema.Schema) bool {
 		n := p.root.children[i]
 		needed := common(n.shape.stated, column.Type)
 		if n.shape.known.Kind != "" {
-			needed = extended(n.field.Type, column.Type)
+			needed = convert.Extend(n.field.Type, column.Type)
 		}
 		if n.shape.settled() == "" || !needed.Equal(n.field.Type) {
 			return false

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -108,11 +109,7 @@ func positions(fields schema.Schema) map[string]int {
 
 func (s *Shape) elements() *Shape {
 	if s.element == nil {
-		var known schema.Type
-		if s.known.Nested() {
-			known = s.known.Fields[len(s.known.Fields)-1].Type
-		}
-		s.element = s.child("", known)
+		s.element = s.child("", elementOf(s.known))
 	}
 	return s.element
 }
@@ -240,10 +237,8 @@ func (s *Shape) Fields() int { return s.tree.fields }
 
 // Waiting reports whether some field is still to show a value, and so its type.
 func (s *Shape) Waiting() bool {
-	for _, field := range s.fields {
-		if field.Waiting() {
-			return true
-		}
+	if slices.ContainsFunc(s.fields, (*Shape).Waiting) {
+		return true
 	}
 	if s.element != nil {
 		return s.element.Waiting()
