@@ -127,11 +127,11 @@ func TestKnownTypes(t *testing.T) {
 	examples := map[string]example{}
 	for _, c := range [][4]string{
 		{"long", "12.0 / 1e+3 / 12.50", "12 / 1000", "\"12.50\" is not a long. To keep such values, run `Source.Alter t with Alter.Types v=double`"},
-		{"long", "1 / 007", "1", "Load.Types v=string"},
+		{"long", "1 / 007", "1", "Alter.Types v=string"},
 		{"long", "n/a / 1", "1", `Options.Null "n/a"`},
 		{"long", "9223372036854775808", "", "'v=decimal(38,0)'"},
-		{"int", "-2147483648 / 2147483648", "-2147483648", "Load.Types v=long"},
-		{"float", "0.1 / 16777217", "0.1", "Load.Types v=double"},
+		{"int", "-2147483648 / 2147483648", "-2147483648", "Alter.Types v=long"},
+		{"float", "0.1 / 16777217", "0.1", "Alter.Types v=double"},
 		{"double", "1 / Hello Gabi", "1", `stdin:3: v: "Hello Gabi" is not a double`},
 		{"double", "1.5 / 2.5 / 3,5", "1.5 / 2.5", "Options.Decimal"},
 		{"double", "9007199254740993", "", "too many digits"},
