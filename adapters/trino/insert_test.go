@@ -64,7 +64,7 @@ func TestFullLoadKeepsTheDefinition(t *testing.T) {
 
 func TestInsertIntoATableThatFilesMade(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
-	r.must(lakeql.Load{ID: "files", Key: []string{"Id"}, PartitionBy: must(partition.Parse("Part"))}, `{"Id": 1, "Part": "a", "O": {"X": 1}}
+	r.must(lakeql.Load{ID: "files", Strategy: lakeql.Upsert, Key: []string{"Id"}, PartitionBy: must(partition.Parse("Part"))}, `{"Id": 1, "Part": "a", "O": {"X": 1}}
 {"Id": 1, "Part": "b"}
 {"Id": 2, "Part": ""}`)
 	upsert := lakeql.Load{WriteStrategy: lakeql.WriteInsert, Strategy: lakeql.Upsert, NewColumns: lakeql.Add}
@@ -203,7 +203,7 @@ func TestDedupeView(t *testing.T) {
 
 func TestAlterWithNoLake(t *testing.T) {
 	r := newRig(t, "iceberg")
-	r.must(lakeql.Load{ID: "first", Key: []string{"id"}}, "id,amount\n1,9007199254740993\n")
+	r.must(lakeql.Load{ID: "first", Strategy: lakeql.Upsert, Key: []string{"id"}}, "id,amount\n1,9007199254740993\n")
 	_, err := r.Alter(t.Context(), "t", lakeql.Alter{Types: map[string]schema.Type{"amount": {Kind: schema.Double}}})
 	require.ErrorIs(t, err, lakeql.ErrValidation)
 	must(r.Alter(t.Context(), "t", lakeql.Alter{

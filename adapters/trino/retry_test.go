@@ -176,7 +176,7 @@ func TestAHalfDoneRollbackSaysSo(t *testing.T) {
 	r.must(lakeql.Load{Strategy: lakeql.FullLoadAppend}, "id\n2\n")
 	s := r.reopen()
 	s.cluster.client.Intercept = func(statement string, do func() error) error {
-		if strings.Contains(statement, "rollback_to_snapshot") && strings.Contains(statement, "t_all") {
+		if strings.Contains(statement, "rollback_to_snapshot") && strings.Contains(statement, "t_latest") {
 			return faults.ErrInjected
 		}
 		return do()

@@ -19,7 +19,7 @@ func TestRewriteAllIsDoneByTheLakeOrRefused(t *testing.T) {
 	before := r.query(`SELECT "$path" FROM ~.t`)
 
 	_, err := r.Maintain(t.Context(), "t", lakeql.Maintain{RewriteAll: true, Engine: lakeql.EngineTrino})
-	require.ErrorIs(t, err, lakeql.ErrConfig)
+	require.ErrorIs(t, err, lakeql.ErrUnsupported)
 	r.settings.Lake = nil
 	_, err = r.reopen().Maintain(t.Context(), "t", lakeql.Maintain{RewriteAll: true})
 	require.ErrorIs(t, err, lakeql.ErrUnsupported)

@@ -18,8 +18,8 @@ import (
 // layers is the order of the packages, lowest first. A package is in the layer with the longest name
 // that it starts with, and imports none from a higher one.
 var layers = [][]string{
-	{"internal/base/fold", "internal/base/location", "internal/base/decimalbytes", "internal/base/blocks", "internal/base/spill"},
-	{"schema", "storage", "partition", "internal/rows", "lakeql", "internal/base/errs"},
+	{"internal/base/fold", "internal/base/location", "internal/base/decimalbytes", "internal/base/blocks"},
+	{"schema", "storage", "partition", "internal/rows", "lakeql", "internal/base/errs", "internal/base/spill"},
 	{"internal/value", "internal/rows/keys"},
 	{"internal/objstore", "storage/", "internal/datafile", "internal/input"},
 	{"internal/driver"},

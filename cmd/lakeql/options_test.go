@@ -55,7 +55,7 @@ func TestTheLibraryNamesOptionsAsFieldsThatHaveFlags(t *testing.T) {
 		"Load": {lakeql.Load{}}, "Scan": {lakeql.Scan{}}, "Alter": {lakeql.Alter{}}, "Rollback": {lakeql.Rollback{}}, "Maintain": {lakeql.Maintain{}},
 		"DedupeView": {lakeql.DedupeView{}}, "Options": {input.Options{}, stream.Options{}}, "Config": {iceberg.Config{}, storage.Config{}},
 	}
-	named := 0
+	goOnly, named := map[string]bool{"Load.Writer": true, "Load.Position": true}, 0
 	libraryTexts(t, func(file, text string) {
 		for _, word := range regexp.MustCompile(`--[a-z][a-z0-9-]+`).FindAllString(text, -1) {
 			assert.False(t, flags[word], "%s names the flag %s, in place of its field", file, word)
@@ -63,7 +63,7 @@ func TestTheLibraryNamesOptionsAsFieldsThatHaveFlags(t *testing.T) {
 		errs.Respell(text, func(option string) string {
 			owner, field, _ := strings.Cut(option, ".")
 			assert.True(t, slices.ContainsFunc(structs[owner], func(s any) bool { return reflect.ValueOf(s).FieldByName(field).IsValid() }), "%s names %s, which is no field", file, option)
-			assert.True(t, flags[flagFor(option)], "%s names %s, which has no flag", file, option)
+			assert.True(t, flags[flagFor(option)] || goOnly[option], "%s names %s, which has no flag", file, option)
 			named++
 			return option
 		})

@@ -167,9 +167,14 @@ func (l Log) Records(ctx context.Context) ([]Record, error) {
 	return Bodies[Record](ctx, l, l.From(LoadEntry, GeneratedEntry, BatchEntry))
 }
 
+// Keyed is the FROM clause of the records with this load id.
+func (l Log) Keyed(id string) string {
+	return l.From(LoadEntry, GeneratedEntry, BatchEntry) + " AND entry_key = " + l.Literal(hashKey(id))
+}
+
 // Find returns the records with this load id, oldest first.
 func (l Log) Find(ctx context.Context, id string) ([]Record, error) {
-	return Bodies[Record](ctx, l, l.From(LoadEntry, GeneratedEntry, BatchEntry)+" AND entry_key = "+l.Literal(hashKey(id)))
+	return Bodies[Record](ctx, l, l.Keyed(id))
 }
 
 // Ledger returns the newest entry of each file.

@@ -13,6 +13,6 @@ import (
 func RequirePortable(t testing.TB, paths ...string) {
 	t.Helper()
 	require.NotEmpty(t, paths)
-	found := Python(t, filepath.Join(Root(), "internal", "testenv", "testdata", "list_encodings.py"), paths...)
+	found := Python(t, filepath.Join(Root(), "internal", "testing", "testenv", "testdata", "list_encodings.py"), paths...)
 	require.Subset(t, []string{"PLAIN", "RLE", "RLE_DICTIONARY"}, strings.Fields(string(found)))
 }

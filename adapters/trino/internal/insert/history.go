@@ -24,7 +24,7 @@ func (t *Table) Lineage(context.Context) (lineage.Lineage, error) {
 	if !t.state.Versioned {
 		var records []sqlload.Record
 		for _, a := range t.attempts {
-			if a.status == live {
+			if a.status == live && a.Summary == nil {
 				records = append(records, a.Record)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
@@ -35,6 +36,7 @@ type attempt struct {
 	// Columns is set when they change, and Partitioning with them if the table does not record it.
 	Columns      dialect.Known  `json:"columns,omitempty"`
 	Partitioning partition.Spec `json:"partitioning,omitempty"`
+	Summary      *summary       `json:"summary,omitempty"`
 
 	number   int64
 	verdict  *verdict
@@ -66,21 +68,26 @@ const (
 
 func (t *Table) log() sqlload.Log { return sqlload.Log{Server: t.dest.Server(), Table: t.state.Name} }
 
-// readLog reads the table's attempts, oldest first, each with its newest verdict.
+// readLog reads the table's attempts from the newest summary on, oldest first, each with its newest verdict.
 func (t *Table) readLog(ctx context.Context) error {
 	t.attempts, t.number = nil, 0
 	byQuery := map[string]*attempt{}
 	var kind, body string
-	from := t.log().From(sqlload.LoadEntry, sqlload.BatchEntry, verdictEntry)
-	err := sqlload.Each(ctx, t.dest.Client, "SELECT kind, entry_number, body FROM "+from+" ORDER BY entry_number, kind", func() error {
+	from := t.log().From(sqlload.LoadEntry, sqlload.BatchEntry, verdictEntry, summaryEntry) +
+		" AND entry_number >= (SELECT coalesce(max(entry_number), 0) FROM " + t.log().From(summaryEntry) + ")"
+	err := sqlload.Each(ctx, t.dest.Client, "SELECT kind, entry_number, body FROM "+from+" ORDER BY entry_number, kind <> 'summary', kind", func() error {
 		var a attempt
 		var v verdict
-		if json.Unmarshal([]byte(body), &a) != nil || json.Unmarshal([]byte(body), &v) != nil {
+		if json.Unmarshal([]byte(body), &a) != nil || json.Unmarshal([]byte(body), &v) != nil || a.Summary != nil && a.Summary.Version != summaryVersion {
 			return fmt.Errorf("%s has an entry for %s that lakeql cannot read", sqlload.LoadsName(t.state.Name), t.state.Name)
 		}
 		switch earlier := byQuery[v.QueryID]; {
 		case kind == string(verdictEntry) && earlier != nil:
 			earlier.verdict = &v
+		case a.Summary != nil && len(t.attempts) > 0: // another writer made the same one
+		case a.Summary != nil:
+			a.verdict = &verdict{QueryID: a.QueryID, Committed: true, Folder: a.Summary.Folder}
+			fallthrough
 		case kind != string(verdictEntry) && earlier == nil: // an entry that was sent twice counts once
 			a.number = t.number
 			byQuery[a.QueryID], t.attempts = &a, append(t.attempts, &a)
@@ -136,7 +143,7 @@ func (t *Table) record(ctx context.Context, a *attempt) error {
 	stored := *a
 	stored.Files = nil
 	entries[0].Body = stored
-	return t.log().Add(ctx, append(entries, t.newVerdicts()...)...)
+	return t.log().Add(ctx, slices.Concat(entries, t.newVerdicts(), t.newSummary())...)
 }
 
 // Outbox holds each table's last verdict. The table's next load records that with its own attempt,

@@ -14,3 +14,7 @@ func TestEarlierVersionsEntriesAreReadWhole(t *testing.T) {
 		Files    []rows.File `json:"file"`
 	}](t, "testdata/log-*.json")
 }
+
+func TestAStoredSummaryReadsWhole(t *testing.T) {
+	testenv.RequireReadsWhole[attempt](t, "testdata/summary-*.json")
+}

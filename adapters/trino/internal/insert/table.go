@@ -150,7 +150,14 @@ func (t *Table) askLake(ctx context.Context) (schema.Schema, error) {
 func (t *Table) recall() {
 	checkpoint := &t.state.Checkpoint
 	for _, a := range t.attempts {
-		if a.status == live {
+		if a.Summary != nil && a.status == live {
+			inLake := *checkpoint
+			*checkpoint = a.Summary.Checkpoint
+			checkpoint.LoadedAtColumn = cmp.Or(checkpoint.LoadedAtColumn, inLake.LoadedAtColumn)
+			if len(checkpoint.Key) == 0 {
+				checkpoint.Key = inLake.Key
+			}
+		} else if a.status == live {
 			*checkpoint = checkpoint.After(a.CommitRecord)
 		} else if a.status == unknown || a.snapshot != nil { // its number and its time are used up
 			*checkpoint = checkpoint.After(driver.CommitRecord{Sequence: a.Sequence, LoadedAt: a.LoadedAt})
@@ -209,7 +216,7 @@ func (t *Table) readPartitioning() (err error) {
 }
 
 // Find implements driver.Table.
-func (t *Table) Find(_ context.Context, id string) (*driver.CommitRecord, error) {
+func (t *Table) Find(ctx context.Context, id string) (*driver.CommitRecord, error) {
 	var doubt error
 	for _, a := range t.attempts {
 		if a.ID == id && a.status == live {
@@ -220,7 +227,10 @@ func (t *Table) Find(_ context.Context, id string) (*driver.CommitRecord, error)
 				"Look for the rows in the table. If they are missing, load them under another id.")
 		}
 	}
-	return nil, doubt
+	if doubt != nil {
+		return nil, doubt
+	}
+	return t.findSummarized(ctx, id)
 }
 
 // Last implements driver.Table. An attempt whose outcome is unknown counts.
@@ -275,7 +285,7 @@ func (t *Table) Ledger(ctx context.Context) (map[string]rows.File, error) {
 	return ledger, sqlload.Each(ctx, t.dest.Client, "SELECT entry_number, body FROM "+t.log().From(sqlload.FileEntry)+" ORDER BY entry_number", func() error {
 		var file rows.File
 		err := json.Unmarshal([]byte(body), &file)
-		if counts[number] {
+		if counts[number] || t.summary().has(number) {
 			ledger[file.Location] = file
 		}
 		return err
