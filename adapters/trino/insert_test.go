@@ -65,8 +65,8 @@ func TestFullLoadKeepsTheDefinition(t *testing.T) {
 func TestInsertIntoATableThatFilesMade(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
 	r.must(lakeql.Load{ID: "files", Strategy: lakeql.Upsert, Key: []string{"Id"}, PartitionBy: must(partition.Parse("Part"))}, `{"Id": 1, "Part": "a", "O": {"X": 1}}
-{"Id": 1, "Part": "b"}
 {"Id": 2, "Part": ""}`)
+	r.must(lakeql.Load{}, `{"Id": 1, "Part": "b"}`)
 	upsert := lakeql.Load{WriteStrategy: lakeql.WriteInsert, Strategy: lakeql.Upsert, NewColumns: lakeql.Add}
 	result := r.must(upsert, `{"Id": 1, "Part": "c", "O": {"X": 2, "Y": "y"}, "New": true}`)
 	require.EqualValues(t, 2, result.RowsDeleted)
