@@ -95,8 +95,17 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 	if len(l.kept(table)) > 0 {
 		options.Table = l.Table
 	}
-	a.variant = l.variant(a.stat, table)
 	a.reader, err = source.Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	if spooled, ok := a.reader.(rows.SpooledReader); ok && l.Once && !a.stat.Repeatable {
+		a.stat.Selection, err = spooled.Selection(ctx)
+	}
+	if err != nil {
+		closeInput(a.reader)
+	}
+	a.variant = l.variant(a.stat, table)
 	return err
 }
 

@@ -105,6 +105,12 @@ type Reader interface {
 	Close() error
 }
 
+// SpooledReader is the Reader of a stream that Options.Spool has copied.
+type SpooledReader interface {
+	// Selection replaces Stat.Selection, which could not look into the stream.
+	Selection(ctx context.Context) (string, error)
+}
+
 // Absence is a column that a file lacks.
 type Absence struct{ File, Column string }
 

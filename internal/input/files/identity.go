@@ -88,3 +88,6 @@ func spell(settings url.Values) string {
 	}
 	return settings.Encode()
 }
+
+// Selection is [rows.Stat.Selection] for a stream, whose sheets show only once it has been spooled.
+func (r *reader) Selection(ctx context.Context) (string, error) { return r.setup.selection(ctx, r.entries) }
