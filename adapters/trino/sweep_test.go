@@ -18,18 +18,17 @@ func TestSweepInsert(t *testing.T) {
 
 func TestSweepHiveInsert(t *testing.T) { newRig(t, "hive").sweep(1, false) }
 
-func TestSweepHiveFiles(t *testing.T) { newRig(t, "hive", withFiles).sweep(2, true) }
+func TestSweepHiveFiles(t *testing.T) { newRig(t, "hive", withFiles).sweep(1, true) }
 
-// sweep tries so many fault points of each scenario, and all of them in a soak.
+// sweep tries so many fault points of each kind of call, and all of them in a soak.
 func (r *rig) sweep(sample int, mixed bool) {
 	if testenv.Soak() {
 		sample = 0
 	}
-	config := conformance.SweepConfig{Sample: sample, Seed: 1, Mixed: mixed, Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
+	r.settings.Retries = 1 // enough to get over one fault, and a dead process gives up sooner
+	config := conformance.SweepConfig{Sample: sample, Seed: 1, Slow: true, Mixed: mixed, Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
 		s := r.reopen()
-		s.cluster.client.Intercept = func(statement string, do func() error) error {
-			return injector.Call(statement[:min(len(statement), 90)], do)
-		}
+		s.cluster.client.Intercept = injector.Call
 		if s.cluster.store != nil {
 			s.cluster.store = faults.Store(s.cluster.store, injector.Call)
 		}
@@ -44,7 +43,7 @@ func (r *rig) readAcrossTheGap(ctx context.Context, schema, table string) ([]con
 	read := conformance.SQLReader(r.db, r.settings.Catalog+".")
 	rows, err := read(ctx, schema, table)
 	if errors.Is(err, lakeql.ErrNotFound) && r.settings.Catalog == "hive" && strings.HasPrefix(table, "full_load") {
-		if aside := r.query(`SHOW TABLES FROM ~ LIKE '\_lakeql\_old%' ESCAPE '\'`); len(aside) == 1 {
+		if aside := r.query("SHOW TABLES FROM hive." + schema + ` LIKE '\_lakeql\_old%' ESCAPE '\'`); len(aside) == 1 {
 			return read(ctx, schema, aside[0])
 		}
 	}

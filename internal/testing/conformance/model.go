@@ -20,11 +20,16 @@ type Row struct {
 // Null stands for null in a Row.
 const Null = "<null>"
 
+// writer is the name of the stream that gives positions.
+const writer = "stream"
+
 // step is one load.
 type step struct {
 	strategy lakeql.Strategy
 	id       string
 	rows     []Row
+	// position, if not empty, is that of the stream called writer.
+	position string
 	// bad adds a row whose id is no number, and skip asks to skip it.
 	bad, skip  bool
 	allowEmpty bool
@@ -43,12 +48,14 @@ type outcome struct {
 	err               error
 }
 
-// model is what a table, or the pair of a full_load_append, must hold.
+// model is what a table, or the pair of a full_load_append, must hold. A rollback returns to an earlier
+// model and a drop to the zero one, while an alter and upkeep leave it as it is.
 type model struct {
 	// tables has an entry for each table that exists, by the suffix of its name.
 	tables map[string][]Row
 	// ids has the input of each load id.
-	ids map[string]string
+	ids      map[string]string
+	position string
 }
 
 // after returns the model after a load, and leaves m as it is.
@@ -74,7 +81,7 @@ func (m model) after(s step) (model, outcome) {
 		return m, outcome{status: lakeql.NothingToDo, rejected: result.rejected}
 	}
 
-	next := model{tables: map[string][]Row{}, ids: map[string]string{}}
+	next := model{tables: map[string][]Row{}, ids: map[string]string{}, position: cmp.Or(s.position, m.position)}
 	maps.Copy(next.tables, m.tables)
 	maps.Copy(next.ids, m.ids)
 	if s.id != "" {

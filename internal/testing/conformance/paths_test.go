@@ -44,7 +44,7 @@ func throughTrino(t *testing.T, config trino.Config, write lakeql.WriteStrategy)
 	cluster, err := trino.Open(t.Context(), config)
 	return Target{
 		Source: keep(t, cluster, err), WriteStrategy: write, Schema: testenv.Name(t),
-		Read: SQLReader(testenv.Trino(t), config.Catalog+"."),
+		Read: SQLReader(testenv.Trino(t), config.Catalog+"."), ViewCatalog: "hive.", FoldsToCapitals: true,
 	}
 }
 
@@ -87,6 +87,17 @@ func TestHistories(t *testing.T) {
 	}
 }
 
+func TestCommands(t *testing.T) {
+	for _, path := range paths {
+		t.Run(path.name, func(t *testing.T) { Commands(t, path.open(t)) })
+	}
+	// Here the loads are in Trino's log, and the lake does the other commands.
+	t.Run("trino-insert-lake", func(t *testing.T) {
+		Commands(t, throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, lakeql.WriteInsert))
+	})
+	t.Run("hive-insert", func(t *testing.T) { Commands(t, throughTrino(t, trino.Config{Catalog: "hive"}, lakeql.WriteInsert)) })
+}
+
 func TestReadersSeeWholeLoads(t *testing.T) {
 	for _, path := range paths {
 		t.Run(path.name, func(t *testing.T) { Poll(t, path.open(t), path.loads) })
@@ -104,6 +115,10 @@ func TestRandomHistories(t *testing.T) {
 		}
 		t.Run(path.name, func(t *testing.T) {
 			target := path.open(t)
+			seeds := seeds
+			if !target.path(t).ConcurrentWriters { // each of its loads takes seconds
+				seeds = min(seeds, 6)
+			}
 			for seed := range seeds {
 				t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { Random(t, target, seed, path.rounds*longer) })
 			}

@@ -45,8 +45,8 @@ type history struct {
 	loads  []step
 }
 
-// Random runs one seeded history of loads, retries, rollbacks and upkeep. In each round several
-// writers act at once, if the path allows that; some order of their actions must then explain their
+// Random runs one seeded history of loads, retries, rollbacks, upkeep, alters and drops. In each round
+// several writers act at once, if the path allows that; some order of their actions must then explain their
 // answers and the table's rows.
 func Random(t *testing.T, target Target, seed uint64, rounds int) {
 	h := &history{
@@ -58,6 +58,14 @@ func Random(t *testing.T, target Target, seed uint64, rounds int) {
 
 	var earlier, last action
 	for round := range rounds {
+		switch choice := h.random.IntN(12); {
+		case round == 0:
+		case choice == 0:
+			h.rewrite(t)
+		case choice == 1:
+			h.startAgain(t)
+			earlier, last = action{}, action{}
+		}
 		actions := []action{{load: h.step(true)}}
 		for h.path.ConcurrentWriters && len(actions) < 4 {
 			actions = append(actions, action{load: h.step(false)})
@@ -79,6 +87,20 @@ func Random(t *testing.T, target Target, seed uint64, rounds int) {
 		}
 		earlier, last = last, action{rollback: info.Snapshot, then: h.models}
 	}
+}
+
+// rewrite alters the key's type and alters it back, which changes neither rows nor ids.
+func (h *history) rewrite(t *testing.T) {
+	for _, kind := range []string{"string", "long"} {
+		require.NoError(t, h.alter(t, h.table, lakeql.Alter{Types: types(t, "id", kind)}))
+	}
+}
+
+// startAgain drops the table, and repeats its first load, whose id is then free.
+func (h *history) startAgain(t *testing.T) {
+	_, err := h.Source.Drop(t.Context(), h.name(h.table), lakeql.Drop{})
+	require.NoError(t, err)
+	h.models = []model{h.follow(t, h.table, model{}, h.loads[0])}
 }
 
 // step returns a new load, or now and then an earlier one again.

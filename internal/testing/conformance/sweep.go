@@ -3,8 +3,8 @@ package conformance
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"reflect"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,92 +18,145 @@ type SweepConfig struct {
 	// Open returns a new source over the same tables as Target.Source, as a new process would, whose
 	// every call goes through the injector. The sweep closes it.
 	Open func(t *testing.T, injector *faults.Injector) Source
-	// Sample, if not 0, is how many fault points of each scenario are tried, chosen by Seed.
+	// Sample, if not 0, is how many fault points are tried for each kind of call, chosen by Seed.
 	Sample int
 	Seed   uint64
+	// Slow spares a path the work that would be the same again. The faults of a scenario follow each
+	// other on one table, and the calls with which several scenarios begin are swept in only one.
+	Slow bool
 	// Mixed lets readers see part of an append, on a path whose capabilities name that window.
 	Mixed bool
 }
 
-// scenario is a load, and the loads before it.
+// scenario is a load, and the load before it if there is one.
 type scenario struct {
-	name   string
-	before []step
-	load   step
+	name     string
+	before   *step
+	strategy lakeql.Strategy
+
+	// calls are those that the load makes when nothing fails.
+	calls []string
+	// tries counts its loads. The last one left table as in model.
+	tries int
+	table string
+	model model
 }
 
-func scenarios(path lakeql.Path) []scenario {
-	all := []scenario{
-		{"create", nil, step{strategy: lakeql.Append, rows: second, id: "swept"}},
-		{"create_pair", nil, step{strategy: lakeql.FullLoadAppend, rows: second, id: "swept"}},
-	}
+func scenarios(path lakeql.Path) []*scenario {
+	all := []*scenario{{name: "create", strategy: lakeql.Append}, {name: "create_pair", strategy: lakeql.FullLoadAppend}}
 	for _, strategy := range path.Strategies {
-		before := step{strategy: strategy, rows: first}
+		before := &step{strategy: strategy, rows: first}
 		if strategy == lakeql.Delete {
 			before.strategy = lakeql.Append
 		}
-		all = append(all, scenario{string(strategy), []step{before}, step{strategy: strategy, rows: second, id: "swept"}})
+		all = append(all, &scenario{name: string(strategy), before: before, strategy: strategy})
 	}
 	return all
 }
 
-// Sweep moves one fault through every call of every strategy, in each mode. After each, readers
-// must see old rows or new, the load's answer must be true, and a retry must end as the model does.
-// It returns the number of fault points that it tried.
-func Sweep(t *testing.T, target Target, config SweepConfig) (points int) {
-	random := rand.New(rand.NewPCG(config.Seed, 0))
-	for _, sc := range scenarios(target.path(t)) {
-		t.Run(sc.name, func(t *testing.T) {
-			counter := &faults.Injector{}
-			config.try(t, target, sc, sc.name, counter)
-			calls := counter.Calls()
-			require.NotEmpty(t, calls, "no call went through the injector")
+// next sets the scene for a load. Each load keeps some keys and partitions of the one before, and has a
+// new one of each.
+func (sc *scenario) next(t *testing.T, target Target, sameTable bool) (Target, step) {
+	sc.tries++
+	mark := fmt.Sprint(sc.tries)
+	load := step{strategy: sc.strategy, id: "swept " + mark, rows: []Row{{2, "b", mark}, {5, Null, mark}, {int64(5 + sc.tries), "c" + mark, ""}}}
+	target.Schema += "_" + sc.name
+	if sc.before == nil { // it creates the schema too, and what lakeql keeps there
+		target.Schema += mark
+	}
+	if sameTable && sc.tries > 1 && sc.before != nil && sc.strategy != lakeql.Delete {
+		return target, load
+	}
+	sc.table, sc.model = sc.name+"_"+mark, model{}
+	if sc.before != nil {
+		sc.model, _ = sc.model.after(*sc.before)
+		_, err := target.run(t, sc.table, *sc.before)
+		require.NoError(t, err)
+	}
+	return target, load
+}
 
-			var injectors []*faults.Injector
-			for at := range calls {
-				for _, mode := range []faults.Mode{faults.Fail, faults.LoseReply, faults.Die} {
-					injectors = append(injectors, &faults.Injector{At: at + 1, Mode: mode})
+// Sweep moves one fault through every call of every strategy, in each mode, or through a sample that
+// has every kind of call. After each, readers must see old rows or new, the load's answer must be true,
+// and a retry must end as the model does.
+func Sweep(t *testing.T, target Target, config SweepConfig) {
+	all := scenarios(target.path(t))
+	var calls []point
+	unreached := map[string]bool{}
+	for _, sc := range all {
+		config.record(t, target, sc)
+		for _, call := range callsOf(sc) {
+			calls, unreached[call.kind] = append(calls, call), true
+		}
+	}
+	distinct := calls
+	if config.Slow {
+		distinct = distinctCalls(all)
+	}
+	points := inEveryMode(distinct)
+	if config.Sample > 0 {
+		points = sample(distinct, config.Sample, config.Seed)
+	}
+	t.Logf("%d calls, %d of them distinct, of %d kinds: %q", len(calls), len(distinct), len(unreached), slices.Sorted(maps.Keys(unreached)))
+	for _, p := range points {
+		delete(unreached, p.kind)
+	}
+	require.Empty(t, unreached, "these kinds of call would get no fault")
+
+	tried := 0
+	for _, sc := range all {
+		t.Run(sc.name, func(t *testing.T) {
+			for _, p := range points {
+				if p.scenario == sc {
+					config.try(t, target, p)
+					tried++
 				}
-			}
-			if config.Sample > 0 {
-				random.Shuffle(len(injectors), reflect.Swapper(injectors))
-				injectors = injectors[:min(config.Sample, len(injectors))]
-			}
-			for i, injector := range injectors {
-				config.try(t, target, sc, fmt.Sprintf("%s_%d", sc.name, i), injector)
-				points++
 			}
 		})
 	}
-	t.Logf("%d fault points", points)
-	return points
+	t.Logf("%d of %d fault points passed", tried, len(points))
 }
 
-func (config SweepConfig) try(t *testing.T, target Target, sc scenario, table string, injector *faults.Injector) {
-	var before model
-	for _, s := range sc.before {
-		before, _ = before.after(s)
-		_, err := target.run(t, table, s)
-		require.NoError(t, err)
-	}
-	after, _ := before.after(sc.load)
+// runThrough runs a load as a new process whose calls go through an injector.
+func (config SweepConfig) runThrough(t *testing.T, injector *faults.Injector, target Target, table string, load step) error {
+	target.Source = config.Open(t, injector)
+	_, err := target.run(t, table, load)
+	_ = target.Source.Close() // a dead process closes nothing cleanly
+	return err
+}
 
-	faulty := target
-	faulty.Source = config.Open(t, injector)
-	_, err := faulty.run(t, table, sc.load)
-	_ = faulty.Source.Close() // a dead process closes nothing cleanly
-	when := fmt.Sprintf("after %q in call %d of %q, which gave: %v", injector.Mode, injector.At, injector.Calls(), err)
+// record finds out a scenario's calls.
+func (config SweepConfig) record(t *testing.T, target Target, sc *scenario) {
+	target, load := sc.next(t, target, config.Slow)
+	counter := &faults.Injector{}
+	require.NoError(t, config.runThrough(t, counter, target, sc.table, load))
+	sc.model, _ = sc.model.after(load)
+	sc.calls = counter.Calls()
+	require.NotEmpty(t, sc.calls, "no call went through the injector")
+}
+
+func (config SweepConfig) try(t *testing.T, target Target, p point) {
+	sc := p.scenario
+	target, load := sc.next(t, target, config.Slow)
+	table, before := sc.table, sc.model
+	after, _ := before.after(load)
+	sc.model = after
+
+	injector := &faults.Injector{Kind: p.kind, At: p.at, Mode: p.mode}
+	err := config.runThrough(t, injector, target, table, load)
+	when := fmt.Sprintf("after %q in call %d of %q, among %.90q, which gave: %v", p.mode, p.at, p.kind, injector.Calls(), err)
+	require.True(t, injector.Fired(), "there was no fault %s", when)
 
 	switch {
 	case err == nil:
-		target.expect(t, table, sc.load.strategy, after, when)
+		target.expect(t, table, load.strategy, after, when)
 	case !errors.Is(err, lakeql.ErrOutcomeUnknown):
-		target.expect(t, table, sc.load.strategy, before, when)
+		target.expect(t, table, load.strategy, before, when)
 	default:
-		for _, suffix := range suffixes(sc.load.strategy) {
+		for _, suffix := range suffixes(load.strategy) {
 			rows, err := target.rows(t.Context(), table+suffix)
 			require.NoError(t, err, when)
-			if config.Mixed && sc.load.strategy != lakeql.FullLoad && suffix != "_latest" {
+			if config.Mixed && load.strategy != lakeql.FullLoad && suffix != "_latest" {
 				require.Subset(t, after.tables[suffix], rows, when)
 				require.Subset(t, rows, before.tables[suffix], when)
 			} else {
@@ -112,10 +165,10 @@ func (config SweepConfig) try(t *testing.T, target Target, sc scenario, table st
 		}
 	}
 
-	retry, retryErr := target.run(t, table, sc.load)
+	retry, retryErr := target.run(t, table, load)
 	require.NoError(t, retryErr, "the retry %s", when)
 	if err == nil {
 		require.Equal(t, lakeql.AlreadyLoaded, retry.status, "the retry %s", when)
 	}
-	target.expect(t, table, sc.load.strategy, after, "after the retry "+when)
+	target.expect(t, table, load.strategy, after, "after the retry "+when)
 }

@@ -34,6 +34,10 @@ type Target struct {
 	Read Reader
 	// FixedStructs means that the path refuses to add a field inside a column.
 	FixedStructs bool
+	// FoldsToCapitals means that the server takes two names with the same capitals for one.
+	FoldsToCapitals bool
+	// ViewCatalog, such as "hive.", is where views go if the source's own catalog has none.
+	ViewCatalog string
 }
 
 // Reader reads the table with this name from a schema.
@@ -119,22 +123,25 @@ func (target Target) prepare(t testing.TB, table string, s step) (lakeql.Load, l
 	if s.strategy == lakeql.Upsert || s.strategy == lakeql.Delete {
 		load.Key = []string{"id"}
 	}
+	if s.position != "" {
+		load.Writer, load.Position = writer, s.position
+	}
 	if s.skip {
 		load.OnBadRow = lakeql.Skip
 	}
 	if s.refused {
-		load.OnBadRow, load.Rejects = lakeql.Skip, refusingWriter{}
+		load.OnBadRow, load.Rejects = lakeql.Skip, beforeCommit(func() error {
+			return &lakeql.Error{Kind: lakeql.ErrValidation, Message: "refused before the commit"}
+		})
 	}
 	return load, file(t, lines.String())
 }
 
-// refusingWriter fails a load when its rows are all written and only the commit is left.
-type refusingWriter struct{}
+// beforeCommit is a Load.Rejects that is called when the rows are all written and only the commit is left.
+type beforeCommit func() error
 
-func (refusingWriter) Write(p []byte) (int, error) { return len(p), nil }
-func (refusingWriter) Flush() error {
-	return &lakeql.Error{Kind: lakeql.ErrValidation, Message: "refused before the commit"}
-}
+func (beforeCommit) Write(p []byte) (int, error) { return len(p), nil }
+func (f beforeCommit) Flush() error              { return f() }
 
 // run runs a step, and returns its error also in full.
 func (target Target) run(t testing.TB, table string, s step) (outcome, error) {
@@ -165,8 +172,13 @@ func (target Target) rows(ctx context.Context, table string) ([]Row, error) {
 	return sorted(rows), err
 }
 
-func (target Target) scan(ctx context.Context, _, table string) ([]Row, error) {
-	reader, err := target.Source.Scan(ctx, target.name(table), lakeql.Scan{})
+func (target Target) scan(ctx context.Context, schema, table string) ([]Row, error) {
+	target.Schema = schema
+	return collect(target.Source.Scan(ctx, target.name(table), lakeql.Scan{}))
+}
+
+// collect returns the rows of a scan or a query.
+func collect(reader array.RecordReader, err error) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
