@@ -19,8 +19,21 @@ quick: ## Run the tests that need no service
 test: ## Run every test, with the services if they can be had
 	testenv/testenv.sh with go test -p 1 -count 1 -timeout 30m ./...
 
-soak: ## Run the tests with their long random histories
-	LAKEQL_SOAK=1 testenv/testenv.sh with go test -p 1 -count 1 -timeout 4h ./...
+# The tests that LAKEQL_SOAK makes longer, in parts that can be run one by one.
+SOAK_formats     = -run 'TestArrowReadsBackRandomFiles|TestSamples|TestAnyTableComesBack|TestPyArrowsFiles' ./internal/datafile/... ./internal/input/...
+SOAK_lake        = -run 'TestSweep|TestKilledWriters|TestManySmallLoads' ./adapters/iceberg
+SOAK_postgres    = -run TestSweep ./adapters/postgres
+SOAK_insert      = -run TestSweepInsert ./adapters/trino
+SOAK_hive-insert = -run TestSweepHiveInsert ./adapters/trino
+SOAK_hive-files  = -run TestSweepHiveFiles ./adapters/trino
+SOAK_histories   = -run TestRandomHistories ./internal/testing/conformance
+PART ?= formats lake postgres insert hive-insert hive-files histories
+
+soak: $(PART:%=soak-%) ## Try every fault point and long random histories; PART=lake runs one part
+
+soak-%:
+	$(if $(SOAK_$*),,$(error the soak has no part $*))
+	LAKEQL_SOAK=1 testenv/testenv.sh with go test -v -p 1 -count 1 -timeout 1h $(SOAK_$*)
 
 lint: ## Check the Go and Python code
 	testenv/testenv.sh install

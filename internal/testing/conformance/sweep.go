@@ -80,6 +80,8 @@ func (sc *scenario) next(t *testing.T, target Target, sameTable bool) (Target, s
 // has every kind of call. After each, readers must see old rows or new, the load's answer must be true,
 // and a retry must end as the model does.
 func Sweep(t *testing.T, target Target, config SweepConfig) {
+	// The very first load of a lake makes calls that no later one repeats.
+	target.follow(t, "first", model{}, step{strategy: lakeql.Append, rows: first})
 	all := scenarios(target.path(t))
 	var calls []point
 	unreached := map[string]bool{}
