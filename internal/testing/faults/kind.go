@@ -10,8 +10,9 @@ var (
 	values      = regexp.MustCompile(`'(?:[^']|'')*'|\b\d+\b`)
 	identifiers = regexp.MustCompile(`"(?:[^"]|"")*"`)
 	verb        = regexp.MustCompile(`^[A-Z]+(?: [A-Z]+\b)*`)
+	unqualified = strings.NewReplacer(`"".`, "", `"`, "")
 	// landmarks are the tables of lakeql and of the server, and the words that tell ALTERs apart.
-	landmarks = regexp.MustCompile(`_lakeql_[a-z]+|\$[a-z]+|system\.[a-z_.]+|information_schema\.\w+|RENAME TO|ADD COLUMN|EXECUTE \w+`)
+	landmarks = regexp.MustCompile(`(?:FROM )?_lakeql_[a-z]+|\$[a-z]+|system\.[a-z_.]+|information_schema\.\w+|RENAME TO|ADD COLUMN|EXECUTE \w+`)
 )
 
 // Shape returns a call without its values, and without the names of the user's tables and columns.
@@ -29,5 +30,6 @@ func Kind(op string) string {
 	if keywords == "" {
 		return op
 	}
-	return strings.Join(slices.Concat([]string{keywords}, slices.Compact(landmarks.FindAllString(shape, -1))), " ")
+	named := landmarks.FindAllString(unqualified.Replace(shape), -1)
+	return strings.Join(slices.Concat([]string{keywords}, slices.Compact(named)), " ")
 }
