@@ -45,7 +45,7 @@ func (s *cluster) Routes(ctx context.Context, catalogName string) (driver.Routes
 	}
 	routes := driver.Routes{
 		Paths: []driver.Path{p.sql}, Default: s.config.WriteStrategy, AutoThreshold: s.config.AutoThreshold,
-		Engine: lakeql.EngineTrino, NoCreate: s.config.NoCreateTables,
+		Engine: lakeql.EngineTrino, NoCreate: s.config.NoCreateTables, FoldsToCapitals: true,
 	}
 	switch {
 	case p.files != nil:

@@ -61,6 +61,8 @@ type Routes struct {
 	ByEngine Path
 	// NoCreate means that loads may not create tables.
 	NoCreate bool
+	// FoldsToCapitals means that the server takes names with the same capitals, such as ı and i, for one.
+	FoldsToCapitals bool
 }
 
 // Path is one way for rows to reach tables. Each path keeps its own record of a table's loads.

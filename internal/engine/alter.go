@@ -30,8 +30,15 @@ func (e Engine) Alter(ctx context.Context, table string, options lakeql.Alter) (
 	if err != nil {
 		return report, err
 	}
+	routes, err := e.Driver.Routes(ctx, target.name.Catalog)
+	if err != nil {
+		return report, err
+	}
 	updates := make([]driver.Update, len(due))
 	for i, a := range due {
+		if err := checkCapitals(routes, a.after.Schema); err != nil {
+			return report, err
+		}
 		report.Steps = append(report.Steps, a.steps...)
 		updates[i], err = a.update(ctx)
 		if err != nil {

@@ -122,6 +122,12 @@ func (l *loader) transfer(ctx context.Context, a *attempt) error {
 	if err != nil {
 		return err
 	}
+	if change := layout.changes[0]; change.NewSchema {
+		err = checkCapitals(l.routes, change.Schema)
+	}
+	if err != nil {
+		return err
+	}
 	s := &writeStage{layout: layout, plan: l.plan(a, layout)}
 	defer l.closeStage(ctx, s)
 	if err := l.read(ctx, a, s); err != nil {

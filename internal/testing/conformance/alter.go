@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"testing"
@@ -127,11 +126,14 @@ func (target Target) similarNames(t *testing.T) {
 	target.refuses(t, lakeql.ErrValidation, `"sira"`, load, both)
 
 	load.NewColumns = lakeql.Add
-	want := []string{`{"sıra":1,"sira":null}`, `{"sıra":2,"sira":3}`}
-	_, err := target.try(t, load, both)
-	if errors.Is(err, lakeql.ErrValidation) && target.FoldsToCapitals {
-		want, err = []string{`{"sıra":1}`}, nil
+	if !target.FoldsToCapitals {
+		target.answers(t, lakeql.Committed, load, both)
+		require.Equal(t, []string{`{"sıra":1,"sira":null}`, `{"sıra":2,"sira":3}`}, target.lines(t, table, lakeql.Scan{}))
+		return
 	}
-	require.NoError(t, err)
-	require.Equal(t, want, target.lines(t, table, lakeql.Scan{}))
+	target.refuses(t, lakeql.ErrValidation, "capitals", load, both)
+	target.refuses(t, lakeql.ErrValidation, "capitals", lakeql.Load{Table: "similar_new"}, both)
+	target.answers(t, lakeql.Committed, load, "sıra,other\n2,3\n")
+	require.ErrorContains(t, target.alter(t, table, lakeql.Alter{Renames: map[string]string{"other": "sira"}}), "capitals")
+	require.Equal(t, []string{`{"sıra":1,"other":null}`, `{"sıra":2,"other":3}`}, target.lines(t, table, lakeql.Scan{}))
 }
