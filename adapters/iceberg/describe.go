@@ -13,7 +13,7 @@ import (
 // Measure counts data files only.
 func (t *table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error) {
 	info.Rows, err = readLatest(ctx, t, func(t *table) (int64, error) {
-		files, err := t.files(ctx, t.current())
+		files, err := t.manifests.Files(ctx, t.current())
 		if err != nil {
 			return 0, err
 		}

@@ -45,16 +45,6 @@ func (t *table) newLayout(columns schema.Schema, spec ice.PartitionSpec) (*layou
 	return &layout{columns: columns, spec: spec, partitioning: icetype.Partitioning(spec, s)}, nil
 }
 
-// writerConfig returns the settings for writing files of this layout into a table.
-func (l *layout) writerConfig(t *table) datafile.Config {
-	return datafile.Config{
-		Schema:         l.columns,
-		Partition:      datafile.BySpec(l.partitioning, l.columns),
-		Locations:      func([]any) []string { return []string{t.newDataLocation()} },
-		TargetFileSize: t.targetFileSize(),
-	}
-}
-
 func (t *table) targetFileSize() int64 {
 	return t.properties().GetInt64(itable.WriteTargetFileSizeBytesKey, defaultFileSize)
 }

@@ -12,7 +12,6 @@ import (
 	itable "github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
-	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
@@ -30,12 +29,9 @@ func (t *table) Upkeep(ctx context.Context, upkeep driver.Upkeep) iter.Seq2[driv
 	fresh := make([]driver.Step, len(steps))
 	for i, step := range steps {
 		fresh[i] = func(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
-			now, err := t.reload(ctx)
+			now, err := t.refresh(ctx)
 			if err != nil {
 				return nil, err
-			}
-			if !now.is(t) {
-				return nil, errs.NoTable(t.name, t.state.Location)
 			}
 			return step(now, ctx, upkeep)
 		}

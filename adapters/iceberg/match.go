@@ -11,15 +11,9 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// matcher removes the rows whose key is among those of a change.
-type matcher struct {
-	*remover
-	// added is the delete files of the last match.
-	added []manifest.File
-}
-
-func newMatcher(l *warehouse, plan driver.Plan, change driver.Change) *matcher {
-	m := &matcher{remover: l.newRemover(plan.Workers, plan.Memory)}
+// newMatcher returns the remover of the rows whose key is among those of a change.
+func newMatcher(l *warehouse, plan driver.Plan, change driver.Change) *remover {
+	m := l.newRemover(plan.Workers, plan.Memory)
 	m.find = func(ctx context.Context, base *table, files []manifest.File) (tableread.Positions, error) {
 		key, err := keyIn(base.state.Schema, change)
 		if key == nil {
@@ -48,25 +42,4 @@ func keyIn(columns schema.Schema, change driver.Change) (key schema.Schema, err 
 		key = append(key, columns[i])
 	}
 	return key, nil
-}
-
-// match returns the delete files to add to base, the files to remove from it, and how many rows go.
-func (m *matcher) match(ctx context.Context, base *table) (add, remove []manifest.File, rowsDeleted int64, err error) {
-	change, err := m.plan(ctx, base)
-	if err != nil {
-		return nil, nil, 0, err
-	}
-	m.added = change.add
-	return change.add, change.remove, change.rowsDeleted, nil
-}
-
-// close deletes the files that were written, but with keep not those of the last match.
-func (m *matcher) close(ctx context.Context, keep bool) error {
-	if !keep {
-		m.added = nil
-	}
-	if unused := m.unused(m.added); len(unused) > 0 {
-		return m.store.Delete(ctx, unused...)
-	}
-	return nil
 }

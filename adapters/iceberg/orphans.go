@@ -99,12 +99,9 @@ func (t *table) orphans(ctx context.Context, minAge time.Duration, hosts []drive
 	if err != nil {
 		return nil, "", err
 	}
-	now, err := t.reload(ctx)
+	now, err := t.refresh(ctx)
 	if err != nil {
 		return nil, "", err
-	}
-	if !now.is(t) {
-		return nil, "", errs.NoTable(t.name, t.state.Location)
 	}
 	needed, err := readLatest(ctx, now, func(t *table) (fileNames, error) { return t.needed(ctx) })
 	if err != nil {

@@ -26,7 +26,7 @@ type part struct {
 	// layout is nil if the change writes no rows.
 	layout  *layout
 	files   []manifest.File
-	matcher *matcher
+	matcher *remover
 	// finish, if set, has a say in each edit.
 	finish    func(base *table, e *edit) error
 	committer *committer
@@ -113,9 +113,10 @@ func (p *part) edit(ctx context.Context, base *table) (*edit, error) {
 		if p.matcher == nil {
 			p.matcher = newMatcher(base.lake, p.plan, p.change)
 		}
-		e.add, e.remove, e.rowsDeleted, err = p.matcher.match(ctx, base)
+		err = p.matcher.removeFrom(ctx, base, e)
 	}
-	if e.add = slices.Concat(p.files, e.add); err == nil && p.finish != nil {
+	e.add = slices.Concat(p.files, e.add)
+	if err == nil && p.finish != nil {
 		err = p.finish(base, e)
 	}
 	return e, err
@@ -125,8 +126,7 @@ func (p *part) edit(ctx context.Context, base *table) (*edit, error) {
 // files that were written do not fit base.
 func (p *part) fit(base *table, e *edit) error {
 	planned := p.planned.meta
-	unchanged := planned == nil && base.meta == nil || base.is(p.planned) && base.meta.LastColumnID() == planned.LastColumnID() &&
-		base.meta.CurrentSchema().ID == planned.CurrentSchema().ID && base.meta.DefaultPartitionSpec() == planned.DefaultPartitionSpec() &&
+	unchanged := planned == nil && base.meta == nil || base.is(p.planned) && shapeOf(base) == shapeOf(p.planned) &&
 		len(base.meta.PartitionSpecs()) == len(planned.PartitionSpecs())
 	switch {
 	case unchanged:
@@ -151,19 +151,15 @@ func (p *part) fit(base *table, e *edit) error {
 	mayLack := planned != nil && p.change.Remove != driver.RemoveKeys && !p.change.ResetSchema &&
 		base.state.LoadedAtColumn() == p.planned.state.LoadedAtColumn()
 	if !icetype.Holds(base.state.Schema, p.layout.columns) || !base.meta.PartitionSpec().Equals(p.layout.spec) ||
-		!mayLack && !sameTypes(base.state.Schema, p.layout.columns) {
+		!mayLack && !(schema.Type{Fields: base.state.Schema}).Equal(schema.Type{Fields: p.layout.columns}) {
 		return driver.ErrStale
 	}
 	return nil
 }
 
-func sameTypes(a, b schema.Schema) bool {
-	return schema.Type{Fields: a}.Equal(schema.Type{Fields: b})
-}
-
 // replace makes the edit remove all files, or those of the partitions that the change has files for.
 func (p *part) replace(ctx context.Context, base *table, e *edit) error {
-	live, err := base.files(ctx, base.current())
+	live, err := base.manifests.Files(ctx, base.current())
 	if err != nil {
 		return err
 	}

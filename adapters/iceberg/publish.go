@@ -52,7 +52,7 @@ func (t *table) Publish(ctx context.Context, ids []string, tables []driver.Table
 func (p *publication) Changes() []driver.Change              { return p.plan.Changes }
 func (p *publication) Committer(change int) driver.Committer { return p.write.Committer(change) }
 
-func (p *publication) Prepare(ctx context.Context) (commitRecords []driver.CommitRecord, err error) {
+func (p *publication) Prepare(ctx context.Context) (records []driver.CommitRecord, err error) {
 	if change := p.plan.Changes[0]; change.Remove == driver.RemoveKeys {
 		p.spool = keys.NewSpool(p.plan.Columns, change.Key, p.plan.Memory)
 		p.plan.Keys = p.spool.Keys()
@@ -69,13 +69,13 @@ func (p *publication) Prepare(ctx context.Context) (commitRecords []driver.Commi
 		if err != nil {
 			return nil, err
 		}
-		commitRecords = append(commitRecords, renaming{written, p.plan.Changes[0].Schema, s.Parts[0].oldIDs()}.commitRecord(s.CommitRecord))
+		records = append(records, renaming{written, p.plan.Changes[0].Schema, s.Parts[0].oldIDs()}.commitRecord(s.CommitRecord))
 	}
 	for _, part := range p.write.parts {
 		part.finish = p.follow
 	}
 	p.write.parts[0].finish = p.claim
-	return commitRecords, nil
+	return records, nil
 }
 
 func (p *publication) Close(ctx context.Context) (err error) {

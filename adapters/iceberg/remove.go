@@ -47,11 +47,11 @@ func (l *warehouse) newRemover(workers int, memory int64) *remover {
 // update returns the removal as a commit of its own.
 func (r *remover) update(t *table, operation string) driver.Update {
 	u := t.newUpdate(func(ctx context.Context, base *table) (*edit, error) {
-		change, err := r.plan(ctx, base)
+		change := &edit{operation: operation}
+		err := r.removeFrom(ctx, base, change)
 		if err != nil || change.rowsDeleted == 0 {
 			return nil, err
 		}
-		change.operation = operation
 		return change, nil
 	})
 	u.drafts = &r.drafts
@@ -71,23 +71,22 @@ type removal struct {
 	deletions      map[string]*deletion
 }
 
-// plan returns the change that removes the rows from base.
-func (r *remover) plan(ctx context.Context, base *table) (*edit, error) {
+// removeFrom makes an edit that has no files yet remove the rows from base.
+func (r *remover) removeFrom(ctx context.Context, base *table, e *edit) error {
 	found, err := r.locate(ctx, base)
 	if err != nil {
-		return nil, err
-	}
-	change := &edit{rowsDeleted: found.rows}
-	for _, task := range found.emptied {
-		change.remove = append(change.remove, task.Data)
+		return err
 	}
 	spent, err := spentDeletes(ctx, r.reader, found.tasks, found.emptied)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	change.remove = append(change.remove, spent...)
-	change.add, err = r.writeDeletions(ctx, base, found.deletions)
-	return change, err
+	for _, task := range found.emptied {
+		e.remove = append(e.remove, task.Data)
+	}
+	e.remove, e.rowsDeleted = append(e.remove, spent...), found.rows
+	e.add, err = r.writeDeletions(ctx, base, found.deletions)
+	return err
 }
 
 func (r *remover) locate(ctx context.Context, base *table) (*removal, error) {

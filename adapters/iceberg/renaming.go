@@ -36,7 +36,7 @@ func (r renaming) names(names []string) []string {
 	return names
 }
 
-func (r renaming) commitRecord(commitRecord driver.CommitRecord) driver.CommitRecord {
-	commitRecord.Key, commitRecord.LoadedAtColumn = r.names(commitRecord.Key), r.name(commitRecord.LoadedAtColumn)
-	return commitRecord
+func (r renaming) commitRecord(record driver.CommitRecord) driver.CommitRecord {
+	record.Key, record.LoadedAtColumn = r.names(record.Key), r.name(record.LoadedAtColumn)
+	return record
 }

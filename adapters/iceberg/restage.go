@@ -226,7 +226,7 @@ func (p *publication) verify(ctx context.Context, w *write) error {
 func (p *publication) copyRows(ctx context.Context, sources []stagedRows, sink rows.Sink) error {
 	worker, chunk, size := sink.Worker(), 0, uint64(0)
 	for _, s := range sources {
-		for record, err := range p.lake.readFiles(ctx, p.tables[len(p.tables)-1], s.files, s.view, p.memory/2) {
+		for record, err := range p.tables[len(p.tables)-1].readFiles(ctx, s.files, s.view, p.memory/2) {
 			if err == nil {
 				err = worker.Write(ctx, rows.Batch{Chunk: chunk, Record: record})
 			}

@@ -140,7 +140,7 @@ func (r *rig) files() (data, deletes []manifest.File) {
 	r.Helper()
 	tables, err := r.lake.lookup(r.Context(), r.table)
 	require.NoError(r, err)
-	files, err := tables[0].files(r.Context(), tables[0].current())
+	files, err := tables[0].manifests.Files(r.Context(), tables[0].current())
 	require.NoError(r, err)
 	for _, file := range files {
 		if file.IsData() {

@@ -26,7 +26,7 @@ func (t *table) returnTo(ctx context.Context, id int64) (*edit, error) {
 		return nil, err
 	}
 	e := &edit{returnTo: id}
-	then := t.iceSchemaOf(target)
+	then := t.schemaOf(target)
 	columns, err := icetype.Columns(then)
 	if err != nil || id == valueOf(t.current()).SnapshotID || icetype.Holds(t.state.Schema, columns) {
 		return e, err

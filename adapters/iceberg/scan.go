@@ -28,11 +28,11 @@ func (t *table) Read(ctx context.Context, read driver.Read) (_ array.RecordReade
 		if snapshot, err = t.snapshot(read.Snapshot); err != nil {
 			return nil, err
 		}
-		if columns, err = t.schemaOf(snapshot); err != nil {
+		if columns, err = icetype.Columns(t.schemaOf(snapshot)); err != nil {
 			return nil, err
 		}
 	}
-	files, err := t.files(ctx, snapshot)
+	files, err := t.manifests.Files(ctx, snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 	if len(read.Columns) > 0 {
 		columns = pick(columns, read.Columns)
 	}
-	records := batch.Reader(columns.Arrow(), t.lake.readFiles(ctx, t, files, columns, read.Memory/2))
+	records := batch.Reader(columns.Arrow(), t.readFiles(ctx, files, columns, read.Memory/2))
 	if len(read.LatestBy) == 0 {
 		return batch.Limit(records, read.Limit), nil
 	}
@@ -64,26 +64,10 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 }
 
 // readFiles yields the live rows of the data files among files, in order.
-func (l *warehouse) readFiles(ctx context.Context, t *table, files []manifest.File, columns schema.Schema, memory int64) iter.Seq2[arrow.RecordBatch, error] {
-	reader := l.newReader(0, memory)
+func (t *table) readFiles(ctx context.Context, files []manifest.File, columns schema.Schema, memory int64) iter.Seq2[arrow.RecordBatch, error] {
+	reader := t.lake.newReader(0, memory)
 	t.inform(reader)
 	return reader.Read(ctx, reader.Plan(files), columns)
-}
-
-// countRows counts the rows of the data files among files, less those that the delete files remove.
-func (l *warehouse) countRows(ctx context.Context, t *table, files []manifest.File) (int64, error) {
-	reader := l.newReader(0, 0)
-	t.inform(reader)
-	tasks := reader.Plan(files)
-	deleted, err := reader.AllDeleted(ctx, tasks)
-	if err != nil {
-		return 0, err
-	}
-	var count int64
-	for i, task := range tasks {
-		count += task.Data.Count() - int64(deleted[i].GetCardinality())
-	}
-	return count, nil
 }
 
 // newReader returns a reader that a table has yet to inform. Zeros stand for defaults.
@@ -113,10 +97,10 @@ func (t *table) inform(reader *tableread.Reader) {
 // tasks informs reader, and plans the reading of the table's present rows. It also returns the
 // table's delete files.
 func (t *table) tasks(ctx context.Context, reader *tableread.Reader) (tasks []tableread.Task, deletes []manifest.File, err error) {
-	if !t.state.Exists || t.current() == nil {
+	if t.current() == nil {
 		return nil, nil, nil
 	}
-	files, err := t.files(ctx, t.current())
+	files, err := t.manifests.Files(ctx, t.current())
 	if err != nil {
 		return nil, nil, err
 	}

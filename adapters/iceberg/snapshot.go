@@ -19,7 +19,41 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
+
+// edit is one commit's change to a table.
+type edit struct {
+	// operation is the history's word for it.
+	operation string
+	// add and remove are data and delete files. With any, or with commit records, there is a new snapshot.
+	add, remove []manifest.File
+	// rewrite means that the rows stay as they are.
+	rewrite     bool
+	rowsDeleted int64
+	// effect is what else the engine is told.
+	effect driver.Effect
+	// columns and partitioning are the table's new ones, or nil. Fields without an id get one.
+	columns      schema.Schema
+	partitioning *partition.Spec
+
+	commitRecords []driver.CommitRecord
+	remember      func(*driver.Checkpoint)
+	// sequence raises that of the checkpoint.
+	sequence int64
+	// forget names damaged files of the journal.
+	forget []string
+	// set and unset change table properties.
+	set   map[string]string
+	unset []string
+	// fence makes a snapshot where the catalog would otherwise let a racing commit pass this one.
+	fence bool
+	// returnTo is the snapshot that becomes the current one again.
+	returnTo int64
+	// expiry removes snapshots. An edit with commit records gets the table's own.
+	expiry *expiry
+}
 
 // draft is an edit worked out against one base: the files to write, and the swap that shows them.
 type draft struct {
@@ -56,7 +90,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 			return nil, err
 		}
 	}
-	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, CommitRecords: e.commitRecords, Remember: e.memory, Forget: e.forget}
+	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, CommitRecords: e.commitRecords, Remember: e.checkpoint, Forget: e.forget}
 	if len(e.add)+len(e.remove)+len(e.commitRecords) > 0 || e.fence && !c.lake.catalog.Exact() {
 		if err := c.addSnapshot(ctx, d, shape, e); err != nil {
 			return nil, err
@@ -83,7 +117,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 	return d, nil
 }
 
-func (e *edit) memory(m *driver.Checkpoint) {
+func (e *edit) checkpoint(m *driver.Checkpoint) {
 	m.Sequence = max(m.Sequence, e.sequence)
 	if e.remember != nil {
 		e.remember(m)
@@ -153,30 +187,4 @@ func (t *table) metadataFiles() []string {
 		return nil
 	}
 	return append(ancestry(t.meta), t.pointer)
-}
-
-// trimmed returns the metadata files that a later version does not list: those of a swap from t and
-// those of t that were replaced long ago, and then those that a reader may still be about to open.
-func (t *table) trimmed(after *table, written []string) (stale, recent []string) {
-	if !t.lake.catalog.Exact() {
-		return nil, nil
-	}
-	listed := namesOf(after.metadataFiles())
-	stale = slices.DeleteFunc(written, listed.has)
-	if t.meta == nil || !t.collects() || !t.properties().GetBool(itable.MetadataDeleteAfterCommitEnabledKey, true) {
-		return stale, nil
-	}
-	log := slices.Collect(t.meta.PreviousFiles())
-	log = append(log, itable.MetadataLogEntry{MetadataFile: t.pointer, TimestampMs: t.meta.LastUpdatedMillis()},
-		itable.MetadataLogEntry{TimestampMs: time.Now().UnixMilli()})
-	for i, next := range log[1:] {
-		switch file := log[i].MetadataFile; {
-		case listed.has(file) || !t.holds(file):
-		case time.Since(time.UnixMilli(next.TimestampMs)) < readerGrace:
-			recent = append(recent, file)
-		default:
-			stale = append(stale, file)
-		}
-	}
-	return stale, recent
 }

@@ -49,12 +49,9 @@ func (t *table) survey(ctx context.Context) (*survey, error) {
 			s.files = append(s.files, file)
 		}
 	}
-	now, err := t.reload(ctx)
+	now, err := t.refresh(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if !now.is(t) {
-		return nil, errs.NoTable(t.name, t.state.Location)
 	}
 	if seen != nil {
 		if err := now.checkCurrent(ctx, seen); err != nil {

@@ -3,11 +3,15 @@ package iceberg
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -93,4 +97,42 @@ func (c *committer) inquire(ctx context.Context, base *table, d *draft, answered
 		return nil, driver.ErrLost
 	}
 	return nil, errUnsettled
+}
+
+// send writes a draft's files, swaps the table's pointer, and removes what that leaves unused.
+func (c *committer) send(ctx context.Context, base *table, d *draft) error {
+	var after *table
+	err := c.lake.put(ctx, d.files)
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err == nil {
+		after, err = c.swap(context.WithoutCancel(ctx), base, d)
+	}
+	switch {
+	case errors.Is(err, lakeql.ErrOutcomeUnknown):
+		c.spare = nil
+	case err != nil:
+		unused := d.swap.Written()
+		for location := range d.files {
+			if c.manifests.Reuses(location) {
+				c.spare = append(c.spare, location)
+			} else {
+				unused = append(unused, location)
+			}
+		}
+		c.lake.tidy(ctx, unused)
+	default:
+		c.spare = slices.DeleteFunc(c.spare, d.lists)
+		c.clearUp(ctx, base, after, d)
+	}
+	return err
+}
+
+func (l *warehouse) put(ctx context.Context, files object.Batch) error {
+	err := files.Put(ctx, l.store)
+	if errors.Is(err, lakeql.ErrAuth) && strings.Contains(err.Error(), "/_lakeql/") {
+		return errs.Hint(err, "If the store takes only Iceberg's own files there, set the table property %s to a folder elsewhere.", journal.PathProperty)
+	}
+	return err
 }

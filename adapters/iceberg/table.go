@@ -23,7 +23,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // table is a table as it was at one moment, or the place for one. It never changes.
@@ -89,6 +88,15 @@ func (t *table) reload(ctx context.Context) (*table, error) {
 	return now, nil
 }
 
+// refresh is reload for a table that must still exist.
+func (t *table) refresh(ctx context.Context) (*table, error) {
+	now, err := t.reload(ctx)
+	if err == nil && !now.is(t) {
+		return nil, errs.NoTable(t.name, t.state.Location)
+	}
+	return now, err
+}
+
 func (t *table) version() catalog.Version {
 	return catalog.Version{Metadata: t.meta, Location: t.pointer}
 }
@@ -116,21 +124,22 @@ func readLatest[T any](ctx context.Context, t *table, read func(*table) (T, erro
 	}
 }
 
-// unless returns err, or nil if it is the expected one.
-func unless(err, expected error) error {
-	if errors.Is(err, expected) {
-		return nil
-	}
-	return err
-}
-
 func (t *table) State() driver.State { return t.state }
 
 func (t *table) Find(ctx context.Context, id string) (*driver.CommitRecord, error) {
+	return t.lookUp(ctx, func(j *journal.Journal, ctx context.Context) (*journal.Entry, error) { return j.Find(ctx, id) })
+}
+
+func (t *table) KeySetter(ctx context.Context) (*driver.CommitRecord, error) {
+	return t.lookUp(ctx, (*journal.Journal).KeySetter)
+}
+
+// lookUp returns the commit record that a search of the journal finds, or nil.
+func (t *table) lookUp(ctx context.Context, search func(*journal.Journal, context.Context) (*journal.Entry, error)) (*driver.CommitRecord, error) {
 	if t.meta == nil {
 		return nil, nil
 	}
-	entry, err := readLatest(ctx, t, func(t *table) (*journal.Entry, error) { return t.journal.Find(ctx, id) })
+	entry, err := readLatest(ctx, t, func(t *table) (*journal.Entry, error) { return search(t.journal, ctx) })
 	if entry == nil {
 		return nil, t.named(err)
 	}
@@ -161,7 +170,7 @@ func (t *table) Rows(ctx context.Context) (int64, error) {
 		var count int64
 		for _, m := range manifests {
 			if m.ManifestContent() != ice.ManifestContentData || m.Version() == 1 {
-				files, err := t.files(ctx, t.current())
+				files, err := t.manifests.Files(ctx, t.current())
 				if err != nil {
 					return 0, err
 				}
@@ -175,11 +184,25 @@ func (t *table) Rows(ctx context.Context) (int64, error) {
 
 // rowsOf counts the rows of the data files among files, less those that the others delete.
 func (t *table) rowsOf(ctx context.Context, files []manifest.File) (count int64, err error) {
+	deletes := false
 	for _, f := range files {
-		if !f.IsData() {
-			return t.lake.countRows(ctx, t, files)
+		if f.IsData() {
+			count += f.Count()
+		} else {
+			deletes = true
 		}
-		count += f.Count()
+	}
+	if !deletes {
+		return count, nil
+	}
+	reader := t.lake.newReader(0, 0)
+	t.inform(reader)
+	deleted, err := reader.AllDeleted(ctx, reader.Plan(files))
+	if err != nil {
+		return 0, err
+	}
+	for _, rows := range deleted {
+		count -= int64(rows.GetCardinality())
 	}
 	return count, nil
 }
@@ -192,11 +215,6 @@ func (t *table) current() *itable.Snapshot {
 	return t.meta.CurrentSnapshot()
 }
 
-// files returns a snapshot's live data and delete files, in the order in which they were loaded.
-func (t *table) files(ctx context.Context, snapshot *itable.Snapshot) ([]manifest.File, error) {
-	return t.manifests.Files(ctx, snapshot)
-}
-
 // snapshot returns the kept snapshot with this id.
 func (t *table) snapshot(id int64) (*itable.Snapshot, error) {
 	if snapshot := t.meta.SnapshotByID(id); snapshot != nil {
@@ -206,11 +224,7 @@ func (t *table) snapshot(id int64) (*itable.Snapshot, error) {
 }
 
 // schemaOf returns the columns that the table had when it made a snapshot.
-func (t *table) schemaOf(snapshot *itable.Snapshot) (schema.Schema, error) {
-	return icetype.Columns(t.iceSchemaOf(snapshot))
-}
-
-func (t *table) iceSchemaOf(snapshot *itable.Snapshot) *ice.Schema {
+func (t *table) schemaOf(snapshot *itable.Snapshot) *ice.Schema {
 	if snapshot != nil && snapshot.SchemaID != nil {
 		schemas := t.meta.Schemas()
 		if i := slices.IndexFunc(schemas, func(s *ice.Schema) bool { return s.ID == *snapshot.SchemaID }); i >= 0 {

@@ -48,7 +48,7 @@ func (t *table) witness(ctx context.Context) (*witness, error) {
 	}
 	data, err := object.Read(ctx, t.lake.store, t.witnessLocation())
 	if err != nil {
-		return nil, unless(err, fs.ErrNotExist)
+		return nil, object.Except(err, fs.ErrNotExist)
 	}
 	var seen witness
 	understood := json.Unmarshal(data, &seen) == nil && seen.Version == 1

@@ -67,10 +67,15 @@ func (w *write) start(ctx context.Context) {
 	}
 	for i, out := range w.outputs {
 		first := out.parts[0]
-		config := first.layout.writerConfig(first.planned)
-		config.TargetFileSize = cmp.Or(w.plan.TargetFileSize, config.TargetFileSize)
-		config.MaxPartitions, config.Workers, config.Memory = w.plan.MaxPartitions, w.plan.Workers, w.plan.Memory/int64(len(w.outputs))
-		config.OnePartition = first.byLoadTime()
+		config := datafile.Config{
+			Schema:         first.layout.columns,
+			Partition:      datafile.BySpec(first.layout.partitioning, first.layout.columns),
+			OnePartition:   first.byLoadTime(),
+			MaxPartitions:  w.plan.MaxPartitions,
+			TargetFileSize: cmp.Or(w.plan.TargetFileSize, first.planned.targetFileSize()),
+			Workers:        w.plan.Workers,
+			Memory:         w.plan.Memory / int64(len(w.outputs)),
+		}
 		config.Locations = func([]any) (locations []string) {
 			for _, p := range out.parts {
 				locations = append(locations, p.planned.newDataLocation())
@@ -175,8 +180,11 @@ func (w *write) Close(ctx context.Context) error {
 	}
 	for _, p := range w.parts {
 		p.committer.close(ctx)
-		if p.matcher != nil {
-			failures = append(failures, p.matcher.close(ctx, w.keeps(p)))
+		if p.matcher == nil {
+			continue
+		}
+		if unused := p.matcher.unused(valueOf(p.committer.landed).add); len(unused) > 0 {
+			failures = append(failures, w.lake.store.Delete(ctx, unused...))
 		}
 	}
 	for _, out := range w.outputs {

@@ -79,7 +79,8 @@ Exit codes:
 	group(groupRead, "Read:", a.scanCommand(), a.queryCommand(), a.describeCommand(), a.historyCommand())
 	group(groupTables, "Change a table:",
 		a.rollbackCommand(), a.alterCommand(), a.maintainCommand(), a.dedupeViewCommand(), a.dropCommand())
-	group(groupSources, "Look at a source:", a.listSchemasCommand(), a.listTablesCommand(), a.listViewsCommand(),
+	group(groupSources, "Look at a source:", a.listSchemasCommand(), a.listCommand("tables", (*source.Source).Tables),
+		a.listCommand("views", (*source.Source).Views),
 		a.listColumnsCommand(), a.pullCommand(), a.capabilitiesCommand(), a.doctorCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()

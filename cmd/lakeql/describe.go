@@ -9,20 +9,22 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/display"
+	"github.com/lakeqlgo/lakeql-go/endpoint"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/source"
 )
 
-// withTable returns the RunE of a command that shows something of a table's description.
-func (a *app) withTable(show func(lakeql.TableInfo) error) func(*cobra.Command, []string) error {
+// showing returns the RunE of a command that prints what read returns for a table.
+func showing[T any](a *app, read func(*source.Source, context.Context, string) (T, error), show func(T)) func(*cobra.Command, []string) error {
 	return a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
-		info, err := src.Describe(ctx, args[0])
-		if err != nil {
-			return err
+		found, err := read(src, ctx, args[0])
+		if err == nil {
+			show(found)
 		}
-		return show(info)
+		return err
 	})
 }
 
@@ -32,15 +34,15 @@ func (a *app) describeCommand() *cobra.Command {
 		Short:   "Print a table's columns, partitioning and size",
 		Example: "  lakeql describe shop.sales",
 		Args:    operands(1, 1),
-		RunE: a.withTable(func(info lakeql.TableInfo) error {
-			if info.Partitioning = list(info.Partitioning); a.json {
+		RunE: showing(a, (*source.Source).Describe, func(info lakeql.TableInfo) {
+			if a.json {
+				info.Partitioning = list(info.Partitioning)
 				a.printJSON(info)
-				return nil
+				return
 			}
 			a.table(tableFacts(info)...)
 			a.say("")
 			a.printColumns(info.Columns)
-			return nil
 		}),
 	}
 }
@@ -70,13 +72,12 @@ func (a *app) listColumnsCommand() *cobra.Command {
 		Short:   "List a table's columns and their types",
 		Example: "  lakeql list-columns shop.sales --json",
 		Args:    operands(1, 1),
-		RunE: a.withTable(func(info lakeql.TableInfo) error {
+		RunE: showing(a, (*source.Source).Describe, func(info lakeql.TableInfo) {
 			if a.json {
 				a.printJSON(map[string]any{"columns": info.Columns})
 			} else {
 				a.printColumns(info.Columns)
 			}
-			return nil
 		}),
 	}
 }
@@ -87,21 +88,16 @@ func (a *app) historyCommand() *cobra.Command {
 		Short:   "List a table's loads and other changes, oldest first",
 		Example: "  lakeql history shop.sales",
 		Args:    operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
-			history, err := src.History(ctx, args[0])
-			if err != nil {
-				return err
-			}
+		RunE: showing(a, (*source.Source).History, func(history []lakeql.HistoryEntry) {
 			if a.json {
 				a.printJSON(map[string]any{"history": list(history)})
-				return nil
+				return
 			}
 			rows := [][]string{{"time", "snapshot", "load id", "change", "rows added", "rows deleted", "bytes added", "state"}}
 			for _, entry := range history {
 				rows = append(rows, historyRow(entry))
 			}
 			a.table(rows...)
-			return nil
 		}),
 	}
 }
@@ -123,5 +119,26 @@ func historyRow(entry lakeql.HistoryEntry) []string {
 		entry.Time.UTC().Format("2006-01-02T15:04:05.000Z"), snapshot, cmp.Or(entry.LoadID, "-"),
 		cmp.Or(string(entry.Strategy), entry.Operation),
 		humanize.Comma(entry.RowsAdded), humanize.Comma(entry.RowsDeleted), display.Bytes(entry.BytesAdded), state,
+	}
+}
+
+func (a *app) pullCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "pull TABLE",
+		Short:   "Print an endpoint.json that describes a table",
+		Example: "  lakeql pull shop.sales --source trino > endpoint.json",
+		Args:    operands(1, 1),
+		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
+			e, notices, err := endpoint.Pull(ctx, src, args[0])
+			notify(notices...)
+			if err != nil {
+				return err
+			}
+			if a.settings.Source != config.DefaultSource {
+				e.DataSource = a.settings.Source
+			}
+			_, err = a.out.WriteString(encodeJSON(e, "  ") + "\n")
+			return err
+		}),
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -92,9 +93,7 @@ func (a *app) fail(err error) int {
 	advice := f.Hint
 	if load, ok := errors.AsType[loadError](err); ok {
 		report.Notices = noticesOf(load.result.Notices)
-		if report.LoadID == "" {
-			report.LoadID = load.result.LoadID
-		}
+		report.LoadID = cmp.Or(report.LoadID, load.result.LoadID)
 		if load.partial {
 			report.RowsWritten = load.result.RowsWritten
 		} else if f.ExitCode != exitUnknown && !strings.Contains(advice, "Nothing was") {

@@ -25,14 +25,6 @@ func (a *app) listSchemasCommand() *cobra.Command {
 	}
 }
 
-func (a *app) listTablesCommand() *cobra.Command {
-	return a.listCommand("tables", (*source.Source).Tables)
-}
-
-func (a *app) listViewsCommand() *cobra.Command {
-	return a.listCommand("views", (*source.Source).Views)
-}
-
 func (a *app) listCommand(what string, listing func(*source.Source, context.Context, string) ([]string, error)) *cobra.Command {
 	return &cobra.Command{
 		Use:     "list-" + what + " [SCHEMA]",

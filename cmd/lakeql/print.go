@@ -22,8 +22,8 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // notify prints notices to standard error.
 func notify(notices ...string) {
-	for _, notice := range notices {
-		fmt.Fprintln(os.Stderr, "lakeql:", display.Escape(redact(withFlags(notice))))
+	for _, notice := range noticesOf(notices) {
+		fmt.Fprintln(os.Stderr, "lakeql:", display.Escape(notice))
 	}
 }
 

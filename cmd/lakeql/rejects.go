@@ -69,12 +69,10 @@ func resolve(at string) string {
 // closeRejects leaves the file with this load's rejects or none. A retry of a load that has landed,
 // and one that could not start, leave it as it is.
 func closeRejects(file *rejects.File, result lakeql.Result, failure error) {
-	var err error
 	if result.Status != lakeql.AlreadyLoaded && !errors.Is(failure, lakeql.ErrConfig) && !errors.Is(failure, lakeql.ErrCancelled) {
-		err = file.Clear()
-	}
-	if err != nil {
-		notify("the rejects file is that of an earlier load, and cannot be moved: " + err.Error())
+		if err := file.Clear(); err != nil {
+			notify("the rejects file is that of an earlier load, and cannot be moved: " + err.Error())
+		}
 	}
 	if err := file.Close(); err != nil {
 		notify("cannot write the rejects: " + err.Error())

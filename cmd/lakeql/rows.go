@@ -35,7 +35,7 @@ func (a *app) scanCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printRows(a.rows, reader)
+			return a.printRows(reader)
 		}),
 	}
 	f := cmd.Flags()
@@ -57,14 +57,14 @@ func (a *app) queryCommand() *cobra.Command {
 			if a.dryRun {
 				// A source with no SQL is left to refuse the statement.
 				if can, err := src.Capabilities(ctx); err != nil || can.Query {
-					return a.printReport(lakeql.Report{Steps: []string{"run the statement"}, SQL: redactAll(args)}, err)
+					return a.printReport(lakeql.Report{Steps: []string{"run the statement"}, SQL: []string{redact(args[0])}}, err)
 				}
 			}
 			reader, err := src.Query(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			return a.printRows(a.rows, reader)
+			return a.printRows(reader)
 		}),
 	}
 	rowFlags(cmd, &a.rows)
@@ -78,8 +78,9 @@ func rowFlags(cmd *cobra.Command, rows *display.Rows) {
 
 // printRows streams rows. With --json and no --output they are inside the one object, which ends
 // with the error if reading breaks off.
-func (a *app) printRows(rows display.Rows, reader array.RecordReader) error {
+func (a *app) printRows(reader array.RecordReader) error {
 	defer reader.Release()
+	rows := a.rows
 	rows.To, rows.Terminal, a.printed = a.out, isTerminal(os.Stdout), true
 	if !a.json || rows.Format != "" {
 		rows.Format = cmp.Or(rows.Format, display.Aligned)

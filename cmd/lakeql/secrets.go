@@ -24,10 +24,3 @@ func redact(message string) string {
 	}
 	return errs.Redact(message, errs.SecretsIn(settings...)...)
 }
-
-func redactAll(messages []string) (clean []string) {
-	for _, message := range messages {
-		clean = append(clean, redact(message))
-	}
-	return clean
-}

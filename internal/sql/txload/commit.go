@@ -66,7 +66,7 @@ func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
 }
 
 // add carries out the rest of a change, and records it.
-func (w *write) add(ctx context.Context, tx *tx, index int, commitRecords []driver.CommitRecord) error {
+func (w *write) add(ctx context.Context, tx *tx, index int, records []driver.CommitRecord) error {
 	t := tx.table
 	if err := sqlload.Run(ctx, t.log.Conn, slices.Concat(tx.steps.define, tx.steps.add)...); err != nil {
 		return err
@@ -76,8 +76,8 @@ func (w *write) add(ctx context.Context, tx *tx, index int, commitRecords []driv
 			return err
 		}
 	}
-	tx.transaction.resolve = func(ctx context.Context, cause error) error { return w.resolve(ctx, t, commitRecords[0].ID, cause) }
-	return w.record(ctx, t, w.plan.Changes[index], commitRecords, tx.effect.RowsDeleted)
+	tx.transaction.resolve = func(ctx context.Context, cause error) error { return w.resolve(ctx, t, records[0].ID, cause) }
+	return w.record(ctx, t, w.plan.Changes[index], records, tx.effect.RowsDeleted)
 }
 
 // fits reports whether a table is as the change was planned against, or as it was to leave it.
@@ -105,13 +105,13 @@ func after(t *table, change driver.Change) remembered {
 }
 
 // record stores the commit records and the table's state, and removes records that are no longer needed.
-func (w *write) record(ctx context.Context, t *table, change driver.Change, commitRecords []driver.CommitRecord, removed int64) error {
+func (w *write) record(ctx context.Context, t *table, change driver.Change, records []driver.CommitRecord, removed int64) error {
 	known := after(t, change)
-	known.Checkpoint, known.Batches = known.Checkpoint.After(commitRecords...), map[string]int64{}
+	known.Checkpoint, known.Batches = known.Checkpoint.After(records...), map[string]int64{}
 	maps.Copy(known.Batches, t.known.Batches)
 	var entries []sqlload.Entry
 	var trims []string
-	for _, commitRecord := range commitRecords {
+	for _, commitRecord := range records {
 		record := sqlload.Record{CommitRecord: commitRecord, Attempt: w.pending.Table, RecordedAt: time.Now().UTC(), RowsDeleted: removed}
 		added := record.Entries(known.Number)
 		if commitRecord.Generated && commitRecord.Writer == "" {
@@ -120,7 +120,8 @@ func (w *write) record(ctx context.Context, t *table, change driver.Change, comm
 		entries = append(entries, added...)
 		known.Last = commitRecord.ID
 		if commitRecord.Writer == "" {
-			if known.Loads++; known.Loads > keptLoads && known.Loads%trimEvery == 0 {
+			known.Loads++
+			if known.Loads > keptLoads && known.Loads%trimEvery == 0 {
 				trims = append(trims, t.log.Trim(sqlload.GeneratedEntry, keptLoads))
 			}
 			continue

@@ -77,14 +77,9 @@ func (d *Driver) open(ctx context.Context, conn sqlload.Conn, name driver.Name, 
 		return nil, err
 	}
 	t := &table{driver: d, name: name, shape: shape, log: sqlload.Log{Server: d.server(conn), Table: name, TableID: shape.ID}}
-	if t.logged() {
-		states, err := sqlload.Bodies[remembered](ctx, t.log, t.log.From(stateEntry))
-		if err != nil {
-			return nil, err
-		}
-		if len(states) > 0 {
-			t.known = states[len(states)-1]
-		}
+	t.known, err = t.recall(ctx)
+	if err != nil {
+		return nil, err
 	}
 	t.state = driver.State{Name: name, Exists: shape.ID != "", Location: d.Location, Checkpoint: t.known.Checkpoint}
 	for i := range shape.Columns {
@@ -102,6 +97,18 @@ func (d *Driver) open(ctx context.Context, conn sqlload.Conn, name driver.Name, 
 	}
 	t.recallPartitioning()
 	return t, nil
+}
+
+// recall reads what the table remembers. Its Number is 0 if that is nothing.
+func (t *table) recall(ctx context.Context) (remembered, error) {
+	if !t.logged() {
+		return remembered{}, nil
+	}
+	states, err := sqlload.Bodies[remembered](ctx, t.log, t.log.From(stateEntry))
+	if err != nil || len(states) == 0 {
+		return remembered{}, err
+	}
+	return states[len(states)-1], nil
 }
 
 // recallPartitioning forgets a partitioning whose column another program has dropped.
@@ -142,15 +149,12 @@ func (t *table) record(ctx context.Context, id string) (*sqlload.Record, error) 
 
 // Last reads the state anew, as Find does not read the table as it was when it was opened.
 func (t *table) Last(ctx context.Context) ([]string, error) {
-	if !t.logged() {
-		return nil, nil
-	}
-	states, err := sqlload.Bodies[remembered](ctx, t.log, t.log.From(stateEntry))
-	if err != nil || len(states) == 0 {
+	known, err := t.recall(ctx)
+	if known.Number == 0 {
 		return nil, err
 	}
-	if last := states[len(states)-1].Last; last != "" {
-		return []string{last}, nil
+	if known.Last != "" {
+		return []string{known.Last}, nil
 	}
 	records, err := t.log.Records(ctx)
 	if err != nil || len(records) == 0 {

@@ -54,10 +54,11 @@ func (d path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 		log := sqlload.LoadsName(w.pending)
 		inside = append(inside, "INSERT INTO "+d.sql.Name(log)+" ("+strings.Join(sqlload.LoadsColumns().Names(), ", ")+") VALUES (...)")
 	}
+	inside = append(inside, commit)
 	if !adopted {
-		return append(append(statements, inside...), commit, d.sql.DropTable(w.pending)), nil
+		inside = append(inside, d.sql.DropTable(w.pending))
 	}
-	return append(append(statements, inside...), commit), nil
+	return append(statements, inside...), nil
 }
 
 func (d path) Write(_ context.Context, plan driver.Plan) (driver.Write, error) {

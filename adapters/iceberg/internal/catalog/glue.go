@@ -34,7 +34,7 @@ func openGlue(config Config, catalogID string, store storage.Store) Catalog {
 		return glue.NewCatalog(glue.WithAwsConfig(settings), glue.WithAwsProperties(properties))
 	}}
 	routeFiles()
-	return &remote{config: config, store: store, exact: true, connect: client.get, close: client.close, commit: commitExact, classify: classifyGlue}
+	return (&remote{config: config, store: store, exact: true, connect: client.get, close: client.close, commit: commitExact, classify: classifyGlue}).ready()
 }
 
 // classifyGlue is sure of a refusal only where the SDK's own retries cannot have hidden a success.

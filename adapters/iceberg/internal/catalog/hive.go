@@ -21,6 +21,6 @@ func openHive(config Config, store storage.Store) Catalog {
 		return client, func() { _ = client.Close() }, nil
 	}
 	routeFiles()
-	return &remote{config: config, store: store, exact: true, connect: connect, commit: commitExact,
-		classify: func(error) (error, bool) { return nil, false }}
+	return (&remote{config: config, store: store, exact: true, connect: connect, commit: commitExact,
+		classify: func(error) (error, bool) { return nil, false }}).ready()
 }

@@ -24,7 +24,7 @@ func openPostgres(config Config, store storage.Store) (Catalog, error) {
 		return nil, errs.Hint(errs.Config("the catalog's PostgreSQL URL is not valid"),
 			"Write postgres://USER@HOST:PORT/DATABASE. A password follows the user after a colon, with its special characters percent-encoded.")
 	}
-	return &database{config: config, store: store, db: stdlib.OpenDB(*parsed), dialect: postgres{}}, nil
+	return newDatabase(config, store, stdlib.OpenDB(*parsed), postgres{}), nil
 }
 
 func (postgres) name() icesql.SupportedDialect { return icesql.Postgres }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"slices"
 	"strings"
 
 	icecatalog "github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/storage"
@@ -20,21 +20,13 @@ type through func(context.Context, func(context.Context, icecatalog.Catalog) err
 
 func identifier(name driver.Name) table.Identifier { return table.Identifier{name.Schema, name.Table} }
 
-// except returns err unless it is one of the expected ones.
-func except(err error, expected ...error) error {
-	if slices.ContainsFunc(expected, func(target error) bool { return errors.Is(err, target) }) {
-		return nil
-	}
-	return err
-}
-
-func (run through) drop(ctx context.Context, name driver.Name) error {
+func (run through) Drop(ctx context.Context, name driver.Name) error {
 	return run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
-		return except(c.DropTable(ctx, identifier(name)), icecatalog.ErrNoSuchTable)
+		return object.Except(c.DropTable(ctx, identifier(name)), icecatalog.ErrNoSuchTable)
 	})
 }
 
-func (run through) namespaces(ctx context.Context) ([]string, error) {
+func (run through) Namespaces(ctx context.Context) ([]string, error) {
 	var names []string
 	err := run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
 		found, err := c.ListNamespaces(ctx, nil)
@@ -49,7 +41,7 @@ func (run through) namespaces(ctx context.Context) ([]string, error) {
 	return names, nil
 }
 
-func (run through) tables(ctx context.Context, namespace string) ([]string, error) {
+func (run through) Tables(ctx context.Context, namespace string) ([]string, error) {
 	var names []string
 	err := run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
 		if exists, err := c.CheckNamespaceExists(ctx, table.Identifier{namespace}); !exists {
@@ -71,6 +63,7 @@ func (run through) tables(ctx context.Context, namespace string) ([]string, erro
 
 // remote is a catalog that iceberg-go talks to: REST, Glue or a Hive Metastore.
 type remote struct {
+	through
 	config Config
 	store  storage.Store
 	exact  bool
@@ -93,11 +86,15 @@ func (r *remote) Close() error {
 	return r.close()
 }
 
-func (r *remote) run(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
-	return r.runFor(ctx, nil, call)
+// ready completes a remote whose other fields are set.
+func (r *remote) ready() Catalog {
+	r.through = func(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
+		return r.run(ctx, nil, call)
+	}
+	return r
 }
 
-func (r *remote) runFor(ctx context.Context, swap *Swap, call func(context.Context, icecatalog.Catalog) error) error {
+func (r *remote) run(ctx context.Context, swap *Swap, call func(context.Context, icecatalog.Catalog) error) error {
 	// A call is a few requests, and may read and write a metadata file between them.
 	ctx, cancel := context.WithTimeout(withStore(ctx, r.store, swap), 2*r.config.timeout())
 	defer cancel()
@@ -114,7 +111,7 @@ func (r *remote) runFor(ctx context.Context, swap *Swap, call func(context.Conte
 	}
 	kind, certain := r.classify(err)
 	switch {
-	case swap != nil && except(err, driver.ErrLost, table.ErrCommitFailed, icecatalog.ErrTableAlreadyExists, icecatalog.ErrNoSuchTable) == nil:
+	case swap != nil && object.Except(err, driver.ErrLost, table.ErrCommitFailed, icecatalog.ErrTableAlreadyExists, icecatalog.ErrNoSuchTable) == nil:
 		return driver.ErrLost
 	case certain || errors.Is(err, ErrRefused):
 		return refused(r.config.failure(kind, err))
@@ -124,12 +121,12 @@ func (r *remote) runFor(ctx context.Context, swap *Swap, call func(context.Conte
 
 func (r *remote) Load(ctx context.Context, name driver.Name) (Version, error) {
 	var version Version
-	err := r.run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+	err := r.through(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
 		t, err := c.LoadTable(ctx, identifier(name))
 		if err == nil {
 			version = Version{t.Metadata(), t.MetadataLocation()}
 		}
-		return except(err, icecatalog.ErrNoSuchTable, icecatalog.ErrNoSuchNamespace)
+		return object.Except(err, icecatalog.ErrNoSuchTable, icecatalog.ErrNoSuchNamespace)
 	})
 	if err != nil {
 		return Version{}, err
@@ -143,14 +140,14 @@ func (r *remote) Expect(ctx context.Context, name driver.Name) error {
 	if r.exact {
 		return nil
 	}
-	return r.run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+	return r.through(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
 		return ensureNamespace(ctx, c, table.Identifier{name.Schema})
 	})
 }
 
 func (r *remote) Commit(ctx context.Context, swap *Swap) (Version, error) {
 	var version Version
-	err := r.runFor(ctx, swap, func(ctx context.Context, c icecatalog.Catalog) (err error) {
+	err := r.run(ctx, swap, func(ctx context.Context, c icecatalog.Catalog) (err error) {
 		if swap.creates() {
 			if err := ensureNamespace(ctx, c, table.Identifier{swap.Name.Schema}); err != nil {
 				return refused(err)
@@ -176,18 +173,6 @@ func ensureNamespace(ctx context.Context, c icecatalog.Catalog, namespace table.
 		}
 	}
 	return err
-}
-
-func (r *remote) Drop(ctx context.Context, name driver.Name) error {
-	return through(r.run).drop(ctx, name)
-}
-
-func (r *remote) Namespaces(ctx context.Context) ([]string, error) {
-	return through(r.run).namespaces(ctx)
-}
-
-func (r *remote) Tables(ctx context.Context, namespace string) ([]string, error) {
-	return through(r.run).tables(ctx, namespace)
 }
 
 // commitExact commits to a catalog for which iceberg-go builds the metadata file in this process.

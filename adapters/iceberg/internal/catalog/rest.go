@@ -10,6 +10,7 @@ import (
 	"github.com/apache/iceberg-go/catalog/rest"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
@@ -31,7 +32,7 @@ func openREST(config Config, store storage.Store) (Catalog, error) {
 	client := &shared{make: func(ctx context.Context) (icecatalog.Catalog, error) {
 		return rest.NewCatalog(ctx, config.Name, config.URL, options...)
 	}}
-	return &remote{config: config, store: store, connect: client.get, close: client.close, commit: commitREST, classify: classifyREST}, nil
+	return (&remote{config: config, store: store, connect: client.get, close: client.close, commit: commitREST, classify: classifyREST}).ready(), nil
 }
 
 // shared is a client that is made when it is first needed, and then serves all calls.
@@ -108,11 +109,11 @@ func requirements(swap *Swap) []table.Requirement {
 
 func classifyREST(err error) (kind error, certain bool) {
 	switch {
-	case except(err, rest.ErrUnauthorized, rest.ErrForbidden, rest.ErrAuthorizationExpired, rest.ErrOAuthError) == nil:
+	case object.Except(err, rest.ErrUnauthorized, rest.ErrForbidden, rest.ErrAuthorizationExpired, rest.ErrOAuthError) == nil:
 		return lakeql.ErrAuth, true
 	case errors.Is(err, rest.ErrBadRequest):
 		return lakeql.ErrQuery, true
-	case except(err, rest.ErrServiceUnavailable, rest.ErrServerError, rest.ErrCommitStateUnknown) == nil:
+	case object.Except(err, rest.ErrServiceUnavailable, rest.ErrServerError, rest.ErrCommitStateUnknown) == nil:
 		return lakeql.ErrNetwork, false
 	}
 	return nil, false

@@ -31,6 +31,7 @@ import (
 // drops. The pointer is read and swapped here, because iceberg-go treats a location as a URL: it
 // would put the metadata of a lake in "my lake" into "my%20lake".
 type database struct {
+	through
 	config  Config
 	store   storage.Store
 	db      *sql.DB
@@ -52,6 +53,12 @@ type dialect interface {
 	// classify returns an error's kind, if it knows, and whether the statement certainly failed.
 	classify(err error) (kind error, certain bool)
 	noTables(err error) bool
+}
+
+func newDatabase(config Config, store storage.Store, db *sql.DB, dialect dialect) *database {
+	d := &database{config: config, store: store, db: db, dialect: dialect}
+	d.through = d.withLibrary
+	return d
 }
 
 const whereTable = ` WHERE catalog_name = $1 AND table_namespace = $2 AND table_name = $3`
@@ -100,7 +107,7 @@ func (d *database) Load(ctx context.Context, name driver.Name) (Version, error) 
 		err := d.read(ctx, func(ctx context.Context) error {
 			err := d.db.QueryRowContext(ctx, `SELECT metadata_location FROM iceberg_tables`+whereTable,
 				d.config.Name, name.Schema, name.Table).Scan(&pointer)
-			return except(err, sql.ErrNoRows)
+			return object.Except(err, sql.ErrNoRows)
 		})
 		if err != nil || !pointer.Valid {
 			return Version{}, err
@@ -275,7 +282,7 @@ func (d *database) createOnce(ctx context.Context) error {
 	return library.CreateSQLTables(ctx)
 }
 
-func (d *database) through(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
+func (d *database) withLibrary(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
 	return d.read(ctx, func(ctx context.Context) error {
 		library, err := d.library(ctx)
 		if err != nil {
@@ -287,13 +294,5 @@ func (d *database) through(ctx context.Context, call func(context.Context, iceca
 
 func (d *database) Drop(ctx context.Context, name driver.Name) error {
 	d.newest.Delete(name)
-	return through(d.through).drop(ctx, name)
-}
-
-func (d *database) Namespaces(ctx context.Context) ([]string, error) {
-	return through(d.through).namespaces(ctx)
-}
-
-func (d *database) Tables(ctx context.Context, namespace string) ([]string, error) {
-	return through(d.through).tables(ctx, namespace)
+	return d.through.Drop(ctx, name)
 }

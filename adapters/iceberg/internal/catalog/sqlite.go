@@ -48,9 +48,9 @@ func openSQLite(config Config, path string, store storage.Store) (Catalog, error
 	if err != nil {
 		return nil, err
 	}
-	d := &database{config: config, store: store, db: db}
-	d.dialect = &sqliteFile{database: d, path: path}
-	return d, nil
+	file := &sqliteFile{path: path}
+	file.database = newDatabase(config, store, db, file)
+	return file.database, nil
 }
 
 func (*sqliteFile) name() icesql.SupportedDialect { return icesql.SQLite }

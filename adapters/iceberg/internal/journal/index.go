@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -82,10 +81,7 @@ func (j *Journal) walk(ctx context.Context) (sound, broken []string, err error) 
 		for i, name := range level {
 			group.Go(func() error {
 				nodes[i], _, failures[i] = j.readNode(ctx, name)
-				if errors.Is(failures[i], ErrDamaged) {
-					return nil
-				}
-				return failures[i]
+				return object.Except(failures[i], ErrDamaged)
 			})
 		}
 		if err := group.Wait(); err != nil {

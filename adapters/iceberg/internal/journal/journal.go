@@ -128,12 +128,9 @@ func (j *Journal) sequenceOf(ctx context.Context, snapshot int64) (int64, error)
 	if chain := Ancestors(j.metadata); chain[len(chain)-1].SequenceNumber <= j.head.Known {
 		return 0, nil
 	}
-	entry, err := j.search(ctx, fmt.Appendf(nil, `"snapshot":%d,`, snapshot), func(e Entry) bool { return e.Snapshot == snapshot })
+	entry, err := j.entryOf(ctx, snapshot)
 	if entry == nil {
-		if errors.Is(err, ErrDamaged) {
-			err = nil
-		}
-		return 0, err
+		return 0, object.Except(err, ErrDamaged)
 	}
 	return entry.Number, nil
 }
@@ -169,8 +166,12 @@ func (j *Journal) Recorded(ctx context.Context, commit int64) (bool, error) {
 	if slices.Contains(j.head.Marks, commit) {
 		return true, nil
 	}
-	entry, err := j.search(ctx, fmt.Appendf(nil, `"snapshot":%d,`, commit), func(e Entry) bool { return e.Snapshot == commit })
+	entry, err := j.entryOf(ctx, commit)
 	return entry != nil, err
+}
+
+func (j *Journal) entryOf(ctx context.Context, snapshot int64) (*Entry, error) {
+	return j.search(ctx, fmt.Appendf(nil, `"snapshot":%d,`, snapshot), func(e Entry) bool { return e.Snapshot == snapshot })
 }
 
 // search returns the newest entry that matches. Of the archive it parses only the lines with clue.
@@ -242,3 +243,11 @@ func (h head) names() []string {
 }
 
 func (j *Journal) locate(name string) string { return objstore.Join(Folder(j.metadata), name) }
+
+// Newest returns the entry of the last load that was not rolled back, or nil.
+func (j *Journal) Newest(ctx context.Context) (*Entry, error) { return j.search(ctx, nil, j.counts) }
+
+// KeySetter returns the entry of the last load that stored a key, or nil. A rollback leaves the key.
+func (j *Journal) KeySetter(ctx context.Context) (*Entry, error) {
+	return j.search(ctx, []byte(`"key":[`), func(e Entry) bool { return len(e.Key) > 0 })
+}

@@ -1,26 +1,24 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 )
 
 // Ancestors returns the current snapshot and those that it stems from, newest first, as far back as
 // they are kept.
 func Ancestors(metadata table.Metadata) []*table.Snapshot {
-	var chain []*table.Snapshot
-	snapshots := metadata.Snapshots()
-	byID := make(map[int64]*table.Snapshot, len(snapshots))
-	for i := range snapshots {
-		byID[snapshots[i].SnapshotID] = &snapshots[i]
+	current := metadata.CurrentSnapshot()
+	if current == nil {
+		return nil
 	}
-	for s := metadata.CurrentSnapshot(); s != nil && len(chain) < len(snapshots); s = byID[*s.ParentSnapshotID] {
-		if chain = append(chain, s); s.ParentSnapshotID == nil {
-			break
-		}
-	}
-	return chain
+	return lineage.Ancestors(metadata.Snapshots(), current.SnapshotID, func(s *table.Snapshot) (id, parent int64) {
+		return s.SnapshotID, *cmp.Or(s.ParentSnapshotID, new(int64))
+	})
 }
 
 // gaps holds ranges of sequence numbers, both ends included, whose snapshots the table's rows do

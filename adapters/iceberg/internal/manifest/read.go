@@ -10,7 +10,6 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
@@ -78,16 +77,7 @@ func decode(m ice.ManifestFile, data *bytes.Reader) ([]File, error) {
 
 // Each returns the live files of each of these manifests.
 func (r *Reader) Each(ctx context.Context, manifests []ice.ManifestFile) ([][]File, error) {
-	files := make([][]File, len(manifests))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(object.Parallel)
-	for i, m := range manifests {
-		group.Go(func() (err error) {
-			files[i], err = r.Live(ctx, m)
-			return err
-		})
-	}
-	return files, group.Wait()
+	return object.Map(ctx, manifests, r.Live)
 }
 
 // Files returns a snapshot's live data and delete files, in the order in which they were loaded.
@@ -110,16 +100,10 @@ func (r *Reader) Files(ctx context.Context, snapshot *table.Snapshot) ([]File, e
 
 // Union returns the manifests of all these snapshots, by location.
 func (r *Reader) Union(ctx context.Context, snapshots []table.Snapshot) (map[string]ice.ManifestFile, error) {
-	lists := make([][]ice.ManifestFile, len(snapshots))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(object.Parallel)
-	for i := range snapshots {
-		group.Go(func() (err error) {
-			lists[i], err = r.List(ctx, &snapshots[i])
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	lists, err := object.Map(ctx, snapshots, func(ctx context.Context, s table.Snapshot) ([]ice.ManifestFile, error) {
+		return r.List(ctx, &s)
+	})
+	if err != nil {
 		return nil, err
 	}
 	union := map[string]ice.ManifestFile{}

@@ -3,6 +3,7 @@ package object
 
 import (
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -40,4 +41,26 @@ func (b Batch) Put(ctx context.Context, store storage.Store) error {
 		group.Go(func() error { return store.Put(ctx, location, data) })
 	}
 	return group.Wait()
+}
+
+// Except returns err unless it is one of the expected ones.
+func Except(err error, expected ...error) error {
+	if slices.ContainsFunc(expected, func(target error) bool { return errors.Is(err, target) }) {
+		return nil
+	}
+	return err
+}
+
+// Map calls do for Parallel items at a time, and returns the results in order. An error ends the other calls.
+func Map[T, R any](ctx context.Context, items []T, do func(context.Context, T) (R, error)) ([]R, error) {
+	results := make([]R, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(Parallel)
+	for i, item := range items {
+		group.Go(func() (err error) {
+			results[i], err = do(ctx, item)
+			return err
+		})
+	}
+	return results, group.Wait()
 }
