@@ -19,7 +19,7 @@ func TestAlterMakesRoomForTheRefusedFile(t *testing.T) {
 	r.upsert("id,amount 2,21")
 	before := r.append("id,amount 4,40").Tables[0].Snapshot
 	_, err := r.tryLoad(lakeql.Load{}, "id,amount 5,12.50")
-	require.ErrorContains(t, err, "lakeql alter")
+	require.ErrorContains(t, err, "Source.Alter t")
 
 	require.NoError(t, r.alter("amount=decimal(10,2)"))
 	r.append("id,amount 5,12.50")

@@ -120,7 +120,7 @@ func TestALostJournalFileStopsLoadsUntilItIsMended(t *testing.T) {
 	}
 	require.NoError(t, os.Remove(r.stored("loads-")[0]))
 	_, err := r.tryLoad(lakeql.Load{ID: "0"}, "id 1")
-	require.ErrorContains(t, err, "lakeql maintain Maintain.ForgetDamaged")
+	require.ErrorContains(t, err, "Maintain.ForgetDamaged")
 	_, err = r.lake.Maintain(t.Context(), "t", keepNothing)
 	require.ErrorContains(t, err, "_lakeql/loads-")
 	_, err = r.tryLoad(lakeql.Load{ID: "0"}, "id 1")

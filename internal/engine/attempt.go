@@ -26,6 +26,8 @@ type attempt struct {
 	stat    rows.Stat
 	reader  rows.Reader
 	variant driver.Variant
+	// listed holds the files that go into the ledger without Load.NewFilesOnly.
+	listed []rows.File
 	// inAll is the load's commit record in T_all, when only T_latest is left to do.
 	inAll *driver.CommitRecord
 }
@@ -58,6 +60,10 @@ func (l *loader) try(ctx context.Context, a *attempt) (err error) {
 		return err
 	}
 	if done, err := l.recognise(ctx, a); done || err != nil {
+		return err
+	}
+	a.listed, err = l.listedOnce(ctx, a)
+	if err != nil {
 		return err
 	}
 	if l.paired() && !l.adds() && a.inAll == nil && a.tables[1].State().Checkpoint.Sequence < a.table().Checkpoint.Sequence {

@@ -17,14 +17,14 @@ import (
 func TestOptionsThatDisagreeAreRefused(t *testing.T) {
 	l := newLake(t)
 	for word, load := range map[string]lakeql.Load{
-		"full_load_append":  {Strategy: "merge"},
-		"Load.Key":             {Strategy: lakeql.Upsert},
-		`column "m"`:        {Strategy: lakeql.Upsert, Key: []string{"m"}},
-		"Load.PartitionBy":    {Strategy: lakeql.ReplacePartitions},
-		"Load.ResetSchema":    {ResetSchema: true},
+		"full_load_append":   {Strategy: "merge"},
+		"Load.Key":           {Strategy: lakeql.Upsert},
+		`column "m"`:         {Strategy: lakeql.Upsert, Key: []string{"m"}},
+		"Load.PartitionBy":   {Strategy: lakeql.ReplacePartitions},
+		"Load.ResetSchema":   {ResetSchema: true},
 		"Load.OnBadRow skip": {MaxBadRows: new(int64(1))},
-		`column "nn"`:       {Types: types(t, "nn=long")},
-		"not a table name":  {Table: "a..b"},
+		`column "nn"`:        {Types: types(t, "nn=long")},
+		"not a table name":   {Table: "a..b"},
 	} {
 		l.refuses(lakeql.ErrConfig, load, "n\n1\n", word)
 	}
@@ -38,7 +38,7 @@ func TestTheTableRules(t *testing.T) {
 	l.refuses(lakeql.ErrValidation, lakeql.Load{MissingColumns: lakeql.Fail}, "id\n2\n", `"note"`)
 	l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: lakeql.Upsert}, "id\n2\n", `"note"`, "whole rows")
 	l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: lakeql.Upsert}, "id,note\n,b\n", "in.csv:2", "key cannot be null")
-	l.refuses(lakeql.ErrConfig, lakeql.Load{Types: types(t, "id=double")}, "id,note\n2,b\n", "lakeql alter")
+	l.refuses(lakeql.ErrConfig, lakeql.Load{Types: types(t, "id=double")}, "id,note\n2,b\n", "Source.Alter t")
 	l.refuses(lakeql.ErrConfig, lakeql.Load{PartitionBy: partition.Spec{{Column: "note", Transform: partition.Identity}}},
 		"id,note\n2,b\n", "partitioned by nothing")
 
@@ -197,4 +197,14 @@ func TestAPartitioningThatDoesNotFitTheColumnsIsAWrongSetting(t *testing.T) {
 		_, err := l.try(lakeql.Load{PartitionBy: partition.Spec{{Column: column, Transform: partition.Day}}}, l.text("id,v\n1,a\n"))
 		require.ErrorIs(t, err, lakeql.ErrConfig, column)
 	}
+}
+
+func TestAnInputThatWouldOnlyDestroyRows(t *testing.T) {
+	l := newLake(t)
+	l.load(lakeql.Load{PartitionBy: partition.Spec{{Column: "day", Transform: partition.Identity}}}, "id,day\n1,1\n")
+	l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: lakeql.FullLoad}, "{}\n", "no columns")
+	l.refuses(lakeql.ErrValidation, lakeql.Load{Strategy: lakeql.ReplacePartitions}, "id\n2\n", `no column "day"`)
+	l.refuses(lakeql.ErrValidation, lakeql.Load{Writer: "w", NewColumns: lakeql.Ignore}, `{"error":"rate limit"}`, "shares no column")
+	l.load(lakeql.Load{Table: "o_latest"}, "id\n1\n")
+	l.refuses(lakeql.ErrConfig, lakeql.Load{Table: "o", Strategy: lakeql.FullLoadAppend}, "id\n2\n", "table of its own")
 }

@@ -2,8 +2,9 @@ package engine
 
 import (
 	"cmp"
-	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"slices"
+
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/engine/check"

@@ -10,6 +10,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -50,6 +51,8 @@ func (r request) needs(column schema.Field, l layout) error {
 	switch {
 	case slices.Contains(l.changes[0].Key, column.Name):
 		return errs.Validation("which is part of the key")
+	case r.changes[0].Remove == driver.RemovePartitions && slices.ContainsFunc(l.changes[0].Partitioning, func(f partition.Field) bool { return f.Column == column.Name }):
+		return errs.Hint(errs.Validation("by which replace_partitions knows what to replace"), "Add the column, or give the path with its key=value folders.")
 	case column.Required || declared >= 0 && r.Columns[declared].Required:
 		return errs.Validation("which is required")
 	case r.keyed() && l.changes[0].Table.State().Schema.Index(column.Name) >= 0:

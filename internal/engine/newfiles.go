@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
@@ -26,7 +27,7 @@ func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source,
 	}
 	// An upsert replaces the rows that a changed file gave, where an append would add them again.
 	reload := l.ChangedFiles == lakeql.Reload || l.ChangedFiles == "" && l.keyed()
-	backlog, err := source.Since(ctx, ledger, reload)
+	backlog, err := source.Since(ctx, ledger, rows.Since{Reload: reload, InOrder: l.keyed()})
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +50,29 @@ func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source,
 		l.notices.add(prefix + " has no object at all; check its spelling")
 	}
 	return backlog.Source, nil
+}
+
+// listedOnce returns the ledger's entries for an append of a folder or a pattern with Load.Once, and
+// otherwise nil. A folder that has gained a file has another id, so it refuses one with loaded files.
+func (l *loader) listedOnce(ctx context.Context, a *attempt) ([]rows.File, error) {
+	reader, ok := a.reader.(rows.FileReader)
+	if !ok || !a.stat.Listed || !l.Once || l.ID != "" || l.NewFilesOnly || l.Strategy != lakeql.Append {
+		return nil, nil
+	}
+	files := reader.Files()
+	if !a.table().Exists {
+		return files, nil
+	}
+	ledger, err := a.tables[0].Ledger(ctx)
+	for i, file := range files {
+		loaded := ledger[file.Location]
+		if loaded.Digest == file.Digest && !loaded.OtherSheet(file) {
+			return nil, errs.Hint(errs.Validation("an earlier load has appended %s, and this one would append it again", file.Location),
+				"Use Load.NewFilesOnly to load only what is new. To append all the files again, give this load a Load.ID.")
+		}
+		files[i].Replaces = loaded.Digest
+	}
+	return files, err
 }
 
 // fileList names the first of some files, as the subject of a sentence.

@@ -91,3 +91,37 @@ func TestPipesAreGuarded(t *testing.T) {
 	_, err := l.try(lakeql.Load{}, input.Stream(strings.NewReader(many+"123")))
 	require.NoError(t, err)
 }
+
+func TestAnUpsertKeepsLaterFilesBehindOneThatIsBeingWritten(t *testing.T) {
+	l, folder, upsert := newLake(t), t.TempDir(), lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"id"}}
+	write(t, folder, "1.csv", "id,v\n1,old")
+	write(t, folder, "2.csv", "id,v\n1,new\n")
+	require.Zero(t, l.newFiles(upsert, folder))
+	write(t, folder, "1.csv", "id,v\n1,old\n")
+	l.newFiles(upsert, folder)
+	require.Equal(t, []string{`{"id":1,"v":"new"}`}, l.rows("t"))
+}
+
+func TestAFolderThatGainsAFileIsNotAppendedAgain(t *testing.T) {
+	l, folder, once := newLake(t), t.TempDir(), lakeql.Load{Once: true}
+	write(t, folder, "a.csv", "n\n1\n")
+	for _, want := range []lakeql.Status{lakeql.Committed, lakeql.AlreadyLoaded} {
+		result, err := l.try(once, input.Files(folder))
+		require.NoError(t, err)
+		require.Equal(t, want, result.Status)
+	}
+	write(t, folder, "b.csv", "n\n2\n")
+	_, err := l.try(once, input.Files(folder))
+	require.ErrorContains(t, err, "Load.NewFilesOnly")
+	require.EqualValues(t, 1, l.newFiles(once, folder))
+	require.Equal(t, []string{`{"n":1}`, `{"n":2}`}, l.rows("t"))
+}
+
+func TestNewFilesRefusesAnotherSheetOfALoadedFile(t *testing.T) {
+	l, folder := newLake(t), t.TempDir()
+	write(t, folder, "a.csv", "n\n1\n")
+	_, err := l.try(lakeql.Load{NewFilesOnly: true}, input.Options{Sheet: "Jan"}.Files(folder))
+	require.NoError(t, err)
+	_, err = l.try(lakeql.Load{NewFilesOnly: true}, input.Options{Sheet: "Feb"}.Files(folder))
+	require.ErrorContains(t, err, "another Options.Sheet")
+}

@@ -3,10 +3,11 @@ package engine
 import (
 	"cmp"
 	"context"
-	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"

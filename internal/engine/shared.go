@@ -7,14 +7,15 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 const strangerHint = "If it is not data, leave it out, as with a pattern such as 'FOLDER/*.csv'. If its first line is a row, use Options.NoHeader."
 
 // checkShared refuses a file that has nothing in common with the rest: a README, a manifest, or an
-// API's error in place of its records. A stream's batch is no file, and may have any keys.
+// API's error in place of its records. A stream's batch may have any keys, if they are kept.
 func (r request) checkShared(reader rows.Reader, table driver.State) error {
-	if r.Writer != "" {
+	if r.Writer != "" && r.NewColumns != lakeql.Ignore {
 		return nil
 	}
 	headings, complete := []rows.Heading{{File: "the input", Columns: reader.Columns().Names()}}, true

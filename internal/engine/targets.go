@@ -22,7 +22,9 @@ func (l *loader) openTables(ctx context.Context) (tables []driver.Table, err err
 		tables = append(tables, table)
 	}
 	switch {
-	case tables[0].State().Exists || tables[len(tables)-1].State().Exists:
+	case tables[0].State().Exists:
+	case tables[len(tables)-1].State().Exists:
+		err = checkLatest(ctx, tables[1])
 	case l.adds():
 		err = l.checkNamesake(ctx)
 	default:
@@ -106,6 +108,18 @@ func (l *loader) checkNamesake(ctx context.Context) error {
 	}
 	return errs.Hint(errs.Config("%s is the pair of a full_load_append, and %s would create a table of the same name beside it", l.name, l.Strategy),
 		"Use Load.Strategy full_load_append, or name one of its tables: %s or %s.", all.of(l.name).Table, latest.of(l.name).Table)
+}
+
+// checkLatest refuses to replace the rows of a table that only happens to have the name of a new pair's T_latest.
+func checkLatest(ctx context.Context, table driver.Table) error {
+	if table.State().Checkpoint.Sequence > 0 {
+		return nil
+	}
+	count, err := table.Rows(ctx)
+	if count == 0 || err != nil {
+		return err
+	}
+	return errs.Hint(errs.Config("%s is a table of its own, and full_load_append would replace its rows", table.State().Name), "Give the pair another name.")
 }
 
 // openPairToDelete follows a delete whose name is no table's.

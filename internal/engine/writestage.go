@@ -84,6 +84,9 @@ func (l *loader) read(ctx context.Context, a *attempt, s *writeStage) error {
 	}
 	err = a.reader.Read(ctx, checker.Input(), checker.Into(sink))
 	s.count, l.result.RowsRejected = checker.Counts()
+	if err == nil && s.count > 0 && len(a.reader.Columns()) == 0 {
+		err = errs.Validation("the input has %s, but no columns", errs.Rows(s.count))
+	}
 	if err == nil && s.count+l.result.RowsRejected > 0 {
 		err = cmp.Or(l.checkAbsent(checker.Input(), a.reader, s.layout, l.notices.add), l.checkTypes(checker.Input(), a.reader, a.table()))
 	}

@@ -35,6 +35,8 @@ type Stat struct {
 	Values bool
 	// Pipe means bytes from a pipe, whose writer may have died without our knowing.
 	Pipe bool
+	// Listed means that a folder or a pattern chose files.
+	Listed bool
 	// Selection spells what, beside the bytes, decides which records the input has: a workbook's sheet,
 	// or the values of key=value folders. Reading spells the settings that decide how those records are
 	// read, such as a date format. Both are stored, and are empty for an input with the default settings.
@@ -124,6 +126,8 @@ type File struct {
 	Digest  string `json:"digest,omitempty"`
 	// Length is the size of the content that Digest covers, if the file is compressed.
 	Length int64 `json:"length,omitempty"`
+	// Sheet is the sheet that was asked for, in lower case. It is nil for files that are no workbooks, and in older ledgers.
+	Sheet *string `json:"sheet,omitempty"`
 	// Replaces is the Digest of the ledger's entry for Location that a load builds on. It is not stored.
 	Replaces string `json:"-"`
 }
@@ -136,8 +140,21 @@ type FileSource interface {
 	// List returns the files in loading order, without digests. A folder or a pattern with no files
 	// gives none, and no error.
 	List(ctx context.Context) ([]File, error)
-	// Since compares the files with a ledger. With reload, those that have changed are read again whole.
-	Since(ctx context.Context, ledger map[string]File, reload bool) (Backlog, error)
+	// Since compares the files with a ledger.
+	Since(ctx context.Context, ledger map[string]File, rules Since) (Backlog, error)
+}
+
+// Since says what goes into a Backlog.
+type Since struct {
+	// Reload reads the files that have changed again whole.
+	Reload bool
+	// InOrder makes a file wait while one before it is being written.
+	InOrder bool
+}
+
+// OtherSheet reports whether two entries are known to be of different sheets.
+func (f File) OtherSheet(other File) bool {
+	return f.Sheet != nil && other.Sheet != nil && *f.Sheet != *other.Sheet
 }
 
 // Backlog is what an input has beyond a ledger.

@@ -15,7 +15,7 @@ import (
 const quietTime = time.Minute
 
 // Since implements [rows.FileSource].
-func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, reload bool) (rows.Backlog, error) {
+func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, rules rows.Since) (rows.Backlog, error) {
 	u, err := s.setup()
 	if err != nil {
 		return rows.Backlog{}, err
@@ -28,18 +28,23 @@ func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, re
 	slices.SortStableFunc(files, func(a, b entry) int { return cmp.Or(a.from-b.from, compareNaturally(a.name, b.name)) })
 	backlog, known := rows.Backlog{Vacant: l.vacant}, &ledger{entries: entries, links: l.links}
 	var due []entry
+	held := false
 	for _, e := range files {
 		state, err := u.review(ctx, &e, known)
 		if err != nil {
 			return rows.Backlog{}, err
 		}
+		if held && state != unchanged {
+			state = unfinished
+		}
 		if state == unfinished {
+			held = held || rules.InOrder && e.Size > 0 // an empty file may stay so for good
 			backlog.Waiting = append(backlog.Waiting, e.name)
 		}
 		if state == rewritten {
 			backlog.Changed = append(backlog.Changed, e.Location)
 		}
-		if state == unseen || state == grown || state == rewritten && reload {
+		if state == unseen || state == grown || state == rewritten && rules.Reload {
 			due = append(due, e)
 		}
 	}
@@ -66,6 +71,11 @@ func (u *setup) review(ctx context.Context, e *entry, known *ledger) (fileState,
 		return 0, errs.Config("%s is a pipe, which cannot be known again as a file", e.name)
 	}
 	earlier, viaLinks := known.find(*e)
+	e.Sheet = u.sheetOf(*e)
+	if slices.ContainsFunc(earlier, e.OtherSheet) {
+		return 0, errs.Hint(errs.Validation("%s was loaded with another Options.Sheet, and Load.NewFilesOnly takes each file once", e.name),
+			"Load a workbook's other sheets with Load.Once in its place.")
+	}
 	isSame := func(loaded rows.File) bool { return loaded.Size == e.Size && loaded.Version == e.Version }
 	if slices.ContainsFunc(earlier, isSame) || slices.ContainsFunc(viaLinks, isSame) {
 		return unchanged, nil

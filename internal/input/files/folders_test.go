@@ -77,7 +77,7 @@ func TestFoldersOnS3(t *testing.T) {
 	requireTablesRefused(t, tr, prefix)
 
 	source := Files(tr.Settings, list(objstore.Join(prefix, "in/"), objstore.Join(prefix, "inn/"))).(rows.FileSource)
-	backlog, err := source.Since(t.Context(), nil, false)
+	backlog, err := source.Since(t.Context(), nil, rows.Since{})
 	require.NoError(t, err)
 	require.Equal(t, list(objstore.Join(prefix, "inn/")), backlog.Vacant)
 	r, err := backlog.Source.Open(t.Context(), quiet())
@@ -87,7 +87,7 @@ func TestFoldersOnS3(t *testing.T) {
 	loaded := r.(rows.FileReader).Files()[0]
 
 	require.NoError(t, store.Put(t.Context(), loaded.Location, []byte("n\n1\n2\n")))
-	backlog, err = source.Since(t.Context(), map[string]rows.File{loaded.Location: loaded}, false)
+	backlog, err = source.Since(t.Context(), map[string]rows.File{loaded.Location: loaded}, rows.Since{})
 	require.NoError(t, err)
 	o, err := tr.read(t, backlog.Source)
 	require.NoError(t, err)

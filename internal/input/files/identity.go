@@ -90,4 +90,14 @@ func spell(settings url.Values) string {
 }
 
 // Selection is [rows.Stat.Selection] for a stream, whose sheets show only once it has been spooled.
-func (r *reader) Selection(ctx context.Context) (string, error) { return r.setup.selection(ctx, r.entries) }
+func (r *reader) Selection(ctx context.Context) (string, error) {
+	return r.setup.selection(ctx, r.entries)
+}
+
+// sheetOf is [rows.File.Sheet].
+func (u *setup) sheetOf(e entry) *string {
+	if u.Sheet == "" && !strings.HasSuffix(strings.ToLower(e.name), ".xlsx") {
+		return nil
+	}
+	return new(strings.ToLower(u.Sheet))
+}

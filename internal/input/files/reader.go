@@ -189,6 +189,7 @@ func (r *reader) Files() []rows.File {
 	files := make([]rows.File, len(r.entries))
 	for i, e := range r.entries {
 		files[i] = e.File
+		files[i].Sheet = r.setup.sheetOf(e)
 	}
 	return files
 }

@@ -4,8 +4,9 @@ import (
 	"encoding/binary"
 	"sync"
 
-	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
 	"github.com/zeebo/xxh3"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
 )
 
 const (

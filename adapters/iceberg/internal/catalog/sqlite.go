@@ -34,7 +34,7 @@ func openSQLite(config Config, path string, store storage.Store) (Catalog, error
 	if path == "" {
 		return nil, errs.Config("the catalog sqlite: needs the path of a file")
 	}
-	if urlStart.MatchString(path) {
+	if urlStart.MatchString(path) || strings.Contains(path, "://") {
 		return nil, errs.Hint(errs.Config("a SQLite catalog is a file on this machine, and cannot be at a URL"),
 			"Give sqlite:PATH, or for a catalog that machines share: postgres://…, https://… (REST), thrift://… or glue:.")
 	}

@@ -3,6 +3,7 @@ package object
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/google/uuid"
@@ -26,5 +27,11 @@ func (m Mark) NewName() string {
 	return name[:len(name)-len(m)] + string(m)
 }
 
+// endings are all that lakeql puts after a mark. With any other, a file is someone's copy or export.
+var endings = regexp.MustCompile(`^(\.parquet|(-m0)?\.avro|((\.gz)?\.metadata)?\.json|\.[0-9a-f]{16}\.jsonl)$`)
+
 // On reports whether the file at this location has the mark.
-func (m Mark) On(location string) bool { return strings.Contains(path.Base(location), "-"+string(m)) }
+func (m Mark) On(location string) bool {
+	_, ending, found := strings.Cut(path.Base(location), "-"+string(m))
+	return found && endings.MatchString(ending)
+}
