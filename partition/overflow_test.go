@@ -30,7 +30,7 @@ func TestValuesWhosePartitionIsOutOfRange(t *testing.T) {
 		require.NoError(t, err)
 		columnType, err := schema.ParseType(c.typeName)
 		require.NoError(t, err)
-		column, _, err := array.FromJSON(memory.DefaultAllocator, columnType.Arrow(), strings.NewReader(c.values), array.WithUseNumber())
+		column, _, err := array.FromJSON(memory.DefaultAllocator, columnType.Arrow(), strings.NewReader(c.values))
 		require.NoError(t, err)
 		require.Equal(t, c.want, spec[0].Overflows(column), c)
 		_, err = spec[0].Apply(column)

@@ -110,16 +110,6 @@ func begin(ctx context.Context, changes []driver.Committer) ([]driver.Tx, error)
 	return []driver.Tx{tx}, err
 }
 
-// changedAny reports whether any of the changes was made.
-func changedAny(outcomes []outcome) bool {
-	for _, o := range outcomes {
-		if !o.skipped {
-			return true
-		}
-	}
-	return false
-}
-
 // again repeats a command that finds its table changed in a way that it has to plan for.
 func again(command func() error) (err error) {
 	for range mostAttempts {

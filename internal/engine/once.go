@@ -95,7 +95,7 @@ func (c claim) repeats(ctx context.Context, tables []driver.Table, earlier drive
 	}
 	unknown := earlier.Variant == nil
 	switch {
-	case c.strategy == lakeql.Append && !same && !(unknown && c.variant.Selection != ""):
+	case c.strategy == lakeql.Append && !same && (!unknown || c.variant.Selection == ""):
 		return false, errs.Hint(errs.Validation("load %q has appended these records already, read with other options (%s)", earlier.ID, summary(earlier)),
 			"To keep its rows, use the options that it had. To replace them, undo it with `lakeql rollback` and load again; "+
 				"where there is no rollback, delete them and give this load a Load.ID of its own.")

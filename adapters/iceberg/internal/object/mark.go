@@ -28,7 +28,8 @@ func (m Mark) NewName() string {
 }
 
 // endings are all that lakeql puts after a mark. With any other, a file is someone's copy or export.
-var endings = regexp.MustCompile(`^(\.parquet|(-m0)?\.avro|((\.gz)?\.metadata)?\.json|\.[0-9a-f]{16}\.jsonl)$`)
+// A local file ends in .partial until it is whole.
+var endings = regexp.MustCompile(`^(\.parquet|(-m0)?\.avro|((\.gz)?\.metadata)?\.json|\.[0-9a-f]{16}\.jsonl)(\.partial)?$`)
 
 // On reports whether the file at this location has the mark.
 func (m Mark) On(location string) bool {

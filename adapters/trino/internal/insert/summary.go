@@ -13,11 +13,11 @@ import (
 // A table's log is read from its newest summary on, so that a load costs the same however many came
 // before. Once twice keptAttempts follow that summary, a new one takes in all but keptAttempts of them.
 // The entries themselves stay, and are looked up by their key.
-const (
-	summaryEntry   sqlload.Kind = "summary"
-	summaryVersion              = 1
-	keptAttempts                = 1000
-)
+const keptAttempts = 1000
+
+const summaryEntry sqlload.Kind = "summary"
+
+const summaryVersion = 1
 
 // summary stands for the attempts from number First to Last, which nothing but the end of the table can
 // undo any more. It is part of an attempt of its own. Its JSON is a stored format.
