@@ -44,11 +44,10 @@ type alteration struct {
 	request driver.Alteration
 
 	// The rest holds for the table while it has this schema, spec and highest field id.
-	designedFor   [3]int
-	before, after schema.Schema
-	// from is the columns with their new names and their old types.
-	from  schema.Schema
-	steps []string
+	designedFor [3]int
+	// from is the columns with their new names and their old types, and after those with both new.
+	from, after schema.Schema
+	steps       []string
 	// retyped marks the columns that Iceberg cannot promote.
 	retyped []bool
 	runs    []*run
@@ -61,7 +60,8 @@ func shapeOf(t *table) [3]int {
 // design works out the new schema. A column that is not promoted becomes a new field, as the
 // specification asks, so that earlier snapshots still read as they did.
 func (a *alteration) design(base *table) (err error) {
-	a.designedFor, a.before, a.runs = shapeOf(base), base.state.Schema, nil
+	a.designedFor, a.runs = shapeOf(base), nil
+	before := base.state.Schema
 	after, steps, err := a.request.Apply(base.state)
 	if err != nil {
 		return err
@@ -73,9 +73,9 @@ func (a *alteration) design(base *table) (err error) {
 	}
 	a.retyped = make([]bool, len(a.after))
 	for i, column := range a.after {
-		a.retyped[i] = !icetype.Holds(a.after[i:i+1], a.before[i:i+1])
-		if a.retyped[i] && base.partitionsBy(a.before[i]) {
-			return errs.Hint(errs.Unsupported("column %s of %s cannot become a %s, as the table is or was partitioned by it", errs.Quote(a.before[i].Name), base.name, column.Type),
+		a.retyped[i] = !icetype.Holds(a.after[i:i+1], before[i:i+1])
+		if a.retyped[i] && base.partitionsBy(before[i]) {
+			return errs.Hint(errs.Unsupported("column %s of %s cannot become a %s, as the table is or was partitioned by it", errs.Quote(before[i].Name), base.name, column.Type),
 				"Load the table's rows into a new table that has the type and the partitioning.")
 		}
 	}

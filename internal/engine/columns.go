@@ -79,7 +79,8 @@ func extend(base, more schema.Schema, prefix string, add bool) (extended schema.
 	for _, f := range more {
 		i, ok := positions[fold.Name(f.Name)]
 		if !ok {
-			if paths = append(paths, prefix+f.Name); add {
+			paths = append(paths, prefix+f.Name)
+			if add {
 				base = append(base, driver.Optional(f))
 			}
 			continue

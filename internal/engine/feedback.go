@@ -58,7 +58,8 @@ func (m *meter) add(rows, bytes int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.now.Rows += rows
-	if m.now.Bytes += bytes; m.now.TotalBytes > 0 {
+	m.now.Bytes += bytes
+	if m.now.TotalBytes > 0 {
 		m.now.Bytes = min(m.now.Bytes, m.now.TotalBytes)
 	}
 	m.report(m.now)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -71,7 +72,7 @@ func New(config Config) (*Checker, error) {
 	return c, nil
 }
 
-// Input returns the columns that the input is to deliver: all but the stamped ones.
+// Input returns the columns that the input is to deliver: all but the generated ones.
 func (c *Checker) Input() schema.Schema { return c.input }
 
 // Counts returns how many rows were passed on, and how many were skipped.
@@ -147,9 +148,7 @@ func (c *Checker) find(in rows.Batch) []rows.Bad {
 func (c *Checker) reject(in rows.Batch, bad []rows.Bad) error {
 	if !c.config.Skip {
 		err := rowError(in.Origin, bad[0])
-		if err.Hint = "Fix the row, or use Load.OnBadRow skip Load.Rejects bad.jsonl."; bad[0].Hint != "" {
-			err.Hint += " " + bad[0].Hint
-		}
+		err.Hint = strings.TrimSpace("Fix the row, or use Load.OnBadRow skip Load.Rejects bad.jsonl. " + bad[0].Hint)
 		return err
 	}
 	if err := c.config.Rejects.add(in, bad); err != nil {
@@ -181,7 +180,7 @@ func rowError(origin rows.Origin, bad rows.Bad) *lakeql.Error {
 	return err
 }
 
-// generate returns record with the stamped columns in their places.
+// generate returns record with the generated columns in their places.
 func (w *worker) generate(record arrow.RecordBatch) arrow.RecordBatch {
 	if len(w.config.Generated) == 0 {
 		return record

@@ -14,14 +14,14 @@ import (
 // Generated is the part of the load's time that a column gets.
 type Generated int
 
-// The stamps.
+// The parts.
 const (
 	Instant Generated = iota
 	Year
 	Month
 )
 
-// Fits reports whether a column of type t can hold the stamp.
+// Fits reports whether a column of type t can hold the part.
 func (s Generated) Fits(t schema.Type) bool {
 	if s == Instant {
 		return t.Kind == schema.Timestamptz || t.Kind == schema.Timestamp || t.Kind == schema.Date || t.Kind == schema.String

@@ -4,6 +4,7 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -122,14 +123,11 @@ func structType(from *arrow.StructType, depth int) (schema.Type, error) {
 // Match returns, for each field of target, the position of the field of from that fills it, or -1.
 func Match(from []arrow.Field, target schema.Schema) []int {
 	names := UniqueNames(from, func(string) {})
-	own := make(schema.Schema, len(names))
-	for i, name := range names {
-		own[i].Name = name
-	}
 	positions := make([]int, len(target))
 	for i, field := range target {
-		if positions[i] = i; i >= len(own) || own[i].Name != field.Name {
-			positions[i] = own.Index(field.Name)
+		positions[i] = i
+		if i >= len(names) || names[i] != field.Name {
+			positions[i] = slices.IndexFunc(names, func(name string) bool { return schema.SameName(name, field.Name) })
 		}
 	}
 	return positions
