@@ -60,7 +60,7 @@ func (s *cluster) Doctor(ctx context.Context) []lakeql.Check {
 }
 
 func (s *cluster) checkCatalog(ctx context.Context) []lakeql.Check {
-	c, err := catalog.New(ctx, s.client, s.config.Catalog, "", catalog.Settings{})
+	c, err := catalog.New(ctx, s.client, s.config.Catalog, "")
 	var schemas []string
 	if err == nil {
 		schemas, err = c.Server().Schemas(ctx, c.Name)

@@ -105,8 +105,8 @@ func (s *cluster) open(config Config) (err error) {
 		s.secrets = append(s.secrets, s.lake.Secrets()...)
 	}
 	connection.URL = server.String()
-	s.client, err = client.New(connection)
-	return err
+	s.client = client.New(connection)
+	return nil
 }
 
 var (
@@ -176,9 +176,8 @@ func (s *cluster) catalog(ctx context.Context, name string) (catalog.Catalog, er
 	if s.lake != nil && name == s.config.Catalog {
 		connector = catalog.Iceberg
 	}
-	c, err := catalog.New(ctx, s.client, name, connector, catalog.Settings{
-		Schema: s.config.Schema, Properties: s.config.TableProperties,
-	})
+	c, err := catalog.New(ctx, s.client, name, connector)
+	c.Schema, c.Properties = s.config.Schema, s.config.TableProperties
 	if err == nil {
 		s.catalogs.Store(name, c)
 	}

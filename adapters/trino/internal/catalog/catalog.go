@@ -25,19 +25,14 @@ const (
 type Catalog struct {
 	client.Client
 	Name, Connector string
-	Settings
-}
-
-// Settings are the source's, and the same for all its catalogs.
-type Settings struct {
-	// Schema is the default one.
+	// Schema is the source's default one.
 	Schema string
-	// Properties are for new tables.
+	// Properties are the source's, for new tables.
 	Properties dialect.Properties
 }
 
 // New returns the catalog of this name. It asks for the connector if that is not given.
-func New(ctx context.Context, c client.Client, name, connector string, settings Settings) (Catalog, error) {
+func New(ctx context.Context, c client.Client, name, connector string) (Catalog, error) {
 	if connector == "" {
 		query := "SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = " + dialect.SQL.Literal(name)
 		if err := sqlload.One(ctx, c, query, &connector); err != nil {
@@ -53,7 +48,7 @@ func New(ctx context.Context, c client.Client, name, connector string, settings 
 	case Hive: // the default would round to milliseconds
 		c = c.WithSession(name+".timestamp_precision", "MICROSECONDS")
 	}
-	return Catalog{Client: c, Name: name, Connector: connector, Settings: settings}, nil
+	return Catalog{Client: c, Name: name, Connector: connector}, nil
 }
 
 // Server runs the commands that are alike on every SQL server. All of those are safe to repeat.
@@ -127,12 +122,13 @@ func Select(ctx context.Context, c client.Client, query string) (*client.Rows, s
 	return rows, columns, nil
 }
 
-// Check refuses a change that would give a table names which the connector rules out.
-func (c Catalog) Check(change driver.Change) error {
-	if !change.NewSchema {
-		return nil
+// Columns returns those of a FROM clause.
+func (c Catalog) Columns(ctx context.Context, from string) (schema.Schema, error) {
+	result, columns, err := Select(ctx, c.Client, "SELECT * FROM "+from+" LIMIT 0")
+	if err != nil {
+		return nil, err
 	}
-	return c.checkNames(change.Schema)
+	return columns, result.Close()
 }
 
 // Whole is a table with all its columns as they are.

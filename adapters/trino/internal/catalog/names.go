@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -19,8 +20,12 @@ var (
 
 const renameOrIceberg = "Rename it, or load it into an Iceberg table."
 
-func (c Catalog) checkNames(columns schema.Schema) error {
-	for _, f := range columns {
+// Check refuses a change that would give a table names which the connector rules out.
+func (c Catalog) Check(change driver.Change) error {
+	if !change.NewSchema {
+		return nil
+	}
+	for _, f := range change.Schema {
 		switch {
 		case slices.Contains(hiddenColumns, dialect.Fold(f.Name)):
 			return errs.Hint(errs.Validation("column %s has the name of one of Trino's hidden columns", errs.Quote(f.Name)), "Rename it.")

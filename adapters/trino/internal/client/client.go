@@ -59,14 +59,14 @@ type server struct {
 }
 
 // New returns a client, and sends nothing yet.
-func New(config Config) (Client, error) {
+func New(config Config) Client {
 	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig: config.TLS, TLSHandshakeTimeout: connectTimeout, ResponseHeaderTimeout: replyTimeout,
 		MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute,
 	}
 	direct := func(_ string, do func() error) error { return do() }
-	return Client{server: &server{Intercept: direct, config: config, db: sql.OpenDB(scanner{}), transport: transport}}, nil
+	return Client{server: &server{Intercept: direct, config: config, db: sql.OpenDB(scanner{}), transport: transport}}
 }
 
 // URL is the server's address, with no secret in it.
@@ -119,6 +119,15 @@ func (c Client) Announce(ctx context.Context, statement string, announce func(qu
 		return err
 	})
 	return count, err
+}
+
+// Track runs a statement once, and returns its query id, which is empty if it cannot have started.
+func (c Client) Track(ctx context.Context, statement string) (queryID string, err error) {
+	_, err = c.Announce(ctx, statement, func(id string) error {
+		queryID = id
+		return nil
+	})
+	return queryID, err
 }
 
 // Query implements sqlload.Conn.

@@ -38,8 +38,7 @@ func BenchmarkRows(b *testing.B) {
 		}
 	}))
 	defer server.Close()
-	ours, err := New(Config{URL: server.URL, User: "ann", Timeout: time.Minute})
-	require.NoError(b, err)
+	ours := New(Config{URL: server.URL, User: "ann", Timeout: time.Minute})
 	theirs, err := sql.Open("trino", strings.Replace(server.URL, "//", "//ann@", 1))
 	require.NoError(b, err)
 	for name, open := range map[string]func() (sqlload.Rows, error){

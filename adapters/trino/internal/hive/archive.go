@@ -4,10 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
@@ -43,11 +40,7 @@ func (t *Table) trim(ctx context.Context, j journal) (journal, error) {
 		if j.Archive == "" {
 			j.Archive = rand.Text()
 		}
-		data, err := json.Marshal(record)
-		if err != nil {
-			return j, err
-		}
-		if err := t.dest.Store.Put(ctx, t.archived(j, record.ID), data); err != nil {
+		if err := t.dest.put(ctx, t.archived(j, record.ID), record); err != nil {
 			return j, err
 		}
 	}
@@ -55,33 +48,17 @@ func (t *Table) trim(ctx context.Context, j journal) (journal, error) {
 	return j, nil
 }
 
-func (t *Table) findArchived(ctx context.Context, id string) (*driver.CommitRecord, error) {
-	if t.journal.Archive == "" {
-		return nil, nil
+func (t *Table) findArchived(ctx context.Context, id string) (found *driver.CommitRecord, err error) {
+	if t.journal.Archive != "" {
+		err = t.dest.get(ctx, t.archived(t.journal, id), &found)
 	}
-	location := t.archived(t.journal, id)
-	body, err := t.dest.Store.Get(ctx, location)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = body.Close() }() // it was only read
-	var commitRecord driver.CommitRecord
-	if err := json.NewDecoder(body).Decode(&commitRecord); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", location, err)
-	}
-	return &commitRecord, nil
+	return found, err
 }
 
 func (t *Table) removeArchives(ctx context.Context) error {
-	var locations []string
-	for file, err := range t.dest.Store.List(ctx, t.archives()) {
-		if err != nil {
-			return err
-		}
-		locations = append(locations, file.Location)
+	locations, err := t.filesIn(ctx, t.archives())
+	if err != nil {
+		return err
 	}
 	return t.dest.Store.Delete(ctx, locations...)
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -144,7 +143,7 @@ func (to *target) alone(ctx context.Context, in *intent) error {
 	if err != nil || now.Intent != nil && now.Intent.Record.Attempt == in.Record.Attempt {
 		return err
 	}
-	if !slices.ContainsFunc(now.Loads, func(r sqlload.Record) bool { return r.Attempt == in.Record.Attempt }) {
+	if !now.has(in) {
 		_ = to.dest.Store.Delete(context.WithoutCancel(ctx), in.locations()...) // the error says that rows may be left
 	}
 	return errs.New(lakeql.ErrConflict, "another load wrote to it at the same time, and a Hive table takes one writer at a time")
@@ -153,11 +152,7 @@ func (to *target) alone(ctx context.Context, in *intent) error {
 // reveal gives the next table the table's name. A statement that fails has ended when it returns.
 func (to *target) reveal(ctx context.Context) error {
 	for _, statement := range to.show {
-		var started string
-		_, err := to.dest.Announce(ctx, statement, func(queryID string) error {
-			started = queryID
-			return nil
-		})
+		started, err := to.dest.Track(ctx, statement)
 		if err != nil && started != "" && to.dest.Await(ctx, started) != nil {
 			return catalog.Unknown(to.state.Name, err)
 		}
@@ -184,7 +179,7 @@ func (to *target) inquire(ctx context.Context, in *intent, exposed bool, failure
 	switch {
 	case err != nil:
 		return catalog.Unknown(to.state.Name, failure)
-	case slices.ContainsFunc(to.journal.Loads, func(r sqlload.Record) bool { return r.Attempt == in.Record.Attempt }):
+	case to.journal.has(in):
 		return nil
 	}
 	return failure

@@ -71,6 +71,10 @@ func (j journal) describes(folder string) bool {
 	return j.Folder != "" && folder != "" && objstore.Same(j.Folder, folder)
 }
 
+func (j journal) has(in *intent) bool {
+	return slices.ContainsFunc(j.Loads, func(r sqlload.Record) bool { return r.Attempt == in.Record.Attempt })
+}
+
 func (j journal) lastAttempt() string {
 	if len(j.Loads) == 0 {
 		return ""
@@ -121,16 +125,8 @@ func (t *Table) readJournal(ctx context.Context) (err error) {
 }
 
 func (t *Table) storedJournal(ctx context.Context) (j journal, err error) {
-	body, err := t.dest.Store.Get(ctx, t.journalLocation())
-	if errors.Is(err, fs.ErrNotExist) {
-		return j, nil
-	}
-	if err != nil {
+	if err := t.dest.get(ctx, t.journalLocation(), &j); err != nil {
 		return j, err
-	}
-	defer func() { _ = body.Close() }() // it was only read
-	if err := json.NewDecoder(body).Decode(&j); err != nil {
-		return j, fmt.Errorf("reading %s: %w", t.journalLocation(), err)
 	}
 	if j.Version > journalVersion {
 		return j, errs.Unsupported("%s was written by a later version of lakeql", t.journalLocation())
@@ -156,9 +152,29 @@ func (t *Table) save(ctx context.Context, j journal) error {
 		j.Version = journalVersion
 	}
 	t.journal = j
-	data, err := json.Marshal(j)
+	return t.dest.put(ctx, t.journalLocation(), j)
+}
+
+// get reads an object of JSON, and leaves value alone if there is none.
+func (d *Path) get(ctx context.Context, location string, value any) error {
+	body, err := d.Store.Get(ctx, location)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	return t.dest.Store.Put(ctx, t.journalLocation(), data)
+	defer func() { _ = body.Close() }() // it was only read
+	if err := json.NewDecoder(body).Decode(value); err != nil {
+		return fmt.Errorf("reading %s: %w", location, err)
+	}
+	return nil
+}
+
+func (d *Path) put(ctx context.Context, location string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return d.Store.Put(ctx, location, data)
 }

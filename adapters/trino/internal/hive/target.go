@@ -52,10 +52,9 @@ func newTarget(ctx context.Context, plan driver.Plan, change driver.Change) (*ta
 	}
 	if change.Remove == driver.RemoveAll {
 		to.replace(base, plan.Notice)
-	} else if err := to.first(ctx, base, plan.Notice); err != nil {
-		return nil, err
+		return to, nil
 	}
-	return to, nil
+	return to, to.first(ctx, base, plan.Notice)
 }
 
 // extend plans an append to the table as it is.

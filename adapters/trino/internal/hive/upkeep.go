@@ -114,12 +114,10 @@ func (t *Table) Drop(ctx context.Context) (driver.Update, error) {
 	if t.view != "" {
 		statements = slices.Insert(statements, 0, "DROP VIEW IF EXISTS "+dialect.SQL.Name(t.state.Name))
 	}
-	step := "drop table " + t.state.Name.String() + ", and delete its files in " + t.folder
-	if !t.journal.Own {
-		step = "drop table " + t.state.Name.String() + "; its files in " + t.folder + " stay, as lakeql did not make that folder"
-	}
+	step := "drop table " + t.state.Name.String() + "; its files in " + t.folder + " stay, as lakeql did not make that folder"
 	var files []string
 	if t.journal.Own {
+		step = "drop table " + t.state.Name.String() + ", and delete its files in " + t.folder
 		var err error
 		if files, err = t.filesIn(ctx, t.folder); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package hive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -45,9 +46,6 @@ func (d *Path) Write(ctx context.Context, plan driver.Plan) (driver.Write, error
 		columns[i] = schema.Field{Name: f.Name, Type: dialect.HiveType(f.Type)}
 	}
 	w.stored = columns.Arrow()
-	if plan.TargetFileSize == 0 {
-		plan.TargetFileSize = defaultFileSize
-	}
 	for i, to := range w.targets {
 		if i > 0 && len(to.layout)+len(w.targets[0].layout) == 0 {
 			break
@@ -57,7 +55,7 @@ func (d *Path) Write(ctx context.Context, plan driver.Plan) (driver.Write, error
 			Locations: func([]any) []string {
 				return []string{uuid.Must(uuid.NewV7()).String() + ".parquet"}
 			},
-			TargetFileSize: plan.TargetFileSize, MaxPartitions: plan.MaxPartitions,
+			TargetFileSize: cmp.Or(plan.TargetFileSize, defaultFileSize), MaxPartitions: plan.MaxPartitions,
 			Workers: plan.Workers, Memory: plan.Memory / int64(len(w.targets)),
 		}))
 	}

@@ -1,6 +1,7 @@
 package insert
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -97,14 +98,12 @@ func (w *write) prepare(ctx context.Context, s script, a *attempt) error {
 		return w.dest.Run(ctx, s.prepare...)
 	}
 	w.spare, a.Next, a.Old = append(w.spare, s.next), s.next.Table, s.old.Table
-	_, err := w.dest.Announce(ctx, s.prepare[0], func(queryID string) error {
-		if w.dest.Connector == catalog.Hive {
-			a.Identity = queryID
-		}
-		return nil
-	})
+	queryID, err := w.dest.Track(ctx, s.prepare[0])
 	if err != nil {
 		return err
+	}
+	if w.dest.Connector == catalog.Hive {
+		a.Identity = queryID
 	}
 	return w.dest.Run(ctx, s.prepare[1:]...)
 }
@@ -132,10 +131,9 @@ func (t *Table) carryOut(ctx context.Context, s script, a *attempt) (changed int
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), inquiryTimeout)
 	defer cancel()
 	if err == nil && len(s.commit) > 1 {
-		_, err = t.dest.Announce(ctx, s.commit[1], func(queryID string) error {
-			started = queryID
-			return nil
-		})
+		var second string
+		second, err = t.dest.Track(ctx, s.commit[1])
+		started = cmp.Or(second, started)
 	}
 	if err != nil {
 		return t.inquire(ctx, a, started, err)

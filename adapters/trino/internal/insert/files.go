@@ -3,7 +3,6 @@ package insert
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
@@ -15,7 +14,6 @@ import (
 type files struct {
 	pending driver.Name
 	write   driver.Write
-	rows    atomic.Int64
 	// committed means that the pending table may exist.
 	committed bool
 }
@@ -35,37 +33,27 @@ func newFiles(ctx context.Context, lake driver.Path, pending driver.Name, plan d
 	return &files{pending: pending, write: write}, err
 }
 
-func (f *files) Worker() rows.Worker { return counted{f.write.Worker(), &f.rows} }
-
-type counted struct {
-	rows.Worker
-	rows *atomic.Int64
-}
-
-func (w counted) Write(ctx context.Context, batch rows.Batch) error {
-	w.rows.Add(batch.Record.NumRows())
-	return w.Worker.Write(ctx, batch)
-}
+func (f *files) Worker() rows.Worker { return f.write.Worker() }
 
 // finish commits the pending table. Its name is new, so there is no race to lose.
-func (f *files) finish(ctx context.Context) (rowQuery, error) {
+func (f *files) finish(ctx context.Context) (string, error) {
 	if err := f.write.Flush(ctx); err != nil {
-		return rowQuery{}, err
+		return "", err
 	}
 	tx, err := f.write.Committer(0).Begin(ctx)
 	if err != nil {
-		return rowQuery{}, err
+		return "", err
 	}
 	defer tx.Close()
 	if err := tx.Apply(ctx, driver.Entry{}); err != nil {
-		return rowQuery{}, err
+		return "", err
 	}
 	f.committed = true
 	if _, err := tx.Commit(ctx); err != nil {
 		// A doubt about the pending table must not pass for one about the user's.
-		return rowQuery{}, errors.New("cannot write the pending table: " + errs.Typed(err).Message)
+		return "", errors.New("cannot write the pending table: " + errs.Typed(err).Message)
 	}
-	return rowQuery{query: readPending(f.pending), rows: f.rows.Load()}, nil
+	return readPending(f.pending), nil
 }
 
 func (f *files) stop(ctx context.Context) bool {

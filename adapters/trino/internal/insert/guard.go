@@ -4,6 +4,7 @@ import (
 	"context"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -14,13 +15,14 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 
-// guard looks at the partitions of the rows on their way, as Trino would not.
+// guard counts the rows on their way, and looks at their partitions, as Trino would not.
 type guard struct {
 	// hive holds the places of Hive's partition columns.
 	hive      []int
 	partition func(arrow.RecordBatch) ([]arrow.Array, error)
 	limit     int
 
+	rows atomic.Int64
 	mu   sync.Mutex
 	seen map[string]bool
 }
@@ -41,6 +43,7 @@ func newGuard(plan driver.Plan) *guard {
 }
 
 func (g *guard) check(record arrow.RecordBatch) error {
+	g.rows.Add(record.NumRows())
 	for _, i := range g.hive {
 		if err := dialect.CheckHivePartition(record.ColumnName(i), record.Column(i)); err != nil {
 			return err

@@ -88,11 +88,10 @@ func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader,
 		return t.dest.Server().Scan(ctx, table, read)
 	}
 	table.Version = fmt.Sprint(" FOR VERSION AS OF ", read.Snapshot)
-	result, columns, err := catalog.Select(ctx, t.dest.Client, "SELECT * FROM "+dialect.SQL.Name(table.Name)+table.Version+" LIMIT 0")
+	columns, err := t.dest.Columns(ctx, dialect.SQL.Name(table.Name)+table.Version)
 	if err != nil {
 		return nil, err
 	}
-	_ = result.Close() // it has no error of its own
 	for i, f := range columns {
 		if at := table.Schema.Index(f.Name); at >= 0 && table.Schema[at].Type.Equal(f.Type) {
 			columns[i] = table.Schema[at]

@@ -149,31 +149,21 @@ func (t *Table) record(ctx context.Context, a *attempt) error {
 // Outbox holds each table's last verdict. The table's next load records that with its own attempt,
 // which saves a statement for each load; Flush is for the loads that none followed.
 type Outbox struct {
-	mu      sync.Mutex
-	waiting map[driver.Name]func(context.Context) error
+	// waiting holds a func(context.Context) error for each driver.Name.
+	waiting sync.Map
 }
 
 func (o *Outbox) put(log sqlload.Log, entry sqlload.Entry) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.waiting == nil {
-		o.waiting = map[driver.Name]func(context.Context) error{}
-	}
-	o.waiting[log.Table] = func(ctx context.Context) error { return log.Add(ctx, entry) }
+	o.waiting.Store(log.Table, func(ctx context.Context) error { return log.Add(ctx, entry) })
 }
 
-func (o *Outbox) forget(name driver.Name) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	delete(o.waiting, name)
-}
+func (o *Outbox) forget(name driver.Name) { o.waiting.Delete(name) }
 
 // Flush records the waiting verdicts. One that it cannot record is still in the table's snapshots.
 func (o *Outbox) Flush(ctx context.Context) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, add := range o.waiting {
-		_ = add(ctx)
+	for name := range o.waiting.Range {
+		if add, ok := o.waiting.LoadAndDelete(name); ok {
+			_ = add.(func(context.Context) error)(ctx)
+		}
 	}
-	o.waiting = nil
 }

@@ -153,9 +153,7 @@ func (t *Table) traceFiles(ctx context.Context) (err error) {
 		}
 	}
 	if newest != nil && newest.Identity != t.identity { // somebody else has made the table anew
-		for _, a := range t.attempts {
-			a.status = undone
-		}
+		t.undoAll()
 	}
 	return nil
 }

@@ -58,16 +58,12 @@ func (t *Table) read(ctx context.Context) (err error) {
 	}
 	switch {
 	case !t.relation.Exists || t.relation.View != "":
-		for _, a := range t.attempts {
-			a.status = undone
-		}
+		t.undoAll()
 	case t.dest.iceberg():
 		t.snapshots, err = t.readSnapshots(ctx)
 		t.snapshots.trace(t.attempts)
 		if t.madeAnew() {
-			for _, a := range t.attempts {
-				a.status = undone
-			}
+			t.undoAll()
 		}
 	default:
 		err = t.traceFiles(ctx)
@@ -79,6 +75,13 @@ func (t *Table) read(ctx context.Context) (err error) {
 		}
 	}
 	return err
+}
+
+// undoAll is for attempts that were on a table which is gone.
+func (t *Table) undoAll() {
+	for _, a := range t.attempts {
+		a.status = undone
+	}
 }
 
 // madeAnew reports whether another program has put a new Iceberg table in the place of the one that the
@@ -99,7 +102,7 @@ func (t *Table) madeAnew() bool {
 func (t *Table) folder() string { return t.relation.Properties.Text("location") }
 
 // describe fills in the state.
-func (t *Table) describe(ctx context.Context) error {
+func (t *Table) describe(ctx context.Context) (err error) {
 	s := &t.state
 	s.Exists, s.Location = t.relation.Exists, cmp.Or(t.relation.Properties.Text("location"), t.dest.URL())
 	if !s.Exists {
@@ -107,11 +110,8 @@ func (t *Table) describe(ctx context.Context) error {
 		return nil
 	}
 	if t.relation.View != "" {
-		result, columns, err := catalog.Select(ctx, t.dest.Client, "SELECT * FROM "+dialect.SQL.Name(s.Name)+" LIMIT 0")
-		if s.Schema = columns; err != nil {
-			return err
-		}
-		return result.Close()
+		s.Schema, err = t.dest.Columns(ctx, dialect.SQL.Name(s.Name))
+		return err
 	}
 	stated, err := t.askLake(ctx)
 	if err != nil {

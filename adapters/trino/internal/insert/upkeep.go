@@ -143,9 +143,7 @@ func (t *Table) Drop(context.Context) (driver.Update, error) {
 		if err := t.dest.Ensure(ctx, statement); err != nil {
 			return err
 		}
-		for _, a := range t.attempts {
-			a.status = undone
-		}
+		t.undoAll()
 		if err := t.log().Add(ctx, t.newVerdicts()...); err != nil {
 			return catalog.Unknown(t.state.Name, err)
 		}

@@ -18,8 +18,8 @@ import (
 // carrier takes a load's rows to where a statement can read them.
 type carrier interface {
 	rows.Sink
-	// finish follows the last chunk.
-	finish(ctx context.Context) (rowQuery, error)
+	// finish follows the last chunk, and returns the query for the rows.
+	finish(ctx context.Context) (string, error)
 	// stop ends the carrier, finished or not, and reports whether the pending table may exist.
 	stop(ctx context.Context) (hasPending bool)
 }
@@ -75,7 +75,8 @@ func (w *write) Worker() rows.Worker { return guarded{Worker: w.carrier.Worker()
 
 // Flush implements driver.Write.
 func (w *write) Flush(ctx context.Context) (err error) {
-	w.from, err = w.carrier.finish(ctx)
+	w.from.rows = w.guard.rows.Load()
+	w.from.query, err = w.carrier.finish(ctx)
 	return err
 }
 
@@ -144,14 +145,14 @@ func (b *batches) release(ctx context.Context) error {
 	return explainLimit(b.table.dest.Run(ctx, statement(b.pending, query)))
 }
 
-func (b *batches) finish(ctx context.Context) (rowQuery, error) {
+func (b *batches) finish(ctx context.Context) (string, error) {
 	if err := b.Flush(ctx); err != nil {
-		return rowQuery{}, err
+		return "", err
 	}
 	if !b.hasPending {
-		return rowQuery{query: b.literal.Of(string(b.held)), rows: b.Sent()}, nil
+		return b.literal.Of(string(b.held)), nil
 	}
-	return rowQuery{query: readPending(b.pending), rows: b.Sent()}, b.release(ctx)
+	return readPending(b.pending), b.release(ctx)
 }
 
 func (b *batches) stop(context.Context) bool { return b.hasPending }
