@@ -106,15 +106,7 @@ func (d dialect) CheckName(name driver.Name) error {
 }
 
 func (dialect) CheckColumns(columns schema.Schema) error {
-	if len(columns) > maxColumns {
-		return errs.Validation("there are %d columns, and Fabric allows %d", len(columns), maxColumns)
-	}
-	for _, f := range columns {
-		if problem := nameProblem(f.Name); problem != "" {
-			return errs.Hint(errs.Validation("the name of column %s %s", errs.Quote(f.Name), problem), "Give the column another name.")
-		}
-	}
-	return nil
+	return txload.CheckColumns(columns, "Fabric", maxColumns, func(f schema.Field) string { return nameProblem(f.Name) })
 }
 
 // Prepare makes the loads table together with the row that Begin updates.

@@ -6,7 +6,6 @@ import (
 
 	mssql "github.com/microsoft/go-mssqldb"
 
-	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -32,9 +31,7 @@ var kinds = map[int32]error{
 func classify(err error) error {
 	server, ok := errors.AsType[mssql.Error](err)
 	if !ok {
-		typed := errs.Typed(err)
-		typed.Kind = cmp.Or(typed.Kind, lakeql.ErrNetwork)
-		return typed
+		return nil
 	}
 	// The first error is the cause, and the last often only says that the statement has ended.
 	kind, message := kinds[server.Number], server.Message

@@ -20,8 +20,7 @@ import (
 )
 
 const (
-	defaultPort    = 1433
-	defaultTimeout = time.Hour
+	defaultPort = 1433
 	// connectionLife keeps pooled connections from outliving the token that they signed in with.
 	connectionLife = 4 * time.Minute
 )
@@ -95,7 +94,7 @@ func (c Config) settings(address msdsn.Config, tokens tokenSource) (txload.Setti
 	db := sql.OpenDB(boundedConnector{connector})
 	db.SetConnMaxLifetime(connectionLife)
 	return txload.Settings{
-		DB:      &sqlload.Pool{DB: db, Timeout: cmp.Or(c.Timeout, defaultTimeout), Classify: classify},
+		DB:      &sqlload.Pool{DB: db, Timeout: cmp.Or(c.Timeout, sqlload.DefaultTimeout), Classify: classify},
 		Dialect: dialect{catalog: c.Catalog}, Kind: "fabric", Limits: limits,
 		Location: "fabric://" + c.hostPort() + "/" + c.Catalog, Catalog: c.Catalog, Schema: cmp.Or(c.Schema, "dbo"),
 		Secrets: []string{c.ClientSecret, c.Token},

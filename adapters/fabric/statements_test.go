@@ -193,5 +193,5 @@ func TestErrorsGoByTheirFirstCause(t *testing.T) {
 	require.ErrorIs(t, err, lakeql.ErrAuth)
 	require.EqualError(t, err, "Fabric: permission denied")
 	require.ErrorIs(t, classify(mssql.Error{Number: 102}), lakeql.ErrQuery)
-	require.ErrorIs(t, classify(errors.New("bad connection")), lakeql.ErrNetwork)
+	require.NoError(t, classify(errors.New("bad connection")), "it is not the server's")
 }

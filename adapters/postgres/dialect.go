@@ -73,24 +73,17 @@ func (dialect) CheckName(name driver.Name) error {
 }
 
 func (dialect) CheckColumns(columns schema.Schema) error {
-	if len(columns) > maxColumns {
-		return errs.Validation("there are %d columns, and PostgreSQL allows %d", len(columns), maxColumns)
-	}
-	for _, f := range columns {
-		var problem string
+	return txload.CheckColumns(columns, "PostgreSQL", maxColumns, func(f schema.Field) string {
 		switch {
 		case len(f.Name) > maxName:
-			problem = fmt.Sprintf("has %d bytes, and PostgreSQL allows %d", len(f.Name), maxName)
+			return fmt.Sprintf("has %d bytes, and PostgreSQL allows %d", len(f.Name), maxName)
 		case slices.Contains(systemColumns, f.Name):
-			problem = "is that of one of PostgreSQL's system columns"
+			return "is that of one of PostgreSQL's system columns"
 		case strings.ContainsRune(f.Name+f.Type.String(), 0):
-			problem = "or that of a field in it holds NUL, which PostgreSQL cannot store"
-		default:
-			continue
+			return "or that of a field in it holds NUL, which PostgreSQL cannot store"
 		}
-		return errs.Hint(errs.Validation("the name of column %s %s", errs.Quote(f.Name), problem), "Give the column another name.")
-	}
-	return nil
+		return ""
+	})
 }
 
 const readOnly = "current_setting('transaction_read_only') = 'on'"

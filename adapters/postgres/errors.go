@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -31,9 +30,7 @@ var kinds = map[string]error{
 func classify(err error) error {
 	server, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
-		typed := errs.Typed(err)
-		typed.Kind = cmp.Or(typed.Kind, lakeql.ErrNetwork)
-		return typed
+		return nil
 	}
 	message := "PostgreSQL: " + server.Message
 	if server.Detail != "" {

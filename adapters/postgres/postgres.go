@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	defaultTimeout = time.Hour
 	connectTimeout = 15 * time.Second
 	// cancelTime is how long a cancelled statement gets to end on the server, before its connection is cut.
 	cancelTime = 2 * time.Second
@@ -65,7 +64,7 @@ func (c Config) settings() (txload.Settings, error) {
 	database := cmp.Or(conn.Database, conn.User)
 	return txload.Settings{
 		DB: &sqlload.Pool{
-			DB: sql.OpenDB(stdlib.GetConnector(*conn)), Timeout: cmp.Or(c.Timeout, defaultTimeout), Classify: classify, Copy: copyIn,
+			DB: sql.OpenDB(stdlib.GetConnector(*conn)), Timeout: cmp.Or(c.Timeout, sqlload.DefaultTimeout), Classify: classify, Copy: copyIn,
 		},
 		Dialect: dialect{}, Kind: "postgres", AtomicSchemaChange: true,
 		Location: "postgres://" + net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))) + "/" + database,

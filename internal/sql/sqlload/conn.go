@@ -11,8 +11,6 @@ import (
 // Statement is one call to a server.
 type Statement struct {
 	SQL string
-	// Args go to the driver as they are.
-	Args []any
 	// Data is the input of a COPY.
 	Data []byte
 }

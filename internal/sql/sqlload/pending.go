@@ -26,7 +26,7 @@ func ExamplePendingName(beside driver.Name) driver.Name {
 
 // Abandoned drops the pending tables in a table's schema that are at least so old.
 func (e Server) Abandoned(ctx context.Context, beside driver.Name, age time.Duration) (driver.Update, error) {
-	names, err := e.relations(ctx, beside.Catalog, beside.Schema, baseTable)
+	names, err := e.Tables(ctx, beside.Catalog, beside.Schema)
 	var statements []string
 	for _, name := range names {
 		rest, isPending := strings.CutPrefix(name.Table, driver.PendingPrefix)

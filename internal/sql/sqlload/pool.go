@@ -1,6 +1,7 @@
 package sqlload
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -11,12 +12,15 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
+// DefaultTimeout is a Pool's Timeout unless the user gives one.
+const DefaultTimeout = time.Hour
+
 // Pool is a DB on database/sql.
 type Pool struct {
 	DB *sql.DB
 	// Timeout bounds a statement, and the wait for each row of a result.
 	Timeout time.Duration
-	// Classify gives a non-nil error of the driver its kind.
+	// Classify gives an error of the server its kind, and returns nil for any other.
 	Classify func(error) error
 	// Copy runs a statement that has Data.
 	Copy func(ctx context.Context, conn *sql.Conn, statement Statement) (int64, error)
@@ -35,11 +39,32 @@ func (p *Pool) Exec(ctx context.Context, statement Statement) (int64, error) {
 
 // Query implements Conn.
 func (p *Pool) Query(ctx context.Context, statement Statement) (Rows, error) {
-	s, err := p.Session(ctx)
+	return QueryAlone(ctx, p, statement, true)
+}
+
+// QueryAlone runs a query in a session of its own, which is released when the result is closed.
+func QueryAlone(ctx context.Context, db DB, statement Statement, reuse bool) (Rows, error) {
+	s, err := db.Session(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.(*session).query(ctx, statement, func() { s.Release(true) })
+	rows, err := s.Query(ctx, statement)
+	if err != nil {
+		s.Release(reuse)
+		return nil, err
+	}
+	return sessionRows{rows, s, reuse}, nil
+}
+
+type sessionRows struct {
+	Rows
+	session Session
+	reuse   bool
+}
+
+func (r sessionRows) Close() error {
+	defer r.session.Release(r.reuse)
+	return r.Rows.Close()
 }
 
 // Session implements DB.
@@ -68,7 +93,7 @@ func (s *session) Exec(ctx context.Context, statement Statement) (int64, error) 
 		count, err := s.pool.Copy(w.ctx, s.conn, statement)
 		return count, w.typed(err)
 	}
-	result, err := s.conn.ExecContext(w.ctx, statement.SQL, statement.Args...)
+	result, err := s.conn.ExecContext(w.ctx, statement.SQL)
 	if err != nil {
 		return 0, w.typed(err)
 	}
@@ -77,19 +102,14 @@ func (s *session) Exec(ctx context.Context, statement Statement) (int64, error) 
 }
 
 func (s *session) Query(ctx context.Context, statement Statement) (Rows, error) {
-	return s.query(ctx, statement, func() {})
-}
-
-func (s *session) query(ctx context.Context, statement Statement, closed func()) (Rows, error) {
 	w := s.pool.watch(ctx)
-	rows, err := s.conn.QueryContext(w.ctx, statement.SQL, statement.Args...)
+	rows, err := s.conn.QueryContext(w.ctx, statement.SQL)
 	if err != nil {
-		defer closed()
 		defer w.stop()
 		return nil, w.typed(err)
 	}
 	w.timer.Stop()
-	return &result{Rows: rows, watch: w, closed: closed}, nil
+	return &result{Rows: rows, watch: w}, nil
 }
 
 func (s *session) Release(reuse bool) {
@@ -101,9 +121,8 @@ func (s *session) Release(reuse bool) {
 
 type result struct {
 	*sql.Rows
-	watch  *watch
-	closed func()
-	ended  bool
+	watch *watch
+	ended bool
 }
 
 // Next times only the wait for the server, so a slow consumer is no time-out.
@@ -117,7 +136,6 @@ func (r *result) Next() bool {
 func (r *result) Err() error { return r.watch.typed(r.Rows.Err()) }
 
 func (r *result) Close() error {
-	defer r.closed()
 	defer r.watch.stop()
 	if !r.ended {
 		r.watch.stop() // or the driver would read the rest of the result
@@ -156,5 +174,10 @@ func (w *watch) typed(err error) error {
 	case w.ctx.Err() != nil:
 		return errs.Typed(w.ctx.Err())
 	}
-	return w.pool.Classify(err)
+	if typed := w.pool.Classify(err); typed != nil {
+		return typed
+	}
+	typed := errs.Typed(err)
+	typed.Kind = cmp.Or(typed.Kind, lakeql.ErrNetwork)
+	return typed
 }

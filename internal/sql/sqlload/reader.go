@@ -3,13 +3,13 @@ package sqlload
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -37,36 +37,36 @@ func (e Server) Read(ctx context.Context, query Statement, columns schema.Schema
 		}
 	}
 	r := &reader{server: e, rows: rows, columns: columns, builder: array.NewRecordBuilder(memory.DefaultAllocator, columns.Arrow())}
-	r.references.Store(1)
-	if r.ahead = r.Next(); r.err != nil {
-		r.Release()
-		return nil, r.err
+	batches := batch.Reader(r.builder.Schema(), r.batches)
+	if !batches.Next() {
+		batches.Release()
+		return nil, batches.Err()
 	}
-	return r, nil
+	return batches, nil
 }
 
 type reader struct {
-	server     Server
-	rows       Rows
-	columns    schema.Schema
-	builder    *array.RecordBuilder
-	references atomic.Int64
-
-	record arrow.RecordBatch
-	ahead  bool // record has been read, and Next has not announced it
-	ended  bool
-	err    error
+	server  Server
+	rows    Rows
+	columns schema.Schema
+	builder *array.RecordBuilder
+	ended   bool
 }
 
-func (r *reader) Schema() *arrow.Schema          { return r.builder.Schema() }
-func (r *reader) RecordBatch() arrow.RecordBatch { return r.record }
-func (r *reader) Record() arrow.RecordBatch      { return r.record }
-func (r *reader) Err() error                     { return r.err }
-func (r *reader) Retain()                        { r.references.Add(1) }
-
-func (r *reader) Release() {
-	if r.references.Add(-1) == 0 {
-		r.end()
+// batches first yields no batch, but the error of reading the first.
+func (r *reader) batches(yield func(arrow.RecordBatch, error) bool) {
+	defer r.end()
+	count, err := r.fill()
+	if !yield(nil, err) {
+		return
+	}
+	for count > 0 && len(r.columns) > 0 && yield(r.builder.NewRecordBatch(), nil) && !r.ended {
+		count, err = r.fill()
+		if err != nil {
+			r.end()
+			yield(nil, err)
+			return
+		}
 	}
 }
 
@@ -75,23 +75,6 @@ func (r *reader) end() {
 		r.ended = true
 		_ = r.rows.Close() // whatever went wrong before the end is in Err
 	}
-}
-
-func (r *reader) Next() bool {
-	if r.ahead {
-		r.ahead = false
-		return true
-	}
-	if r.ended {
-		return false
-	}
-	var count int
-	if count, r.err = r.fill(); r.err != nil || count == 0 || len(r.columns) == 0 {
-		r.end()
-		return false
-	}
-	r.record = r.builder.NewRecordBatch()
-	return true
 }
 
 func (r *reader) fill() (count int, err error) {

@@ -2,7 +2,6 @@ package sqlload
 
 import (
 	"context"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -14,11 +13,6 @@ type Server struct {
 	SQL
 	Conn Conn
 }
-
-const (
-	baseTable = "BASE TABLE"
-	view      = "VIEW"
-)
 
 // informationSchema is in upper case, as Fabric needs it and the others allow.
 func (e Server) informationSchema(catalog, table string) string {
@@ -43,17 +37,12 @@ func (e Server) Schemas(ctx context.Context, catalog string) ([]string, error) {
 
 // Tables lists the users' tables in a schema, or in all if that is empty.
 func (e Server) Tables(ctx context.Context, catalog, schema string) ([]driver.Name, error) {
-	return e.list(ctx, catalog, schema, baseTable)
+	return e.relations(ctx, catalog, schema, "BASE TABLE")
 }
 
 // Views is like Tables.
 func (e Server) Views(ctx context.Context, catalog, schema string) ([]driver.Name, error) {
-	return e.list(ctx, catalog, schema, view)
-}
-
-func (e Server) list(ctx context.Context, catalog, schema, kind string) ([]driver.Name, error) {
-	all, err := e.relations(ctx, catalog, schema, kind)
-	return slices.DeleteFunc(all, func(name driver.Name) bool { return e.Hidden(name.Schema) }), err
+	return e.relations(ctx, catalog, schema, "VIEW")
 }
 
 func (e Server) relations(ctx context.Context, catalog, schema, kind string) ([]driver.Name, error) {
@@ -64,7 +53,9 @@ func (e Server) relations(ctx context.Context, catalog, schema, kind string) ([]
 	var names []driver.Name
 	name := driver.Name{Catalog: catalog}
 	err := Each(ctx, e.Conn, query, func() error {
-		names = append(names, name)
+		if !e.Hidden(name.Schema) {
+			names = append(names, name)
+		}
 		return nil
 	}, &name.Schema, &name.Table)
 	return names, err

@@ -150,7 +150,7 @@ func (w *write) resolve(ctx context.Context, witness *table, id string, cause er
 			return err
 		})
 	}
-	err := repeat(ctx, func() error { return retry(ctx, look) }, func(error) bool { return true }, backoff.WithMaxTries(resolveTries))
+	err := repeat(ctx, backoff.WithMaxTries(resolveTries), func() error { return retry(ctx, look) })
 	switch {
 	case err != nil:
 		return errs.New(lakeql.ErrOutcomeUnknown, "the reply to the commit on %s was lost (%s), and so was the check whether it took effect: %s",
@@ -187,7 +187,7 @@ func (w *write) growEarly(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := retry(ctx, func() error { return sqlload.Run(ctx, w.DB, steps.grow...) }); err != nil {
+		if err := w.runAlone(ctx, steps.grow...); err != nil {
 			return err
 		}
 	}

@@ -113,24 +113,5 @@ func (d *Driver) Query(ctx context.Context, sql string) (array.RecordReader, err
 type throwaway struct{ sqlload.DB }
 
 func (t throwaway) Query(ctx context.Context, statement sqlload.Statement) (sqlload.Rows, error) {
-	session, err := t.Session(ctx)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := session.Query(ctx, statement)
-	if err != nil {
-		session.Release(false)
-		return nil, err
-	}
-	return sessionRows{rows, session}, nil
-}
-
-type sessionRows struct {
-	sqlload.Rows
-	session sqlload.Session
-}
-
-func (r sessionRows) Close() error {
-	defer r.session.Release(false)
-	return r.Rows.Close()
+	return sqlload.QueryAlone(ctx, t.DB, statement, false)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/value/render"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Each reports the values that are not null, and for which reason is not empty.
@@ -71,4 +72,17 @@ func (c *Column) LimitDigits(digits int) {
 	c.limit(fmt.Sprintf("has more than %d digits after the second", digits), func(values arrow.Array, row int) bool {
 		return arrow.GetData[int64](values.Data().Buffers()[1].Bytes())[values.Data().Offset()+row]%unit == 0
 	})
+}
+
+// CheckColumns refuses more columns than a server allows, and a name for which problem has a clause.
+func CheckColumns(columns schema.Schema, server string, most int, problem func(schema.Field) string) error {
+	if len(columns) > most {
+		return errs.Validation("there are %d columns, and %s allows %d", len(columns), server, most)
+	}
+	for _, f := range columns {
+		if clause := problem(f); clause != "" {
+			return errs.Hint(errs.Validation("the name of column %s %s", errs.Quote(f.Name), clause), "Give the column another name.")
+		}
+	}
+	return nil
 }

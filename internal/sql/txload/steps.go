@@ -129,9 +129,9 @@ func (w *write) columns(t *table, reset bool) (columns, filled sqlload.Columns) 
 func (w *write) update(t *table, key, columns sqlload.Columns) []string {
 	name, pending := w.sql.Name(t.name), w.sql.Name(w.pending)
 	start, alias := w.sql.DeleteFrom(name)
-	repeated := "SELECT " + sqlload.List(key, func(c sqlload.Column) string { return "p." + w.sql.Quote(c.Name) }) +
-		" FROM " + pending + " AS p JOIN " + name + " AS u ON " + w.sql.SameKey("u", key) +
-		" GROUP BY " + sqlload.List(key, func(c sqlload.Column) string { return "p." + w.sql.Quote(c.Name) }) + " HAVING count(*) > 1"
+	keys := sqlload.List(key, func(c sqlload.Column) string { return "p." + w.sql.Quote(c.Name) })
+	repeated := "SELECT " + keys + " FROM " + pending + " AS p JOIN " + name + " AS u ON " + w.sql.SameKey("u", key) +
+		" GROUP BY " + keys + " HAVING count(*) > 1"
 	var assignments []string
 	for _, c := range columns {
 		if len(key.Pick(c.Name)) == 0 || len(columns) == len(key) {

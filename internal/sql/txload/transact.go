@@ -189,22 +189,23 @@ func (tx *tx) Commit(ctx context.Context) (driver.Effect, error) {
 
 // retry repeats what the server has undone because of a conflict.
 func retry(ctx context.Context, try func() error) error {
-	return repeat(ctx, try, func(err error) bool { return errors.Is(err, lakeql.ErrConflict) }, backoff.WithMaxElapsedTime(conflictTime))
+	return repeat(ctx, backoff.WithMaxElapsedTime(conflictTime), func() error {
+		err := try()
+		if err != nil && !errors.Is(err, lakeql.ErrConflict) {
+			return backoff.Permanent(err)
+		}
+		return err
+	})
 }
 
-// repeat tries again while the error is one for that. It returns any other even if ctx has ended.
-func repeat(ctx context.Context, try func() error, again func(error) bool, limit backoff.RetryOption) error {
+func repeat(ctx context.Context, limit backoff.RetryOption, try func() error) error {
 	wait := backoff.NewExponentialBackOff()
 	wait.InitialInterval, wait.MaxInterval = 100*time.Millisecond, 10*time.Second
-	var final error
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		if final = try(); final != nil && again(final) {
-			return struct{}{}, final
-		}
-		return struct{}{}, nil
-	}, backoff.WithBackOff(wait), limit)
-	if err != nil {
-		return err
-	}
-	return final
+	_, err := backoff.Retry(ctx, func() (any, error) { return nil, try() }, backoff.WithBackOff(wait), limit)
+	return err
+}
+
+// runAlone runs statements outside any transaction, and again while they conflict.
+func (d *Driver) runAlone(ctx context.Context, statements ...string) error {
+	return retry(ctx, func() error { return sqlload.Run(ctx, d.DB, statements...) })
 }

@@ -42,7 +42,7 @@ func (u *update) Prepare(ctx context.Context) error {
 		return nil
 	}
 	d := u.planned.driver
-	return retry(ctx, func() error { return sqlload.Run(ctx, d.DB, d.Dialect.Prepare(u.planned.name)...) })
+	return d.runAlone(ctx, d.Dialect.Prepare(u.planned.name)...)
 }
 
 func (*update) Close(context.Context) error { return nil }

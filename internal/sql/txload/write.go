@@ -141,7 +141,7 @@ func (w *write) analysis() []string {
 func (w *write) create(ctx context.Context) error {
 	w.creating.Do(func() {
 		w.exists = true
-		w.createErr = retry(ctx, func() error { return sqlload.Run(ctx, w.DB, w.creation()...) })
+		w.createErr = w.runAlone(ctx, w.creation()...)
 	})
 	return w.createErr
 }
