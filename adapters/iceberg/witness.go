@@ -51,8 +51,7 @@ func (t *table) witness(ctx context.Context) (*witness, error) {
 		return nil, object.Except(err, fs.ErrNotExist)
 	}
 	var seen witness
-	understood := json.Unmarshal(data, &seen) == nil && seen.Version == 1
-	if !understood {
+	if json.Unmarshal(data, &seen) != nil || seen.Version != 1 {
 		return nil, nil
 	}
 	return &seen, nil

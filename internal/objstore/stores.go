@@ -174,8 +174,5 @@ func (r *router) Delete(ctx context.Context, locations ...string) error {
 }
 
 func failed[T any](err error) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		var none T
-		yield(none, err)
-	}
+	return func(yield func(T, error) bool) { yield(*new(T), err) }
 }

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -50,11 +51,9 @@ func (f *folders) createPartial(dir, name string) (file *os.File, err error) {
 	}
 	if file == nil {
 		f.prune(dir)
-		if err == nil {
-			err = fs.ErrNotExist
-		}
+		return nil, cmp.Or(err, fs.ErrNotExist)
 	}
-	return file, err
+	return file, nil
 }
 
 func (f *folders) make(dir string) error {

@@ -65,10 +65,8 @@ func (s *store) Create(ctx context.Context, location string) (storage.Writer, er
 // Get reads a file from its start.
 func (s *store) Get(ctx context.Context, location string) (io.ReadCloser, error) {
 	opened, err := s.Open(ctx, location)
-	if err != nil {
-		return nil, err
-	}
-	return opened.(*object), nil
+	file, _ := opened.(io.ReadCloser)
+	return file, err
 }
 
 // Delete removes files.

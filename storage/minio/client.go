@@ -87,18 +87,17 @@ func (c client) AbortUpload(ctx context.Context, upload bucket.Upload) error {
 	return plain(err)
 }
 
-func (c client) Uploads(ctx context.Context, after bucket.Upload) (page []bucket.Upload, next *bucket.Upload, err error) {
-	out, err := c.core.ListMultipartUploads(ctx, after.Bucket, "", after.Name, after.ID, "", 0)
+func (c client) Uploads(ctx context.Context, name string, after bucket.Upload) (page []bucket.Upload, next bucket.Upload, err error) {
+	out, err := c.core.ListMultipartUploads(ctx, name, "", after.Name, after.ID, "", 0)
 	if err != nil {
-		return nil, nil, plain(err)
+		return nil, next, plain(err)
 	}
 	for _, upload := range out.Uploads {
-		key := bucket.Key{Bucket: after.Bucket, Name: upload.Key}
+		key := bucket.Key{Bucket: name, Name: upload.Key}
 		page = append(page, bucket.Upload{Key: key, ID: upload.UploadID, Started: upload.Initiated})
 	}
 	if out.IsTruncated {
-		after.Name, after.ID = out.NextKeyMarker, out.NextUploadIDMarker
-		next = &after
+		next.Name, next.ID = out.NextKeyMarker, out.NextUploadIDMarker
 	}
 	return page, next, nil
 }

@@ -111,20 +111,19 @@ func (c client) AbortUpload(ctx context.Context, upload bucket.Upload) error {
 	return plain(err)
 }
 
-func (c client) Uploads(ctx context.Context, after bucket.Upload) (page []bucket.Upload, next *bucket.Upload, err error) {
+func (c client) Uploads(ctx context.Context, name string, after bucket.Upload) (page []bucket.Upload, next bucket.Upload, err error) {
 	out, err := c.api.ListMultipartUploads(ctx, &s3.ListMultipartUploadsInput{
-		Bucket: &after.Bucket, KeyMarker: optional(after.Name), UploadIdMarker: optional(after.ID),
+		Bucket: &name, KeyMarker: optional(after.Name), UploadIdMarker: optional(after.ID),
 	})
 	if err != nil {
-		return nil, nil, plain(err)
+		return nil, next, plain(err)
 	}
 	for _, upload := range out.Uploads {
-		key := bucket.Key{Bucket: after.Bucket, Name: aws.ToString(upload.Key)}
+		key := bucket.Key{Bucket: name, Name: aws.ToString(upload.Key)}
 		page = append(page, bucket.Upload{Key: key, ID: aws.ToString(upload.UploadId), Started: aws.ToTime(upload.Initiated)})
 	}
 	if aws.ToBool(out.IsTruncated) {
-		after.Name, after.ID = aws.ToString(out.NextKeyMarker), aws.ToString(out.NextUploadIdMarker)
-		next = &after
+		next.Name, next.ID = aws.ToString(out.NextKeyMarker), aws.ToString(out.NextUploadIdMarker)
 	}
 	return page, next, nil
 }

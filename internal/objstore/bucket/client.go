@@ -33,9 +33,9 @@ type Client interface {
 	PutPart(ctx context.Context, upload Upload, number int, body Body) (etag string, err error)
 	CompleteUpload(ctx context.Context, upload Upload, etags []string) error
 	AbortUpload(ctx context.Context, upload Upload) error
-	// Uploads returns a page of the unfinished uploads in after's bucket, and the place to go on
-	// from, which is nil at the end.
-	Uploads(ctx context.Context, after Upload) (page []Upload, next *Upload, err error)
+	// Uploads returns a page of a bucket's unfinished uploads, and the place to go on from, which is
+	// the zero Upload at the start and at the end.
+	Uploads(ctx context.Context, bucket string, after Upload) (page []Upload, next Upload, err error)
 }
 
 // Key names an object.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,27 +62,36 @@ func (s *Store) send(ctx context.Context, key Key, data io.ReaderAt, size int64,
 
 // List yields the objects below a folder, without the empty ones that some tools make for folders.
 func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
-	folder = location.Folder(folder)
-	return func(yield func(storage.Info, error) bool) {
-		prefix, err := parse(folder)
-		for token := ""; err == nil; {
-			var page []storage.Info
-			var next string
-			err = s.call(ctx, "list", prefix, func() (err error) {
-				page, next, err = s.client.List(ctx, prefix, token)
+	return below(ctx, s, "list", folder, func(prefix Key, token string) ([]storage.Info, string, error) {
+		page, next, err := s.client.List(ctx, prefix, token)
+		for i, info := range page {
+			page[i].Location = location.Folder(folder) + strings.TrimPrefix(info.Location, prefix.Name)
+		}
+		return slices.DeleteFunc(page, func(info storage.Info) bool { return strings.HasSuffix(info.Location, "/") }), next, err
+	})
+}
+
+// below yields the pages of a folder's listing. The first has the zero token, as has the one after the last.
+func below[T any, Token comparable](ctx context.Context, s *Store, op, folder string, fetch func(Key, Token) ([]T, Token, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var token, next, end Token
+		prefix, err := parse(location.Folder(folder))
+		for err == nil {
+			var page []T
+			err = s.call(ctx, op, prefix, func() (err error) {
+				page, next, err = fetch(prefix, token)
 				return err
 			})
-			for _, info := range page {
-				info.Location = folder + strings.TrimPrefix(info.Location, prefix.Name)
-				if !strings.HasSuffix(info.Location, "/") && !yield(info, nil) {
+			for _, item := range page {
+				if !yield(item, nil) {
 					return
 				}
 			}
-			if token = next; err == nil && token == "" {
+			if token = next; err == nil && token == end {
 				return
 			}
 		}
-		yield(storage.Info{}, err)
+		yield(*new(T), err)
 	}
 }
 
@@ -105,28 +115,16 @@ func (s *Store) Delete(ctx context.Context, locations ...string) error {
 // Uploads yields the unfinished uploads below a folder. It asks for the whole bucket's, as MinIO
 // takes a prefix for a complete key.
 func (s *Store) Uploads(ctx context.Context, folder string) iter.Seq2[storage.Upload, error] {
-	folder = location.Folder(folder)
-	return func(yield func(storage.Upload, error) bool) {
-		prefix, err := parse(folder)
-		for next := (&Upload{Key: Key{Bucket: prefix.Bucket}}); err == nil && next != nil; {
-			var page []Upload
-			after := *next
-			err = s.call(ctx, "list the uploads in", prefix, func() (err error) {
-				page, next, err = s.client.Uploads(ctx, after)
-				return err
-			})
-			for _, upload := range page {
-				name, below := strings.CutPrefix(upload.Name, prefix.Name)
+	return below(ctx, s, "list the uploads in", folder, func(prefix Key, after Upload) (own []storage.Upload, _ Upload, _ error) {
+		page, next, err := s.client.Uploads(ctx, prefix.Bucket, after)
+		for _, upload := range page {
+			if name, ok := strings.CutPrefix(upload.Name, prefix.Name); ok {
 				abort := func(ctx context.Context) error { return s.abort(ctx, upload) }
-				if below && !yield(storage.Upload{Location: folder + name, Started: upload.Started, Abort: abort}, nil) {
-					return
-				}
+				own = append(own, storage.Upload{Location: location.Folder(folder) + name, Started: upload.Started, Abort: abort})
 			}
 		}
-		if err != nil {
-			yield(storage.Upload{}, err)
-		}
-	}
+		return own, next, err
+	})
 }
 
 func (s *Store) abort(ctx context.Context, upload Upload) error {
