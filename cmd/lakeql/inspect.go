@@ -63,10 +63,6 @@ func (a *app) capabilitiesCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			can.Paths = list(can.Paths)
-			for i := range can.Paths {
-				can.Paths[i].Limits = list(can.Paths[i].Limits)
-			}
 			if a.json {
 				a.printJSON(can)
 			} else {

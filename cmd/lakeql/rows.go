@@ -86,12 +86,8 @@ func (a *app) printRows(reader array.RecordReader) error {
 		rows.Format = cmp.Or(rows.Format, display.Aligned)
 		return rows.Write(reader)
 	}
-	names := []string{}
-	for _, field := range reader.Schema().Fields() {
-		names = append(names, field.Name)
-	}
 	rows.Format = display.JSONItems
-	_, _ = fmt.Fprintf(a.out, "{\"columns\":%s,\"rows\":[\n", encodeJSON(names, ""))
+	_, _ = fmt.Fprintf(a.out, "{\"columns\":%s,\"rows\":[\n", encodeJSON(display.Names(reader), ""))
 	err := rows.Write(reader)
 	end := "]}\n"
 	if err != nil {

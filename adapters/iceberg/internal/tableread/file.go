@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	ice "github.com/apache/iceberg-go"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/parquetfile"
 	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
@@ -67,21 +68,16 @@ func (r *Reader) open(ctx context.Context, entry ice.DataFile, columns schema.Sc
 }
 
 func (r *Reader) fetch(ctx context.Context, entry ice.DataFile, f *dataFile) (parquet.ReaderAtSeeker, error) {
-	if entry.FileSizeBytes() > smallFile {
-		object, err := r.Store.Open(ctx, f.path)
-		if err != nil {
-			return nil, err
-		}
-		f.object = object
-		return io.NewSectionReader(object, 0, object.Info().Size), nil
+	if entry.FileSizeBytes() <= smallFile {
+		content, err := object.Read(ctx, r.Store, f.path)
+		return bytes.NewReader(content), err
 	}
-	body, err := r.Store.Get(ctx, f.path)
+	opened, err := r.Store.Open(ctx, f.path)
 	if err != nil {
 		return nil, err
 	}
-	defer body.Close() //nolint:errcheck // it was only read
-	content, err := io.ReadAll(body)
-	return bytes.NewReader(content), err
+	f.object = opened
+	return io.NewSectionReader(opened, 0, opened.Info().Size), nil
 }
 
 func (f *dataFile) readFooter(content parquet.ReaderAtSeeker, rowCount int64) (err error) {

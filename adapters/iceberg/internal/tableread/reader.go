@@ -46,12 +46,12 @@ const readAhead = 8
 func (r *Reader) Read(ctx context.Context, tasks []Task, columns schema.Schema) iter.Seq2[arrow.RecordBatch, error] {
 	return batch.Produce(func(emit func(arrow.RecordBatch) error) error {
 		ctx, cancel := context.WithCancel(ctx)
-		var ahead []<-chan opened
+		var ahead []func() (*dataFile, error)
 		defer func() {
 			cancel()
 			for _, pending := range ahead {
-				if next := <-pending; next.file != nil {
-					next.file.close()
+				if file, err := pending(); err == nil {
+					file.close()
 				}
 			}
 		}()
@@ -61,32 +61,21 @@ func (r *Reader) Read(ctx context.Context, tasks []Task, columns schema.Schema) 
 				if len(ahead) > 0 && coming.Data.FileSizeBytes() > smallFile {
 					break
 				}
-				ahead = append(ahead, r.openSoon(ctx, coming, columns))
+				open := sync.OnceValues(func() (*dataFile, error) { return r.open(ctx, coming.Data, columns) })
+				ahead = append(ahead, open)
+				go open() //nolint:errcheck // the next call returns it
 			}
-			next := <-ahead[0]
-			if ahead = ahead[1:]; next.err != nil {
-				return next.err
+			file, err := ahead[0]()
+			if err != nil {
+				return err
 			}
-			if err := r.readLive(ctx, task, next.file, emit); err != nil {
+			ahead = ahead[1:]
+			if err := r.readLive(ctx, task, file, emit); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-}
-
-type opened struct {
-	file *dataFile
-	err  error
-}
-
-func (r *Reader) openSoon(ctx context.Context, task Task, columns schema.Schema) <-chan opened {
-	done := make(chan opened, 1)
-	go func() {
-		file, err := r.open(ctx, task.Data, columns)
-		done <- opened{file, err}
-	}()
-	return done
 }
 
 func (r *Reader) readLive(ctx context.Context, task Task, file *dataFile, emit func(arrow.RecordBatch) error) error {

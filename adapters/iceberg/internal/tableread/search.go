@@ -1,6 +1,7 @@
 package tableread
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -65,22 +66,17 @@ func (r *Reader) Where(ctx context.Context, files []manifest.File, column schema
 }
 
 func byFile(hits *roaring64.Bitmap, files []manifest.File) Positions {
-	found, buffer := Positions{}, make([]uint64, 4096)
+	found := Positions{}
 	var current *roaring64.Bitmap
 	var place uint64
-	for numbers := hits.ManyIterator(); ; {
-		n := numbers.NextMany(buffer)
-		if n == 0 {
-			return found
+	for number := range roaring64.Values(hits) {
+		if current == nil || number>>positionBits != place {
+			place = number >> positionBits
+			current = found.of(files[place].FilePath())
 		}
-		for _, number := range buffer[:n] {
-			if current == nil || number>>positionBits != place {
-				place = number >> positionBits
-				current = found.of(files[place].FilePath())
-			}
-			current.Add(number & (1<<positionBits - 1))
-		}
+		current.Add(number & (1<<positionBits - 1))
 	}
+	return found
 }
 
 // search visits the row groups of files that wanted lets through, several at once.
@@ -107,8 +103,7 @@ func (r *Reader) search(ctx context.Context, files []manifest.File, columns sche
 					continue
 				}
 				if err := decoders.Acquire(ctx, 1); err != nil {
-					reading.Go(func() error { return err })
-					break
+					return cmp.Or(reading.Wait(), err)
 				}
 				reading.Go(func() error {
 					defer decoders.Release(1)

@@ -34,12 +34,18 @@ type Rows struct {
 	Limit *int64
 }
 
-// Write writes the rows of reader. After a failure, what it wrote ends with a whole row.
-func (r Rows) Write(reader array.RecordReader) error {
-	var names []string
+// Names returns the names of a reader's columns.
+func Names(reader array.RecordReader) []string {
+	names := []string{}
 	for _, field := range reader.Schema().Fields() {
 		names = append(names, field.Name)
 	}
+	return names
+}
+
+// Write writes the rows of reader. After a failure, what it wrote ends with a whole row.
+func (r Rows) Write(reader array.RecordReader) error {
+	names := Names(reader)
 	var line []byte
 	switch r.Format {
 	case Aligned:

@@ -13,15 +13,16 @@ import (
 )
 
 // Escape spells out the characters that a terminal would obey instead of show, as JSON does.
-func Escape(text string) string {
+func Escape(text string) string { return strings.ReplaceAll(EscapeLines(text), "\n", `\n`) }
+
+// EscapeLines is [Escape] for text whose line breaks are meant.
+func EscapeLines(text string) string {
 	if utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var out strings.Builder
 	for _, r := range text {
 		switch {
-		case r == '\n':
-			out.WriteString(`\n`)
 		case r == '\r':
 			out.WriteString(`\r`)
 		case r == '\t':
@@ -36,16 +37,7 @@ func Escape(text string) string {
 }
 
 func isControl(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
-// EscapeLines is [Escape] for text whose line breaks are meant.
-func EscapeLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = Escape(line)
-	}
-	return strings.Join(lines, "\n")
+	return r != '\n' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // Count returns "1 row" or "1,250 rows".
