@@ -24,7 +24,7 @@ func Commands(t *testing.T, target Target) {
 	}
 }
 
-func (target Target) can(t *testing.T) lakeql.Capabilities {
+func (target Target) can(t testing.TB) lakeql.Capabilities {
 	capabilities, err := target.Source.Capabilities(t.Context())
 	require.NoError(t, err)
 	return capabilities

@@ -43,27 +43,15 @@ func (target Target) besideALoad(t *testing.T) {
 	before := target.follow(t, name+"_all", model{}, step{strategy: lakeql.Append, rows: first})
 	running := step{strategy: lakeql.Append, rows: second, id: "running", skip: true}
 	load, in := target.prepare(t, name+"_all", running)
-	written, resume, done := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	looked := false
 	load.Rejects = beforeCommit(func() error {
-		close(written)
-		select {
-		case <-resume:
-		case <-t.Context().Done():
-		}
+		Look(t, target, name, running.id)
+		looked = true
 		return nil
 	})
-	go func() {
-		_, err := target.Source.Load(t.Context(), load, in)
-		done <- err
-	}()
-	select {
-	case <-written:
-	case err := <-done:
-		t.Fatalf("the load did not wait before its commit: %v", err)
-	}
-	Look(t, target, name, running.id)
-	close(resume)
-	require.NoError(t, <-done)
+	_, err := target.Source.Load(t.Context(), load, in)
+	require.NoError(t, err)
+	require.True(t, looked, "the load did not wait before its commit")
 	after, _ := before.after(running)
 	target.expect(t, name+"_all", running.strategy, after, "after the load")
 }

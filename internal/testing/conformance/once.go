@@ -1,14 +1,11 @@
 package conformance
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lakeqlgo/lakeql-go/input"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -26,10 +23,8 @@ var noteAsString = map[string]schema.Type{"note": {Kind: schema.String}}
 
 // try loads CSV on the target's path. The load's Table has no schema.
 func (target Target) try(t *testing.T, load lakeql.Load, csv string) (lakeql.Result, error) {
-	name := filepath.Join(t.TempDir(), "rows.csv")
-	require.NoError(t, os.WriteFile(name, []byte(csv), 0o600))
 	load.Table, load.WriteStrategy, load.Engine = target.name(load.Table), target.WriteStrategy, target.Engine
-	return target.Source.Load(t.Context(), load, input.Files(name))
+	return target.Source.Load(t.Context(), load, named(t, "rows.csv", csv))
 }
 
 func (target Target) answers(t *testing.T, want lakeql.Status, load lakeql.Load, csv string) lakeql.Result {

@@ -53,9 +53,6 @@ func Random(t *testing.T, target Target, seed uint64, rounds int) {
 		Target: target, path: target.path(t), random: rand.New(rand.NewPCG(seed, 0)),
 		table: fmt.Sprint("random_", seed), paired: seed%3 == 0, models: []model{{}},
 	}
-	capabilities, err := target.Source.Capabilities(t.Context())
-	require.NoError(t, err)
-
 	var earlier, last action
 	for round := range rounds {
 		switch choice := h.random.IntN(12); {
@@ -73,7 +70,7 @@ func Random(t *testing.T, target Target, seed uint64, rounds int) {
 		i := h.random.IntN(len(actions))
 		switch choice := h.random.IntN(6); {
 		case round == 0:
-		case choice == 0 && capabilities.Rollback && earlier.rollback != 0:
+		case choice == 0 && h.can(t).Rollback && earlier.rollback != 0:
 			actions[i], last = earlier, action{}
 		case choice == 1:
 			actions[i] = action{}

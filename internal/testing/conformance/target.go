@@ -68,13 +68,10 @@ func SQLReader(db *sql.DB, prefix string) Reader {
 }
 
 func (target Target) path(t testing.TB) lakeql.Path {
-	capabilities, err := target.Source.Capabilities(t.Context())
-	require.NoError(t, err)
-	i := slices.IndexFunc(capabilities.Paths, func(p lakeql.Path) bool {
-		return target.WriteStrategy == "" || p.WriteStrategy == target.WriteStrategy
-	})
+	paths := target.can(t).Paths
+	i := slices.IndexFunc(paths, func(p lakeql.Path) bool { return target.WriteStrategy == "" || p.WriteStrategy == target.WriteStrategy })
 	require.GreaterOrEqual(t, i, 0, "the source has no write strategy %s", target.WriteStrategy)
-	return capabilities.Paths[i]
+	return paths[i]
 }
 
 func (target Target) name(table string) string {
@@ -87,9 +84,11 @@ func (target Target) load(table string, strategy lakeql.Strategy) lakeql.Load {
 }
 
 // file returns an input of JSON Lines.
-func file(t testing.TB, lines string) lakeql.Input {
-	name := filepath.Join(t.TempDir(), "rows.jsonl")
-	require.NoError(t, os.WriteFile(name, []byte(lines), 0o600))
+func file(t testing.TB, lines string) lakeql.Input { return named(t, "rows.jsonl", lines) }
+
+func named(t testing.TB, name, content string) lakeql.Input {
+	name = filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
 	return input.Files(name)
 }
 
@@ -126,11 +125,11 @@ func (target Target) prepare(t testing.TB, table string, s step) (lakeql.Load, l
 	if s.position != "" {
 		load.Writer, load.Position = writer, s.position
 	}
-	if s.skip {
+	if s.skip || s.refused {
 		load.OnBadRow = lakeql.Skip
 	}
 	if s.refused {
-		load.OnBadRow, load.Rejects = lakeql.Skip, beforeCommit(func() error {
+		load.Rejects = beforeCommit(func() error {
 			return &lakeql.Error{Kind: lakeql.ErrValidation, Message: "refused before the commit"}
 		})
 	}
@@ -160,21 +159,16 @@ func outcomeOf(result lakeql.Result, err error) (outcome, error) {
 }
 
 // rows returns a table's rows in the model's order, or nil if there is no such table.
-func (target Target) rows(ctx context.Context, table string) ([]Row, error) {
-	read := target.Read
-	if read == nil {
-		read = target.scan
+func (target Target) rows(ctx context.Context, table string) (rows []Row, err error) {
+	if target.Read == nil {
+		rows, err = collect(target.Source.Scan(ctx, target.name(table), lakeql.Scan{}))
+	} else {
+		rows, err = target.Read(ctx, target.Schema, table)
 	}
-	rows, err := read(ctx, target.Schema, table)
 	if errors.Is(err, lakeql.ErrNotFound) {
 		return nil, nil
 	}
 	return sorted(rows), err
-}
-
-func (target Target) scan(ctx context.Context, schema, table string) ([]Row, error) {
-	target.Schema = schema
-	return collect(target.Source.Scan(ctx, target.name(table), lakeql.Scan{}))
 }
 
 // collect returns the rows of a scan or a query.
