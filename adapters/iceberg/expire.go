@@ -133,13 +133,12 @@ func compareSnapshots(a, b *itable.Snapshot) int {
 
 // pinned returns the snapshots that other engines' tags name, and those that only their branches have.
 func (t *table) pinned() map[int64]bool {
-	pinned := map[int64]bool{}
+	pinned, main := map[int64]bool{}, t.lineage()
 	for name, ref := range t.meta.Refs() {
 		if name == itable.MainBranch {
 			continue
 		}
 		pinned[ref.SnapshotID] = true
-		main := t.lineage()
 		for s := t.meta.SnapshotByID(ref.SnapshotID); ref.SnapshotRefType == itable.BranchRef && s != nil && !main[s.SnapshotID]; s = t.parent(s) {
 			pinned[s.SnapshotID] = true
 		}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
@@ -29,7 +28,7 @@ type publication struct {
 	spool *keys.Spool
 }
 
-func (t *table) Publish(ctx context.Context, ids []string, tables []driver.Table, memory int64) (_ driver.Publication, err error) {
+func (t *table) Publish(ctx context.Context, ids []string, tables []driver.Table, memory int64) (driver.Publication, error) {
 	p := &publication{lake: t.lake, memory: memory}
 	for _, other := range tables {
 		p.tables = append(p.tables, other.(*table))
@@ -45,8 +44,8 @@ func (t *table) Publish(ctx context.Context, ids []string, tables []driver.Table
 		}
 		p.loads = append(p.loads, s)
 	}
-	p.plan, err = p.newPlan()
-	return p, err
+	p.plan = p.newPlan()
+	return p, nil
 }
 
 func (p *publication) Changes() []driver.Change              { return p.plan.Changes }
@@ -65,11 +64,7 @@ func (p *publication) Prepare(ctx context.Context) (records []driver.CommitRecor
 		return nil, err
 	}
 	for _, s := range p.loads {
-		written, err := icetype.Columns(s.Parts[0].Schema)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, renaming{written, p.plan.Changes[0].Schema, s.Parts[0].oldIDs()}.commitRecord(s.CommitRecord))
+		records = append(records, renaming{s.Parts[0].columns, p.plan.Changes[0].Schema, s.Parts[0].oldIDs()}.commitRecord(s.CommitRecord))
 	}
 	for _, part := range p.write.parts {
 		part.finish = p.follow

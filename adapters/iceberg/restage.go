@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
@@ -26,7 +25,7 @@ import (
 const chunkBytes = 16 << 20
 
 // newPlan returns the staged loads as one load into the tables as they are now.
-func (p *publication) newPlan() (driver.Plan, error) {
+func (p *publication) newPlan() driver.Plan {
 	plan := driver.Plan{Workers: runtime.GOMAXPROCS(0), Memory: p.memory / 2, MaxPartitions: math.MaxInt32,
 		Notice: func(string) {}, Logger: slog.New(slog.DiscardHandler)}
 	for i, t := range p.tables {
@@ -34,16 +33,12 @@ func (p *publication) newPlan() (driver.Plan, error) {
 		change := driver.Change{Table: t, Remove: first.Remove, Add: first.Add, ResetSchema: first.ResetSchema,
 			Schema: t.state.Schema, Partitioning: t.state.Partitioning}
 		if first.ResetSchema {
-			change.Schema, change.Partitioning = nil, first.partitioning()
+			change.Schema, change.Partitioning = nil, icetype.Partitioning(first.Spec, first.Schema)
 		}
 		for _, s := range p.loads {
-			written, err := icetype.Columns(s.Parts[i].Schema)
-			if err != nil {
-				return plan, err
-			}
-			change.Schema = extended(change.Schema, written, s.Parts[i].oldIDs())
+			change.Schema = extended(change.Schema, s.Parts[i].columns, s.Parts[i].oldIDs())
 			if s == p.loads[0] {
-				change.Key = renaming{written, change.Schema, first.oldIDs()}.names(first.Key)
+				change.Key = renaming{first.columns, change.Schema, first.oldIDs()}.names(first.Key)
 			}
 		}
 		_, change.NewSchema = icetype.ByID(change.Schema)[0]
@@ -52,7 +47,7 @@ func (p *publication) newPlan() (driver.Plan, error) {
 		}
 		plan.Changes = append(plan.Changes, change)
 	}
-	return plan, nil
+	return plan
 }
 
 // oldIDs is the highest field id that means the same in the staged files and in the table. Fields
@@ -131,11 +126,7 @@ func (p *publication) sources(ctx context.Context, index int, target *part) (sou
 		columns = target.layout.columns
 	}
 	for _, s := range p.loads {
-		staged := s.Parts[index]
-		written, err := icetype.Columns(staged.Schema)
-		if err != nil {
-			return nil, false, err
-		}
+		staged, written := s.Parts[index], s.Parts[index].columns
 		view := asWritten(columns, written, staged.oldIDs())
 		// Whole rows are replaced, which would empty a column that the load does not have.
 		lacks := staged.Remove == driver.RemoveKeys && slices.ContainsFunc(columns, func(column schema.Field) bool {
@@ -201,26 +192,23 @@ func (p *publication) fill(ctx context.Context, w *write, spool *keys.Spool) err
 // verify makes sure that the staged files are still there. No snapshot has them, so another engine
 // may have removed them as orphans.
 func (p *publication) verify(ctx context.Context, w *write) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(object.Parallel)
-	parts := w.parts
-	if p.loads[0].begun { // The first table has its files, and may have compacted them since.
-		parts = parts[1:]
-	}
-	for _, part := range parts {
-		for _, location := range manifest.Paths(part.files) {
-			group.Go(func() error {
-				file, err := p.lake.store.Open(ctx, location)
-				if isNotFound(err) {
-					return errs.Hint(fmt.Errorf("a staged file is gone: %w", err), "Discard its load, and stage it again.")
-				} else if err != nil {
-					return err
-				}
-				return file.Close()
-			})
+	var locations []string
+	for i, part := range w.parts {
+		if i > 0 || !p.loads[0].begun { // The first table has its files, and may have compacted them since.
+			locations = append(locations, manifest.Paths(part.files)...)
 		}
 	}
-	return group.Wait()
+	_, err := object.Map(ctx, locations, func(ctx context.Context, location string) (any, error) {
+		file, err := p.lake.store.Open(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		return nil, file.Close()
+	})
+	if isNotFound(err) {
+		return errs.Hint(fmt.Errorf("a staged file is gone: %w", err), "Discard its load, and stage it again.")
+	}
+	return err
 }
 
 func (p *publication) copyRows(ctx context.Context, sources []stagedRows, sink rows.Sink) error {

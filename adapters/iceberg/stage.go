@@ -22,7 +22,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
-	"github.com/lakeqlgo/lakeql-go/partition"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // A staged load is a record file, and a table property that names it. So staging, publishing and
@@ -61,6 +61,9 @@ type stagedPart struct {
 	// Manifest lists the files, if there are any.
 	Manifest string `json:"manifest,omitempty"`
 	Bytes    int64  `json:"bytes"`
+
+	// columns are those of Schema.
+	columns schema.Schema
 }
 
 func (p stagedPart) files(ctx context.Context, manifests *manifest.Reader) ([]manifest.File, error) {
@@ -69,8 +72,6 @@ func (p stagedPart) files(ctx context.Context, manifests *manifest.Reader) ([]ma
 	}
 	return manifests.Detached(ctx, p.Manifest, p.Spec.ID())
 }
-
-func (p stagedPart) partitioning() partition.Spec { return icetype.Partitioning(p.Spec, p.Schema) }
 
 // locations returns the load's record and manifests, and its data files.
 func (s *stagedLoad) locations(ctx context.Context, manifests *manifest.Reader) (own, data []string, err error) {
@@ -103,6 +104,11 @@ func (t *table) staged(ctx context.Context, key string) (*stagedLoad, error) {
 	}
 	if err := json.Unmarshal(data, s); err != nil || len(s.Parts) == 0 {
 		return nil, fmt.Errorf("the staged load %s is damaged: %w", s.location, cmp.Or(err, errors.New("it names no table")))
+	}
+	for i, p := range s.Parts {
+		if s.Parts[i].columns, err = icetype.Columns(cmp.Or(p.Schema, ice.NewSchema(0))); err != nil {
+			return nil, err
+		}
 	}
 	return s, nil
 }
@@ -150,15 +156,11 @@ func (t *table) ReadStaged(ctx context.Context, id string, read driver.Read) (ar
 		return nil, cmp.Or(err, driver.NotStaged(t.name, id))
 	}
 	last := s.Parts[len(s.Parts)-1]
-	columns, err := icetype.Columns(last.Schema)
-	if err != nil {
-		return nil, err
-	}
 	files, err := last.files(ctx, t.manifests)
 	if err != nil {
 		return nil, err
 	}
-	return t.read(ctx, files, columns, read)
+	return t.read(ctx, files, last.columns, read)
 }
 
 func (w *write) Stage(ctx context.Context, commitRecord driver.CommitRecord) (driver.Committer, error) {

@@ -63,7 +63,7 @@ func (l *warehouse) tableAt(ctx context.Context, name driver.Name, version catal
 		err = t.journal.ApplyRollbacks(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("table %s: %w", name, err)
+		return nil, t.named(err)
 	}
 	t.state.Location, t.state.Checkpoint = shown(t.location()), t.journal.Checkpoint()
 	t.state.Versioned, t.state.Snapshot = true, valueOf(t.current()).SnapshotID
@@ -184,15 +184,12 @@ func (t *table) Rows(ctx context.Context) (int64, error) {
 
 // rowsOf counts the rows of the data files among files, less those that the others delete.
 func (t *table) rowsOf(ctx context.Context, files []manifest.File) (count int64, err error) {
-	deletes := false
 	for _, f := range files {
 		if f.IsData() {
 			count += f.Count()
-		} else {
-			deletes = true
 		}
 	}
-	if !deletes {
+	if !slices.ContainsFunc(files, func(f manifest.File) bool { return !f.IsData() }) {
 		return count, nil
 	}
 	reader := t.lake.newReader(0, 0)

@@ -264,19 +264,16 @@ func (s *fanOutWriter) closePart(p *part) error {
 
 func (s *fanOutWriter) finish(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range s.config.Workers {
+	group.SetLimit(s.config.Workers)
+	for _, p := range s.parts {
 		group.Go(func() error {
-			for i := next.Add(1) - 1; i < int64(len(s.parts)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				p := s.parts[i]
-				if err := s.writeGroup(p, s.takePending(p), true); err != nil {
-					return err
-				}
-				if err := s.closePart(p); err != nil {
-					return err
-				}
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			return ctx.Err()
+			if err := s.writeGroup(p, s.takePending(p), true); err != nil {
+				return err
+			}
+			return s.closePart(p)
 		})
 	}
 	return group.Wait()

@@ -36,7 +36,3 @@ func (s *spillStore) take(p spill.Piece) ([]byte, error) {
 	block := newBlock(p.Size)
 	return s.disk.Get(p, &block)
 }
-
-func (s *spillStore) close() {
-	_ = s.disk.Close() // nothing in it matters any more
-}

@@ -96,7 +96,7 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 		w.cancel(err)
 	}
 	w.closing.Wait()
-	w.spillStore.close()
+	_ = w.spillStore.disk.Close() // nothing in it matters any more
 	if err := w.err(); err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 func (w *Writer) Abort(ctx context.Context) error {
 	w.cancel(context.Canceled)
 	w.closing.Wait()
-	w.spillStore.close()
+	_ = w.spillStore.disk.Close() // nothing in it matters any more
 	var failures []error
 	var locations []string
 	for _, f := range w.files {

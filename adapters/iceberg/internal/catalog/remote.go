@@ -26,39 +26,42 @@ func (run through) Drop(ctx context.Context, name driver.Name) error {
 	})
 }
 
+// ask returns the result of a call. After an error it reads none, as a call that was given up on may still run.
+func ask[T any](ctx context.Context, run through, call func(context.Context, icecatalog.Catalog) (T, error)) (none T, _ error) {
+	var value T
+	err := run(ctx, func(ctx context.Context, c icecatalog.Catalog) (err error) {
+		value, err = call(ctx, c)
+		return err
+	})
+	if err != nil {
+		return none, err
+	}
+	return value, nil
+}
+
 func (run through) Namespaces(ctx context.Context) ([]string, error) {
-	var names []string
-	err := run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+	return ask(ctx, run, func(ctx context.Context, c icecatalog.Catalog) (names []string, err error) {
 		found, err := c.ListNamespaces(ctx, nil)
 		for _, namespace := range found {
 			names = append(names, strings.Join(namespace, "."))
 		}
-		return err
+		return names, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return names, nil
 }
 
 func (run through) Tables(ctx context.Context, namespace string) ([]string, error) {
-	var names []string
-	err := run(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+	return ask(ctx, run, func(ctx context.Context, c icecatalog.Catalog) (names []string, _ error) {
 		if exists, err := c.CheckNamespaceExists(ctx, table.Identifier{namespace}); !exists {
-			return err
+			return nil, err
 		}
 		for found, err := range c.ListTables(ctx, table.Identifier{namespace}) {
 			if err != nil {
-				return err
+				return nil, err
 			}
 			names = append(names, icecatalog.TableNameFromIdent(found))
 		}
-		return nil
+		return names, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return names, nil
 }
 
 // remote is a catalog that iceberg-go talks to: REST, Glue or a Hive Metastore.
@@ -88,10 +91,15 @@ func (r *remote) Close() error {
 
 // ready completes a remote whose other fields are set.
 func (r *remote) ready() Catalog {
-	r.through = func(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
-		return r.run(ctx, nil, call)
-	}
+	r.through = r.serving(nil)
 	return r
+}
+
+// serving returns the way to make the calls for a swap, which may be nil.
+func (r *remote) serving(swap *Swap) through {
+	return func(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
+		return r.run(ctx, swap, call)
+	}
 }
 
 func (r *remote) run(ctx context.Context, swap *Swap, call func(context.Context, icecatalog.Catalog) error) error {
@@ -120,18 +128,13 @@ func (r *remote) run(ctx context.Context, swap *Swap, call func(context.Context,
 }
 
 func (r *remote) Load(ctx context.Context, name driver.Name) (Version, error) {
-	var version Version
-	err := r.through(ctx, func(ctx context.Context, c icecatalog.Catalog) error {
+	return ask(ctx, r.through, func(ctx context.Context, c icecatalog.Catalog) (Version, error) {
 		t, err := c.LoadTable(ctx, identifier(name))
-		if err == nil {
-			version = Version{t.Metadata(), t.MetadataLocation()}
+		if err != nil {
+			return Version{}, object.Except(err, icecatalog.ErrNoSuchTable, icecatalog.ErrNoSuchNamespace)
 		}
-		return object.Except(err, icecatalog.ErrNoSuchTable, icecatalog.ErrNoSuchNamespace)
+		return Version{t.Metadata(), t.MetadataLocation()}, nil
 	})
-	if err != nil {
-		return Version{}, err
-	}
-	return version, nil
 }
 
 // Expect creates the namespace now if the server owns the table's folder: one that keeps namespaces
@@ -146,20 +149,14 @@ func (r *remote) Expect(ctx context.Context, name driver.Name) error {
 }
 
 func (r *remote) Commit(ctx context.Context, swap *Swap) (Version, error) {
-	var version Version
-	err := r.run(ctx, swap, func(ctx context.Context, c icecatalog.Catalog) (err error) {
+	return ask(ctx, r.serving(swap), func(ctx context.Context, c icecatalog.Catalog) (Version, error) {
 		if swap.creates() {
 			if err := ensureNamespace(ctx, c, table.Identifier{swap.Name.Schema}); err != nil {
-				return refused(err)
+				return Version{}, refused(err)
 			}
 		}
-		version, err = r.commit(ctx, c, swap)
-		return err
+		return r.commit(ctx, c, swap)
 	})
-	if err != nil {
-		return Version{}, err
-	}
-	return version, nil
 }
 
 func ensureNamespace(ctx context.Context, c icecatalog.Catalog, namespace table.Identifier) error {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
@@ -75,25 +74,23 @@ func (j *Journal) searchIndex(ctx context.Context, id string, clue []byte, match
 func (j *Journal) walk(ctx context.Context) (sound, broken []string, err error) {
 	for level := []string{j.head.Index}; len(level) > 0; {
 		level = slices.DeleteFunc(level, func(name string) bool { return name == "" })
-		nodes, failures := make([]nodeHead, len(level)), make([]error, len(level))
-		var group errgroup.Group
-		group.SetLimit(object.Parallel)
-		for i, name := range level {
-			group.Go(func() error {
-				nodes[i], _, failures[i] = j.readNode(ctx, name)
-				return object.Except(failures[i], ErrDamaged)
-			})
-		}
-		if err := group.Wait(); err != nil {
+		nodes, err := object.Map(ctx, level, func(ctx context.Context, name string) (*nodeHead, error) {
+			node, _, err := j.readNode(ctx, name)
+			if err != nil {
+				return nil, object.Except(err, ErrDamaged)
+			}
+			return &node, nil
+		})
+		if err != nil {
 			return nil, nil, err
 		}
 		var below []string
 		for i, name := range level {
-			if failures[i] != nil {
+			if nodes[i] == nil {
 				broken = append(broken, name)
-				continue
+			} else {
+				sound, below = append(sound, name), append(below, nodes[i].Children[:]...)
 			}
-			sound, below = append(sound, name), append(below, nodes[i].Children[:]...)
 		}
 		level = below
 	}

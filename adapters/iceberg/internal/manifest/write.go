@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -45,26 +46,21 @@ func (e Entries) write(w *ice.ManifestWriter) error {
 	old := func(f File) ice.ManifestEntry {
 		return ice.NewManifestEntry(ice.EntryStatusEXISTING, &f.Snapshot, &f.Sequence, &f.FileSequence, f.DataFile)
 	}
+	var err error
 	for _, f := range e.Existing {
-		if err := w.Existing(old(f)); err != nil {
-			return err
-		}
+		err = cmp.Or(err, w.Existing(old(f)))
 	}
 	for _, f := range e.Deleted {
-		if err := w.Delete(old(f)); err != nil {
-			return err
-		}
+		err = cmp.Or(err, w.Delete(old(f)))
 	}
 	for _, f := range e.Added {
 		var sequence *int64
 		if f.Sequence != 0 {
 			sequence = &f.Sequence
 		}
-		if err := w.Add(ice.NewManifestEntry(ice.EntryStatusADDED, nil, sequence, nil, f.DataFile)); err != nil {
-			return err
-		}
+		err = cmp.Or(err, w.Add(ice.NewManifestEntry(ice.EntryStatusADDED, nil, sequence, nil, f.DataFile)))
 	}
-	return w.Close()
+	return cmp.Or(err, w.Close())
 }
 
 // bind returns a spec, and the newest schema that has its columns.
