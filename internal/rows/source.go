@@ -137,9 +137,6 @@ type FileSource interface {
 	Source
 	// Outside returns the same input without the files in these folders, which are the destination's own.
 	Outside(folders ...string) FileSource
-	// List returns the files in loading order, without digests. A folder or a pattern with no files
-	// gives none, and no error.
-	List(ctx context.Context) ([]File, error)
 	// Since compares the files with a ledger.
 	Since(ctx context.Context, ledger map[string]File, rules Since) (Backlog, error)
 }

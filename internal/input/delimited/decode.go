@@ -51,7 +51,7 @@ func (t *Table) places(c *chunk.Chunk, out *chunk.Output) ([]int, error) {
 		case !known && t.nameless[i]:
 			place = vacant
 		case !known:
-			if err := out.Unforeseen(c.File, c.Line(0), unforeseen(name)); err != nil {
+			if err := out.Unforeseen(c.File, c.Line(0), cell.NoColumn(name)); err != nil {
 				return nil, err
 			}
 		}
@@ -146,7 +146,7 @@ func (t *Table) checkVacant(s *splitter, spans []cell.Span, name string, out *ch
 		if literal.IsNull(literal.Trim(text)) || cell.IsMarker(out.Rule.Null, text) {
 			continue
 		}
-		if err := out.Reject(int(span.Row), unforeseen(name)); err != nil {
+		if err := out.Reject(int(span.Row), cell.NoColumn(name)); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/value/infer"
 	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 )
@@ -200,9 +199,4 @@ func (t *Table) original(record []byte) []byte {
 		}
 	}
 	return append(append([]byte{'{'}, object[min(len(object), 1):]...), '}')
-}
-
-// unforeseen is the misfit for a column that the load does not know of.
-func unforeseen(name string) *cell.Misfit {
-	return &cell.Misfit{Cause: cell.NewField, Bad: rows.Bad{Column: name, Reason: "the table has no such column"}}
 }

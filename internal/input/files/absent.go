@@ -49,13 +49,6 @@ func (a *absences) inOrder() []witness {
 	return slices.SortedFunc(maps.Values(a.kinds), func(x, y witness) int { return cmp.Compare(x.index, y.index) })
 }
 
-func (a *absences) headings() (headings []rows.Heading) {
-	for _, w := range a.inOrder() {
-		headings = append(headings, w.Heading)
-	}
-	return headings
-}
-
 // of returns each column of target that some file lacks, with the first such file.
 func (a *absences) of(target schema.Schema) (absent []rows.Absence) {
 	told := make([]bool, len(target))

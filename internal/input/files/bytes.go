@@ -30,9 +30,12 @@ func (s *stored) Read(p []byte) (n int, err error) {
 	if s.err != nil {
 		return 0, s.err
 	}
-	if s.err = s.ctx.Err(); s.err == nil && s.isStream {
+	switch {
+	case s.ctx.Err() != nil:
+		s.err = s.ctx.Err()
+	case s.isStream:
 		n, s.err = s.wait(p)
-	} else if s.err == nil {
+	default:
 		n, s.err = s.ReadCloser.Read(p)
 	}
 	s.count.Add(int64(n))

@@ -25,11 +25,9 @@ type constants []constant
 
 // without leaves out those that a file has columns of its own for.
 func (cs constants) without(own []string) constants {
-	return slices.DeleteFunc(slices.Clone(cs), func(c constant) bool { return hasName(own, c.name) })
-}
-
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return schema.SameName(other, name) })
+	return slices.DeleteFunc(slices.Clone(cs), func(c constant) bool {
+		return slices.ContainsFunc(own, func(name string) bool { return schema.SameName(name, c.name) })
+	})
 }
 
 func (cs constants) observe(shape *infer.Shape) {
@@ -73,7 +71,7 @@ func (l *loader) filling(f *file, emit func(rows.Batch) error) (func(rows.Batch)
 		var misfit *cell.Misfit
 		switch {
 		case place < 0 && !foreseen:
-			misfit = &cell.Misfit{Cause: cell.NewField, Bad: rows.Bad{Column: c.name, Reason: "the table has no such column"}}
+			misfit = cell.NoColumn(c.name)
 		case place < 0 || c.text == "":
 			continue
 		default:
@@ -98,7 +96,11 @@ func (f *filler) send(batch rows.Batch) (err error) {
 	for i := range f.columns {
 		column := &f.columns[i]
 		if column.bad != nil {
-			batch.Bad = slices.Concat(batch.Bad, everyRow(*column.bad, count))
+			batch.Bad = slices.Clip(batch.Bad)
+			for row := range count {
+				column.bad.Row = row
+				batch.Bad = append(batch.Bad, *column.bad)
+			}
 			continue
 		}
 		for ; column.rows < count; column.rows++ {
@@ -113,14 +115,6 @@ func (f *filler) send(batch rows.Batch) (err error) {
 	defer batch.Record.Release()
 	batch.Origin = filledOrigin{batch.Origin, f.constants}
 	return f.emit(batch)
-}
-
-func everyRow(bad rows.Bad, count int) []rows.Bad {
-	all := slices.Repeat([]rows.Bad{bad}, count)
-	for row := range all {
-		all[row].Row = row
-	}
-	return all
 }
 
 // coalesce returns own with its nulls taken from fill. Only JSON has values there: any record may bring the key.

@@ -133,25 +133,27 @@ func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
 			return err
 		}
 	}
-	settings := r.tableSettings()
-	if kind == tsvKind {
-		settings.Likely = '\t'
-	}
-	return f.openTable(settings)
+	return r.openTable(f, kind)
 }
 
-func (r *reader) tableSettings() delimited.Settings {
-	settings := delimited.Settings{
-		Delimiter: r.setup.delimiter, SkipRows: r.setup.SkipRows, NoHeader: r.setup.NoHeader, Notice: r.options.Notice,
-		Known: r.options.Known,
-	}
-	if r.options.Table != "" && r.options.Known.Index("column_1") < 0 {
-		settings.Positional = r.options.Known.Names()
+// table returns what the user and a file's kind say about its rows.
+func (u *setup) table(k kind) delimited.Settings {
+	settings := delimited.Settings{Delimiter: u.delimiter, SkipRows: u.SkipRows, NoHeader: u.NoHeader}
+	switch k {
+	case tsvKind:
+		settings.Likely = '\t'
+	case workbookKind:
+		settings.Delimiter, settings.Sheet = workbook.Delimiter, true
 	}
 	return settings
 }
 
-func (f *file) openTable(settings delimited.Settings) error {
+func (r *reader) openTable(f *file, k kind) error {
+	settings := r.setup.table(k)
+	settings.Notice, settings.Known = r.options.Notice, r.options.Known
+	if r.options.Table != "" && r.options.Known.Index("column_1") < 0 {
+		settings.Positional = r.options.Known.Names()
+	}
 	table, err := delimited.Open(f.text, settings)
 	if err == nil {
 		f.syntax, f.header = table, append([]string{}, table.Names...)
@@ -183,9 +185,7 @@ func (r *reader) openSheet(ctx context.Context, f *file, e entry) error {
 	}
 	f.onClose(sheet.Close)
 	f.text = chunk.NewText(e.name, sheet)
-	settings := r.tableSettings()
-	settings.Delimiter, settings.Sheet = workbook.Delimiter, true
-	return f.openTable(settings)
+	return r.openTable(f, workbookKind)
 }
 
 func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Open) error {

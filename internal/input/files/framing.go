@@ -49,11 +49,7 @@ func Frame(settings Settings, head []byte, notice func(string)) (f *Framing, sta
 		settings.Format = "jsonl"
 		return &Framing{settings: settings, cut: jsonfile.Lines.Cut, lineEnd: []byte{'\n'}}, 0, nil
 	}
-	table := delimited.Settings{Delimiter: u.delimiter, SkipRows: u.SkipRows, NoHeader: u.NoHeader}
-	if kind == tsvKind {
-		table.Likely = '\t'
-	}
-	return frameTable(settings, table, head[:bytes.LastIndexAny(head, "\r\n")+1], notice)
+	return frameTable(settings, u.table(kind), head[:bytes.LastIndexAny(head, "\r\n")+1], notice)
 }
 
 // frameTable settles the delimiter and the header once, from whole lines.

@@ -44,7 +44,14 @@ func (u *setup) readsDefaultSheet(ctx context.Context, e entry) (bool, error) {
 		return true, err
 	}
 	object, err := u.onDisk(ctx, f, e)
-	return err == nil && workbook.IsDefault(object, u.Sheet), err
+	if err != nil {
+		return false, err
+	}
+	sheet, err := workbook.Open(object, e.name, "", func(string) {})
+	if err != nil { // the load will tell
+		return false, nil
+	}
+	return strings.EqualFold(sheet.Title, u.Sheet), sheet.Close()
 }
 
 // constantsDigest identifies the constants of each file, and is empty if none has any.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -42,10 +43,7 @@ func (p *pass) run(sink rows.Sink, newDecoder func() rows.Decoder) error {
 	if p.current != nil {
 		p.current.close()
 	}
-	if err != nil {
-		return err
-	}
-	return p.hashErr
+	return cmp.Or(err, p.hashErr)
 }
 
 // part is a chunk's share of one file: some text or the span to read it from, a typed file's
@@ -229,8 +227,5 @@ func (w *worker) each(ctx context.Context, do func(part) error) (err error) {
 		}
 		w.parts[i].file = nil
 	}
-	if err != nil {
-		return err
-	}
-	return w.failure
+	return cmp.Or(err, w.failure)
 }

@@ -89,7 +89,12 @@ func (r *reader) Conventions() rows.Conventions { return r.plan.Conventions() }
 func (r *reader) Absent(target schema.Schema) []rows.Absence { return r.absent.of(target) }
 
 // Headings implements [rows.FileReader].
-func (r *reader) Headings() ([]rows.Heading, bool) { return r.absent.headings(), r.read }
+func (r *reader) Headings() (headings []rows.Heading, complete bool) {
+	for _, w := range r.absent.inOrder() {
+		headings = append(headings, w.Heading)
+	}
+	return headings, r.read
+}
 
 // errInferFully ends a pass at a value that the sample did not foresee.
 var errInferFully = errors.New("the whole input must be looked at")

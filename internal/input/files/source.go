@@ -122,17 +122,3 @@ func newFileSource(check func() (*setup, error), paths, outside []string) *fileS
 func (s *fileSource) Outside(folders ...string) rows.FileSource {
 	return newFileSource(s.setup, s.paths, slices.Concat(s.outside, folders))
 }
-
-// List implements [rows.FileSource].
-func (s *fileSource) List(ctx context.Context) ([]rows.File, error) {
-	u, err := s.setup()
-	if err != nil {
-		return nil, err
-	}
-	entries, err := u.newLister(s.outside).list(ctx, s.paths, false)
-	files := make([]rows.File, len(entries))
-	for i, e := range entries {
-		files[i] = e.File
-	}
-	return files, err
-}

@@ -26,9 +26,7 @@ var timeUnits = map[pq.TimeUnitType]arrow.TimeUnit{
 	pq.TimeUnitMillis: arrow.Millisecond, pq.TimeUnitMicros: arrow.Microsecond, pq.TimeUnitNanos: arrow.Nanosecond,
 }
 
-func leafTypeOf(column *pq.Column) (leafType, error) {
-	var t leafType
-	var err error
+func leafTypeOf(column *pq.Column) (t leafType, err error) {
 	switch logical := column.LogicalType(); column.PhysicalType() {
 	case parquet.Types.Boolean:
 		t = fixed[bool](arrow.FixedWidthTypes.Boolean)

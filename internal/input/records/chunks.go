@@ -3,7 +3,6 @@ package records
 import (
 	"cmp"
 	"context"
-
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"

@@ -31,6 +31,9 @@ const Delimiter = ','
 
 // Sheet is the text of a sheet.
 type Sheet struct {
+	// Title is the name of the sheet.
+	Title string
+
 	name    string
 	book    *excelize.File
 	archive *zip.Reader
@@ -71,7 +74,7 @@ func Open(object storage.Object, name, sheet string, notice func(string)) (_ *Sh
 		return nil, err
 	}
 	s.closers = append(s.closers, s.book)
-	if sheet, err = s.choose(sheet, notice); err != nil {
+	if s.Title, err = s.choose(sheet, notice); err != nil {
 		return nil, err
 	}
 	properties, err := s.book.GetWorkbookProps()
@@ -80,26 +83,8 @@ func Open(object storage.Object, name, sheet string, notice func(string)) (_ *Sh
 	}
 	s.is1904 = properties.Date1904 != nil && *properties.Date1904
 	s.readStyles()
-	s.rows, err = s.openSheet(sheet)
+	s.rows, err = s.openSheet(s.Title)
 	return s, err
-}
-
-// IsDefault reports whether [Open] picks this sheet when none is named. Of a workbook that Open
-// refuses, no sheet is the default.
-func IsDefault(object storage.Object, sheet string) bool {
-	archive, err := zip.NewReader(object, object.Info().Size)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = recover() }() // as in refusal
-	book, err := openOutline(archive)
-	if err != nil {
-		return false
-	}
-	s := &Sheet{archive: archive, book: book, closers: []io.Closer{book}}
-	defer func() { _ = s.Close() }() // nothing was written
-	chosen, err := s.choose("", func(string) {})
-	return err == nil && strings.EqualFold(chosen, sheet)
 }
 
 func (s *Sheet) openSheet(sheet string) (*rowReader, error) {

@@ -17,7 +17,7 @@ func (c *Column) misfit(row int, text []byte, format string, args ...any) *Misfi
 	return &Misfit{Bad: rows.Bad{Row: row, Column: c.path, Value: value, Reason: reason}}
 }
 
-func (c *Column) hint(m *Misfit, format string, args ...any) *Misfit {
+func (m *Misfit) hint(format string, args ...any) *Misfit {
 	m.Hint = fmt.Sprintf(format, args...)
 	return m
 }
@@ -29,9 +29,9 @@ func (c *Column) retype(m *Misfit, to string) *Misfit {
 		setting = "'" + setting + "'"
 	}
 	if c.rule.Table == "" {
-		return c.hint(m, "To keep such values, use Load.Types %s.", setting)
+		return m.hint("To keep such values, use Load.Types %s.", setting)
 	}
-	return c.hint(m, "To keep such values, run `Source.Alter %s with Alter.Types %s`.", c.rule.Table, setting)
+	return m.hint("To keep such values, run `Source.Alter %s with Alter.Types %s`.", c.rule.Table, setting)
 }
 
 func (c *Column) notA(row int, text []byte) *Misfit {
@@ -42,7 +42,7 @@ func (c *Column) notA(row int, text []byte) *Misfit {
 	m := c.misfit(row, text, "is not %s %s", article, c.typ)
 	switch strings.ToLower(m.Value) {
 	case "na", "n/a", "null", "none", "nil", "-", "?", "#n/a":
-		return c.hint(m, "If it stands for no value, use Options.Null %q.", m.Value)
+		return m.hint("If it stands for no value, use Options.Null %q.", m.Value)
 	}
 	switch {
 	case c.kind == kindBinary:
@@ -105,15 +105,15 @@ func (c *Column) notAMoment(row int, text []byte) *Misfit {
 		moment, ok := literal.Dates{Order: order, ShortYears: true}.Scan(text)
 		switch {
 		case ok && moment.ShortYear:
-			return c.hint(m, "A year of two digits needs Options.DateFormat, such as %s.", "%m/%d/%y")
+			return m.hint("A year of two digits needs Options.DateFormat, such as %s.", "%m/%d/%y")
 		case ok && moment.Ordered:
 			m.Cause = WrongConvention
-			return c.hint(m, "Options.DateFormat %s or Options.DateFormat %s says which comes first.", "%d/%m/%Y", "%m/%d/%Y")
+			return m.hint("Options.DateFormat %s or Options.DateFormat %s says which comes first.", "%d/%m/%Y", "%m/%d/%Y")
 		}
 	}
 	return m
 }
 
 func (c *Column) tooFine(row int, text []byte) *Misfit {
-	return c.hint(c.misfit(row, text, "has digits below a microsecond"), "Load.TruncateTimestamps drops them.")
+	return c.misfit(row, text, "has digits below a microsecond").hint("Load.TruncateTimestamps drops them.")
 }

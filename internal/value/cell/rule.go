@@ -72,6 +72,11 @@ type Misfit struct {
 	Cause Cause
 }
 
+// NoColumn is the misfit for a column that the load does not know of.
+func NoColumn(name string) *Misfit {
+	return &Misfit{Cause: NewField, Bad: rows.Bad{Column: name, Reason: "the table has no such column"}}
+}
+
 // Worse returns the misfit with the higher cause, or else the first. Either may be nil.
 func Worse(a, b *Misfit) *Misfit {
 	if a == nil || b != nil && b.Cause > a.Cause {

@@ -209,8 +209,7 @@ func (c *Column) setMoment(row int, text []byte) *Misfit {
 	case m.Zoned && c.kind != kindTimestamptz:
 		return c.retype(c.misfit(row, text, "has a time zone, which a %s would lose", c.typ), "timestamptz")
 	case !m.Zoned && c.kind == kindTimestamptz && !c.rule.Declared:
-		return c.hint(c.misfit(row, text, "has no time zone, which a timestamptz needs"),
-			"If such times are UTC, say so with Load.Types %s=timestamptz.", c.path)
+		return c.misfit(row, text, "has no time zone, which a timestamptz needs").hint("If such times are UTC, say so with Load.Types %s=timestamptz.", c.path)
 	case c.kind == kindDate && (m.Micros != 0 || m.Finer):
 		return c.retype(c.misfit(row, text, "has a time of day, which a date would lose"), "timestamp")
 	case m.Finer && !c.rule.Truncate:
