@@ -3,7 +3,12 @@ SELECT format('CREATE DATABASE %I', name) FROM unnest(ARRAY['lakeql', 'catalog']
 WHERE name NOT IN (SELECT datname FROM pg_database) \gexec
 
 \connect catalog
-SET client_min_messages = warning;
+SET client_min_messages = error;
+
+-- Trino connects anew for each look at the catalog, and SCRAM would take an eighth of its time.
+\getenv password PGPASSWORD
+SET password_encryption = md5;
+SELECT format('CREATE ROLE trino LOGIN IN ROLE lakeql PASSWORD %L', :'password') WHERE to_regrole('trino') IS NULL \gexec
 
 -- Left to itself, Trino 434 would create an older layout, without iceberg_type.
 CREATE TABLE IF NOT EXISTS iceberg_tables (

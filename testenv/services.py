@@ -133,10 +133,13 @@ def start_postgres(state: State, prefix: Path) -> None:
         for path in (home, password):
             os.chown(path, nobody.pw_uid, nobody.pw_gid)
     if not cluster.exists():
-        options = ["--username=lakeql", f"--pwfile={password}", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
+        options = ["--username=lakeql", f"--pwfile={password}", "--encoding=UTF8", "--locale=C"]
+        # The method md5 uses SCRAM for every role but one whose password is stored as MD5.
+        options += ["--auth=md5", "--set=password_encryption=scram-sha-256"]
         initdb = [str(prefix / "bin/initdb"), "--no-sync", *options, str(cluster)]
         subprocess.run(initdb, stdout=subprocess.DEVNULL, cwd=home, check=True, **user)
     settings = ["--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=300", "--timezone=UTC"]
+    settings.append("--wal_level=logical")
     state.start("postgres", [prefix / "bin/postgres", "-D", cluster, "-p", port, *settings], **user)
 
     psql = [

@@ -145,7 +145,7 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 		s.load(request, string(text)+` {"id":2}`)
 		// This writes the manifest again from what was read of it.
 		request.Strategy = lakeql.ReplacePartitions
-		require.EqualValues(t, 1, s.load(request, `{"id":2}`).RowsDeleted, spec)
+		require.EqualValues(t, 1, s.load(request, `{"id":2,"`+strings.Join(flat, `":null,"`)+`":null}`).RowsDeleted, spec)
 		require.Equal(t, []string{"1", "2"}, s.ids(strings.Join(equal, " AND "), strings.Join(null, " AND ")), spec)
 		require.EqualValues(t, 1, s.load(request, string(text)).RowsDeleted, spec)
 	}
