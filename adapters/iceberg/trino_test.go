@@ -125,13 +125,13 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 		{"map<string, long>", `{"k":1}`, `MAP(ARRAY['k'], ARRAY[BIGINT '1'])`},
 	}
 	types, row := map[string]schema.Type{}, map[string]json.RawMessage{"id": []byte("1")}
-	var flat, equal, null []string
+	var names, flat, equal, null []string
 	for i, c := range cases {
 		name := fmt.Sprint("c", i)
 		kind, err := schema.ParseType(c.kind)
 		require.NoError(t, err)
 		types[name], row[name] = kind, json.RawMessage(c.text)
-		equal, null = append(equal, name+" = "+c.literal), append(null, name+" IS NULL")
+		names, equal, null = append(names, name), append(equal, name+" = "+c.literal), append(null, name+" IS NULL")
 		if !kind.Nested() && kind.Precision != 38 {
 			flat = append(flat, name)
 		}
@@ -145,7 +145,7 @@ func TestTrinoFindsEveryTypeAsAColumnAndAsAPartition(t *testing.T) {
 		s.load(request, string(text)+` {"id":2}`)
 		// This writes the manifest again from what was read of it.
 		request.Strategy = lakeql.ReplacePartitions
-		require.EqualValues(t, 1, s.load(request, `{"id":2,"`+strings.Join(flat, `":null,"`)+`":null}`).RowsDeleted, spec)
+		require.EqualValues(t, 1, s.load(request, `{"id":2,"`+strings.Join(names, `":null,"`)+`":null}`).RowsDeleted, spec)
 		require.Equal(t, []string{"1", "2"}, s.ids(strings.Join(equal, " AND "), strings.Join(null, " AND ")), spec)
 		require.EqualValues(t, 1, s.load(request, string(text)).RowsDeleted, spec)
 	}
