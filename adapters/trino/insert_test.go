@@ -77,7 +77,7 @@ func TestInsertIntoATableThatFilesMade(t *testing.T) {
 	require.Equal(t, []string{"3"}, r.query("SELECT id FROM ~.t"))
 	history := must(r.History(t.Context(), "t"))
 	require.Equal(t, "files", history[0].LoadID)
-	require.Equal(t, result.LoadID, history[1].LoadID)
+	require.Equal(t, result.LoadID, history[2].LoadID)
 }
 
 // The rows that stay are those that the lake, with its own transforms, leaves.

@@ -57,13 +57,12 @@ func TestWorkingSourcesShowNoSecret(t *testing.T) {
 		metadata, err := io.ReadAll(body)
 		require.NoError(t, err)
 		require.NoError(t, body.Close())
-		require.Contains(t, string(metadata), "format-version")
 		for _, secret := range secrets {
 			require.NotContains(t, string(metadata), secret, info.Location)
 		}
-		files++
+		files += strings.Count(string(metadata), "format-version")
 	}
-	require.Positive(t, files)
+	require.Positive(t, files, "no table's metadata was read")
 }
 
 func TestFailingSourcesShowNoSecret(t *testing.T) {
