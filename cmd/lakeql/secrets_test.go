@@ -60,7 +60,10 @@ func TestWorkingSourcesShowNoSecret(t *testing.T) {
 		for _, secret := range secrets {
 			require.NotContains(t, string(metadata), secret, info.Location)
 		}
-		files += strings.Count(string(metadata), "format-version")
+		if strings.HasSuffix(info.Location, ".metadata.json") {
+			require.Contains(t, string(metadata), "format-version")
+			files++
+		}
 	}
 	require.Positive(t, files, "no table's metadata was read")
 }
