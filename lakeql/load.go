@@ -5,6 +5,7 @@ package lakeql
 import (
 	"io"
 	"log/slog"
+	"time"
 
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/partition"
@@ -32,6 +33,8 @@ const (
 	Delete Strategy = "delete"
 	// ReplacePartitions replaces each partition that the input has a row for.
 	ReplacePartitions Strategy = "replace_partitions"
+	// SCD2 keeps every version of each key's row, with the columns _valid_from and _valid_to.
+	SCD2 Strategy = "scd2"
 )
 
 // WriteStrategy says how rows travel to the table.
@@ -64,6 +67,8 @@ const (
 	Ignore Policy = "ignore"
 	Null   Policy = "null"
 	Reload Policy = "reload"
+	Close  Policy = "close"
+	Keep   Policy = "keep"
 )
 
 // Load describes one input written to one table, all or nothing. Only Table must be set.
@@ -78,6 +83,35 @@ type Load struct {
 	Key []string
 	// AllowEmpty lets an empty input empty the table, in FullLoad and FullLoadAppend.
 	AllowEmpty bool
+
+	// Where leaves out the rows that do not meet this condition, which is as in [DeleteRows].
+	Where string
+	// DeletedWhen makes the rows of an Upsert that meet this condition delete their key. They need
+	// only the key.
+	DeletedWhen string
+	// NewestBy names a column by which a row replaces or deletes only one that is not newer.
+	NewestBy string
+	// Partial makes an Upsert keep the values of the columns that a row lacks.
+	Partial bool
+	// MissingKeys says what SCD2 does with a key that the input lacks: Close its version, as the input is
+	// the whole state, or Keep it. The first load must say, and the table remembers.
+	MissingKeys Policy
+
+	// Select keeps only these columns and nested fields, and Exclude leaves those out.
+	Select, Exclude []string
+	// Renames gives the input's columns other names, and SnakeCase gives the rest names such as
+	// campaign_id. All other options go by the new names. The table remembers both.
+	Renames   map[string]string
+	SnakeCase bool
+	// Set adds columns with a constant, which is read as a cell of a CSV file is. FileColumn adds one
+	// with the name of the row's file.
+	Set        map[string]string
+	FileColumn string
+	// Units gives columns the symbol that their numbers have, such as "$" or "%". The table remembers them.
+	Units map[string]string
+	// Evolve lets the table follow the input: it gains new columns, and wider types in which every old
+	// value stays the same.
+	Evolve bool
 
 	// ID makes the load happen once, however often it is repeated. One is generated if it is empty.
 	ID string
@@ -99,6 +133,9 @@ type Load struct {
 	LoadedAt bool
 	// LoadedAtColumn names that column, and implies LoadedAt. The default is "_loaded_at".
 	LoadedAtColumn string
+	// LoadedAtTime is the time of the load, for a backfill. Once takes it as the name of the run. In
+	// FullLoadAppend the rows replace those of TABLE_latest only if it is the newest.
+	LoadedAtTime time.Time
 
 	// PartitionBy is the partitioning of a new table. An existing one must have the same.
 	PartitionBy partition.Spec
@@ -107,6 +144,8 @@ type Load struct {
 	Folders partition.Folders
 	// BasePath is where the folders of a plain Parquet table go.
 	BasePath string
+	// TableProperties are set on a new Iceberg table.
+	TableProperties map[string]string
 
 	// Columns declares every column of a new table, in place of inference.
 	Columns schema.Schema

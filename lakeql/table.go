@@ -50,6 +50,10 @@ type HistoryEntry struct {
 type Scan struct {
 	// Limit is the most rows to read; 0 means all.
 	Limit int64
+	// Where keeps the rows that meet this condition, which is as in [DeleteRows].
+	Where string
+	// Select names the columns to read, in this order.
+	Select []string
 	// Snapshot or AsOf reads the table as it was. For the pair of a full_load_append, a snapshot or
 	// a time of T_all stands for T_latest after the same load.
 	Snapshot int64
@@ -76,6 +80,27 @@ type Rollback struct {
 type Alter struct {
 	Types   map[string]schema.Type
 	Renames map[string]string
+	// Drop names columns and nested fields to remove.
+	Drop []string
+	// PartitionBy is the table's new partitioning. An empty one means none, and nil no change.
+	PartitionBy *partition.Spec
+	// TableProperties are set on an Iceberg table.
+	TableProperties map[string]string
+	// Rewrite allows what cannot be done in place: the table is written anew from what SELECT shows of
+	// it, and the old one is kept.
+	Rewrite bool
+	// Memory is as in [Load].
+	Memory int64
+	DryRun bool
+}
+
+// DeleteRows says which rows to remove from a table, or from both tables of a pair.
+type DeleteRows struct {
+	// Where is a condition in SQL: columns and nested fields, literals, comparisons, IN, IS NULL, AND,
+	// OR and NOT. A row for which it is null stays.
+	Where string
+	// Erase also removes every other trace of the rows, and with that the table's history.
+	Erase bool
 	// Memory is as in [Load].
 	Memory int64
 	DryRun bool

@@ -82,6 +82,9 @@ Exit codes:
 	group(groupSources, "Look at a source:", a.listSchemasCommand(), a.listCommand("tables", (*source.Source).Tables),
 		a.listCommand("views", (*source.Source).Views),
 		a.listColumnsCommand(), a.pullCommand(), a.capabilitiesCommand(), a.doctorCommand())
+	for _, more := range moreCommands {
+		root.AddCommand(more(a))
+	}
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
@@ -172,3 +175,6 @@ func operands(least, most int) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+// moreCommands are those that register themselves.
+var moreCommands []func(*app) *cobra.Command

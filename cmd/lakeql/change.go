@@ -64,26 +64,6 @@ func (a *app) rollbackCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) alterCommand() *cobra.Command {
-	alter := lakeql.Alter{Renames: map[string]string{}}
-	cmd := &cobra.Command{
-		Use:     "alter TABLE",
-		Short:   "Change the types and names of columns",
-		Example: "  lakeql alter sales --type 'amount=decimal(18,2)' --rename cust=customer_id",
-		Args:    operands(1, 1),
-		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
-			alter.DryRun, alter.Memory = a.dryRun, a.memory
-			return a.printReport(src.Alter(ctx, args[0], alter))
-		}),
-	}
-	typeFlag(cmd.Flags(), &alter.Types, "a column's new type, as `COLUMN=TYPE`; may be repeated")
-	cmd.Flags().Func("rename", "a column's new name, as `OLD=NEW`; may be repeated", func(text string) error {
-		return parseRenames(text, alter.Renames)
-	})
-	cmd.MarkFlagsOneRequired("type", "rename")
-	return cmd
-}
-
 func (a *app) dedupeViewCommand() *cobra.Command {
 	var view lakeql.DedupeView
 	cmd := &cobra.Command{

@@ -29,6 +29,8 @@ func (o *loadFlags) addTo(cmd *cobra.Command) {
 	o.tableFlags(cmd, f)
 	o.retryFlags(cmd, f)
 	o.schemaFlags(cmd, f)
+	o.mergeFlags(cmd, f)
+	o.shapeFlags(f)
 	o.rowFlags(cmd, f)
 	o.inputFlags(f)
 	value(f, &o.load.MaxPartitions, "max-partitions", "refuse a load that touches more than `N` partitions (default 10000)", positive(parseCount[int]))
@@ -40,8 +42,8 @@ func (o *loadFlags) tableFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	f.StringVar(&l.Table, "table", "", "the table, as `[SCHEMA.]NAME`; the first load creates it")
 	f.StringVar(&o.endpoint, "endpoint", "", "take the table, its fields and its strategy from this endpoint.json `FILE`")
 	f.StringVar(&o.exec, "exec", "", "load what this shell `COMMAND` prints, and commit only if it exits with 0")
-	choice(cmd, f, &l.Strategy, "strategy", "the load `STRATEGY`: append (default), full_load, full_load_append, upsert, delete or replace_partitions",
-		lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions)
+	choice(cmd, f, &l.Strategy, "strategy", "the load `STRATEGY`: append (default), full_load, full_load_append, upsert, delete, replace_partitions or scd2",
+		lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions, lakeql.SCD2)
 	f.StringSliceVar(&l.Key, "key", nil, "the key `COLUMNS` of upsert and delete; the table remembers them")
 	f.BoolVar(&l.AllowEmpty, "allow-empty", false, "let an empty input empty the table in a full load")
 	value(f, &l.PartitionBy, "partition-by", "a new table's partitioning, as a `SPEC` such as 'day(occurred_at),country'", partition.Parse)
@@ -80,17 +82,4 @@ func (o *loadFlags) rowFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 		return err
 	})
 	value(f, &l.MaxShrinkPercent, "max-shrink", "refuse a load that shrinks the table by more than this `PERCENT`", optional(parsePercent))
-}
-
-func (o *loadFlags) inputFlags(f *pflag.FlagSet) {
-	in := &o.input
-	f.StringVar(&in.Format, "format", "", "the input's `FORMAT`, where it does not show: csv, tsv, json, jsonl, parquet, arrow or xlsx")
-	f.StringVar(&in.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab")
-	value(f, &in.SkipRows, "skip-rows", "skip `N` lines above the header", optional(parseCount[int]))
-	f.BoolVar(&in.NoHeader, "no-header", false, "take the first row as data")
-	f.StringVar(&in.Decimal, "decimal", "", "the decimal `MARK`: . or ,")
-	f.StringVar(&in.DateFormat, "date-format", "", "how dates are written, as a `FORMAT` such as %d/%m/%Y or dmy")
-	f.StringArrayVar(&in.Null, "null", nil, "a `TEXT` that is null in every column; may be repeated")
-	f.StringVar(&in.Encoding, "encoding", "", "the text's `ENCODING`, such as windows-1252 (default UTF-8)")
-	f.StringVar(&in.Sheet, "sheet", "", "the `NAME` of a workbook's sheet (default the first)")
 }

@@ -12,6 +12,7 @@ import (
 var flagOf = map[string]string{
 	"Load.ID": "load-id", "Load.Types": "type", "Load.Columns": "endpoint", "Load.MaxShrinkPercent": "max-shrink",
 	"Load.MinRows": "expect-rows", "Load.MaxRows": "expect-rows", "Alter.Types": "type", "Alter.Renames": "rename",
+	"Load.Renames": "rename", "Load.Units": "unit", "Load.TableProperties": "table-property", "Alter.TableProperties": "table-property",
 	"Rollback.Snapshot": "to", "Config.Endpoint": "s3-endpoint",
 }
 

@@ -32,6 +32,7 @@ type CommitRecord struct {
 	Key            []string         `json:"key,omitempty"`
 	LoadedAtColumn string           `json:"loaded_at_column,omitempty"`
 	Conventions    rows.Conventions `json:"conventions,omitzero"`
+	Shaping        *Shaping         `json:"shaping,omitempty"`
 	// Writer and Position are set for a batch of a stream. Find need know such a commit record only while
 	// it is the writer's last, and it evicts no other id.
 	Writer   string `json:"writer,omitempty"`
@@ -68,6 +69,7 @@ type Checkpoint struct {
 	Key            []string         `json:"key,omitempty"`
 	LoadedAtColumn string           `json:"loaded_at_column,omitempty"`
 	Conventions    rows.Conventions `json:"conventions,omitzero"`
+	Shaping        *Shaping         `json:"shaping,omitempty"`
 	// UpsertKey means that Key is known to be an upsert's.
 	UpsertKey bool `json:"upsert_key,omitempty"`
 	// Positions holds each stream writer's last position. A rollback takes them back with the rows.
@@ -85,6 +87,7 @@ func (m Checkpoint) After(commitRecords ...CommitRecord) Checkpoint {
 			m.Key = r.Key
 			m.UpsertKey = r.Strategy == lakeql.Upsert
 		}
+		m.Shaping = cmp.Or(r.Shaping, m.Shaping)
 		m.LoadedAtColumn = cmp.Or(r.LoadedAtColumn, m.LoadedAtColumn)
 		m.Conventions.DateOrder = cmp.Or(r.Conventions.DateOrder, m.Conventions.DateOrder)
 		m.Conventions.Decimal = cmp.Or(r.Conventions.Decimal, m.Conventions.Decimal)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -71,6 +73,11 @@ type Read struct {
 	Snapshot int64
 	// Columns names those to read, in this order.
 	Columns []string
+	// Where keeps the rows that meet it, and may be nil.
+	Where *condition.Condition
+	// Keys, unless nil, lets the read pass over rows whose Key columns are not in the set.
+	Key  []string
+	Keys *keys.Set
 	// LatestBy keeps, for each value of these columns, the row that was loaded last.
 	LatestBy []string
 	// Limit is the most rows, and Memory the bytes that the read may hold.

@@ -63,6 +63,8 @@ type Plan struct {
 	LoadedAt       time.Time
 	LoadedAtColumn string
 	BasePath       string
+	// Properties are for the tables that the plan creates.
+	Properties map[string]string
 	// Stage means that the Write ends as a Stager.
 	Stage bool
 

@@ -81,6 +81,10 @@ func (l *loader) try(ctx context.Context, a *attempt) (err error) {
 
 // openInput gives an attempt its reader, which the caller closes.
 func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) (err error) {
+	source, err = l.shape(source, a.table(), nil)
+	if err != nil {
+		return err
+	}
 	a.stat, err = source.Stat(ctx)
 	if err != nil {
 		return err
@@ -170,7 +174,7 @@ func (l *loader) withoutColumns(ctx context.Context, a *attempt) error {
 func (l *loader) plan(a *attempt, layout layout) driver.Plan {
 	plan := driver.Plan{
 		Name: l.name, Changes: layout.changes, Columns: layout.batch, LoadedAt: now(a.tables), LoadedAtColumn: layout.loadedAt,
-		BasePath: l.BasePath, Stage: l.Stage,
+		BasePath: l.BasePath, Properties: l.TableProperties, Stage: l.Stage,
 		MaxPartitions: l.MaxPartitions, TargetFileSize: l.TargetFileSize, Workers: l.workers, Memory: l.Memory / driverShare,
 		Notice: l.notices.add, Logger: l.Logger,
 	}

@@ -60,7 +60,7 @@ func (l *loader) commitRecord(ctx context.Context, a *attempt, s *writeStage) (d
 	commitRecord := driver.CommitRecord{
 		ID: l.result.LoadID, Generated: l.ID == "" && !l.Once, Digest: digest, Strategy: l.Strategy, LoadedAt: s.plan.LoadedAt,
 		LoadedAtColumn: s.layout.loadedAt, Conventions: a.reader.Conventions(), Writer: l.Writer, Position: l.Position,
-		Variant: storedVariant(a.variant, l.result.RowsRejected), Files: a.listed,
+		Variant: storedVariant(a.variant, l.result.RowsRejected), Files: a.listed, Shaping: l.shaping(a.table()),
 	}
 	if l.Strategy == lakeql.Upsert {
 		commitRecord.Key = s.layout.key

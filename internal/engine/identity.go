@@ -24,8 +24,9 @@ const skipsRows = "on-bad-row"
 // while it has its default, so that stored ids keep matching. One that can only refuse a load, or that
 // loses nothing, as Load.NewColumns add, does not belong here.
 func (r request) variant(input rows.Stat, table driver.State) driver.Variant {
-	v := driver.Variant{Version: variantVersion, Selection: hashOf(input.Selection)}
-	reading := []string{input.Reading}
+	selection, reading := r.shapeIdentity(table)
+	v := driver.Variant{Version: variantVersion, Selection: hashOf(append(selection, input.Selection)...)}
+	reading = append(reading, input.Reading)
 	for _, f := range r.declared() {
 		reading = append(reading, fmt.Sprintf("type %q %s", fold.Name(f.Name), f.Type))
 	}
