@@ -22,8 +22,7 @@ func readDoc(t *testing.T, name string) string {
 
 // Each lakeql line of the README's sh blocks runs, in order, in a folder that has only examples/.
 func TestReadmeCommands(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))))
+	dir := withExamples(t)
 	ran := 0
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(readDoc(t, "README.md"), -1) {
 		for line := range strings.Lines(strings.ReplaceAll(block[1], "\\\n", " ")) {
@@ -42,8 +41,7 @@ func TestReadmeCommands(t *testing.T) {
 // The section's commands run against the servers of `make up`, with their addresses and a fresh schema.
 func TestReadmeS3AndTrino(t *testing.T) {
 	t.Parallel()
-	dir, schema := t.TempDir(), testenv.Name(t)
-	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))))
+	dir, schema := withExamples(t), testenv.Name(t)
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "orders"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "orders", "1.csv"), []byte("id,ordered_at\n1,2025-01-16T08:00:00Z\n"), 0o600))
 	fill := strings.NewReplacer("make up", "", "$PWD/testenv/.run/lakeql.yaml", testenv.Config(t),
