@@ -15,9 +15,9 @@ build: ## Build bin/lakeql
 quick: ## Run the tests that need no service
 	LAKEQL_QUICK=1 go test -count 1 ./...
 
-# No more than two packages at a time, as they share one Trino.
+# No more than two packages at a time, as they share one Trino. `make lint` has go vet.
 test: ## Run every test, with the services if they can be had
-	testenv/testenv.sh with go test -p 2 -count 1 -timeout 30m ./...
+	testenv/testenv.sh with go test -vet off -p 2 -count 1 -timeout 30m ./...
 
 # The tests that LAKEQL_SOAK makes longer, in parts that can be run one by one.
 SOAK_formats     = -run 'TestArrowReadsBackRandomFiles|TestSamples|TestAnyTableComesBack|TestPyArrowsFiles' ./internal/datafile/... ./internal/input/...
@@ -27,7 +27,8 @@ SOAK_insert      = -run TestSweepInsert ./adapters/trino
 SOAK_hive-insert = -run TestSweepHiveInsert ./adapters/trino
 SOAK_hive-files  = -run TestSweepHiveFiles ./adapters/trino
 SOAK_histories   = -run TestRandomHistories ./internal/testing/conformance
-PART ?= formats lake postgres insert hive-insert hive-files histories
+SOAK_suite       = -run 'TestHistories|TestCommands' ./internal/testing/conformance
+PART ?= formats lake postgres insert hive-insert hive-files histories suite
 
 soak: $(PART:%=soak-%) ## Try every fault point and long random histories; PART=lake runs one part
 

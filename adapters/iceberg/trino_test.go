@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -193,6 +194,8 @@ func TestLoadsIntoATableThatTrinoCreated(t *testing.T) {
 	require.Equal(t, []string{"1 2 3 4"}, s.ids("other IS NULL"))
 }
 
+var lostRace = regexp.MustCompile("Failed to commit|Failed to update table due to concurrent updates")
+
 func TestTrinoWritesWhileLoadsRun(t *testing.T) {
 	s := newShared(t)
 	s.append("id 0")
@@ -202,7 +205,7 @@ func TestTrinoWritesWhileLoadsRun(t *testing.T) {
 		defer close(done)
 		for id := -3; id < 0; id++ {
 			_, err := s.db.ExecContext(t.Context(), s.spell(fmt.Sprintf("INSERT INTO @ VALUES (%d)", id)))
-			if err != nil && strings.Contains(err.Error(), "Failed to commit") {
+			if err != nil && lostRace.MatchString(err.Error()) {
 				id-- // Trino gives up after a few lost races.
 			} else if err != nil {
 				return err

@@ -83,6 +83,9 @@ var paths = []struct {
 
 func TestHistories(t *testing.T) {
 	for _, path := range paths {
+		if path.name == "trino-storage" && !testenv.Soak() { // its loads are the lake's
+			continue
+		}
 		t.Run(path.name, func(t *testing.T) { Run(t, path.open(t)) })
 	}
 }
@@ -93,7 +96,12 @@ func TestCommands(t *testing.T) {
 	}
 	// Here the loads are in Trino's log, and the lake does the other commands.
 	t.Run("trino-insert-lake", func(t *testing.T) {
-		Commands(t, throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, lakeql.WriteInsert))
+		target := throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, lakeql.WriteInsert)
+		if testenv.Soak() {
+			Commands(t, target)
+		} else {
+			target.lifeOfATable(t)
+		}
 	})
 	t.Run("hive-insert", func(t *testing.T) { Commands(t, throughTrino(t, trino.Config{Catalog: "hive"}, lakeql.WriteInsert)) })
 }
@@ -117,7 +125,7 @@ func TestRandomHistories(t *testing.T) {
 			target := path.open(t)
 			seeds := seeds
 			if !target.path(t).ConcurrentWriters { // each of its loads takes seconds
-				seeds = min(seeds, 6)
+				seeds /= 2
 			}
 			for seed := range seeds {
 				t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { Random(t, target, seed, path.rounds*longer) })
