@@ -33,6 +33,12 @@ type Batch struct {
 	// Bad lists the rows of Record that did not decode, in any order; a row may be there twice. Their
 	// cells hold anything.
 	Bad []Bad
+	// Lacks lists the cells that the input does not have at all. A ChangeReader may set it, and so does
+	// any reader under Options.Partial.
+	Lacks []Lack
+	// Moved is nil, or has an entry for each row of a ChangeReader's batch. It is true for a row whose
+	// key has changed: the row before it removes the old key, from which it takes the cells that it lacks.
+	Moved []bool
 }
 
 // Origin knows where the rows of a batch came from. It is asked only about bad rows.
