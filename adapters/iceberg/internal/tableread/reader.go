@@ -30,6 +30,8 @@ type Reader struct {
 	Specs map[int]ice.PartitionSpec
 	// Mapping names the fields of files that have no field ids.
 	Mapping ice.NameMapping
+	// Defaults holds, by field id, the value (an array of one) of a field in files that lack it.
+	Defaults map[int]arrow.Array
 	// Workers is how many goroutines decode at once, and Memory how many bytes they hold together.
 	Workers int
 	Memory  int64
