@@ -23,7 +23,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 HERE = Path(__file__).parent
 RUN = HERE / ".run"
 STATE = RUN / "state.json"
-SERVERS = ("minio", "postgres", "trino")
+SERVERS = ("minio", "postgres", "mysql", "trino")
 HTTP = build_opener(ProxyHandler({}))
 
 
@@ -91,9 +91,9 @@ def write(path: Path, text: str) -> None:
 
 
 def new_state() -> State:
-    settings = {"s3_secret": secrets.token_hex(16), "postgres_password": secrets.token_hex(16)}
+    settings = {name: secrets.token_hex(16) for name in ("s3_secret", "postgres_password", "mysql_password")}
     with contextlib.ExitStack() as sockets:
-        for name in (*SERVERS, "console"):
+        for name in (*SERVERS, "console", "serve"):
             listener = sockets.enter_context(socket.create_server(("127.0.0.1", 0)))
             settings[f"{name}_port"] = str(listener.getsockname()[1])
     data = tempfile.mkdtemp(prefix="lakeql-testenv-", dir="/tmp")
@@ -160,6 +160,26 @@ def start_postgres(state: State, prefix: Path) -> None:
     subprocess.run([*psql, "-f", HERE / "databases.sql"], env=env, check=True)
 
 
+def start_mysql(state: State, prefix: Path) -> None:
+    home = Path(state.data, "mysql")
+    port = state.settings["mysql_port"]
+    state.render("mysql.sql", home / "init.sql")
+    server = [str(prefix / "bin/mysqld"), "--no-defaults", f"--datadir={home}/data"]
+    # Nothing here needs to outlive a crash of the machine, and tests create many tables.
+    server += ["--skip-log-bin", "--innodb-doublewrite=OFF", "--innodb-flush-method=nosync", "--performance-schema=OFF"]
+    if os.geteuid() == 0:
+        server.append("--user=root")
+    if not (home / "data").exists():
+        subprocess.run([*server, "--initialize-insecure"], capture_output=True, check=True)
+    server += ["--bind-address=127.0.0.1", f"--port={port}", "--socket=", "--mysqlx=OFF", "--max-connections=300"]
+    server += ["--local-infile=ON", "--innodb-buffer-pool-size=512M", "--innodb-redo-log-capacity=512M"]
+    state.start("mysql", [*server, f"--init-file={home}/init.sql"])
+
+    client = [str(prefix / "bin/mysql"), "--no-defaults", "-h127.0.0.1", f"-P{port}", "-ulakeql", "-eSELECT 1"]
+    env = os.environ | {"MYSQL_PWD": state.settings["mysql_password"]}
+    state.wait("mysql", lambda: subprocess.run(client, env=env, capture_output=True, check=True))
+
+
 def start_trino(state: State, prefix: Path) -> None:
     home, server = Path(state.data, "trino"), prefix / "opt/trino-server"
     for name in ("config.properties", "catalog/iceberg.properties", "catalog/hive.properties"):
@@ -193,10 +213,9 @@ def trino_answers(port: str) -> bool:
     return "error" not in reply
 
 
-def up(state: State, services: Path, postgres: Path) -> None:
-    for server, start, prefix in zip(
-        SERVERS, (start_minio, start_postgres, start_trino), (services, postgres, services), strict=True
-    ):
+def up(state: State, services: Path, postgres: Path, mysql: Path) -> None:
+    starts = (start_minio, start_postgres, start_mysql, start_trino)
+    for server, start, prefix in zip(SERVERS, starts, (services, postgres, mysql, services), strict=True):
         if not state.running(server):
             print(f"Starting {server} on 127.0.0.1:{state.settings[f'{server}_port']}", flush=True)
             start(state, prefix)
@@ -218,6 +237,7 @@ def main() -> None:
     parser.add_argument("action", choices=["up", "down", "running"])
     parser.add_argument("services", type=Path, help="the prefix that holds MinIO and Trino")
     parser.add_argument("postgres", type=Path, help="the prefix that holds PostgreSQL")
+    parser.add_argument("mysql", type=Path, help="the prefix that holds MySQL")
     args = parser.parse_args()
 
     state = State(**json.loads(STATE.read_text())) if STATE.exists() else None
@@ -228,7 +248,7 @@ def main() -> None:
         down(state)
         state = None
     if args.action == "up":
-        up(state or new_state(), args.services, args.postgres)
+        up(state or new_state(), args.services, args.postgres, args.mysql)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The services that the tests use: MinIO, PostgreSQL and Trino, from conda-forge, on loopback.
+# The services that the tests use: MinIO, PostgreSQL, MySQL and Trino, from conda-forge, on loopback.
 #
 #   testenv.sh install          install what is missing
 #   testenv.sh up | down        start the services and write .run/env and .run/lakeql.yaml, or stop them
@@ -9,7 +9,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/lakeql
 conda=$(command -v micromamba || command -v conda || true)
-no_conda="MinIO, PostgreSQL, Trino and the Python readers come from conda-forge, and neither micromamba nor conda is on PATH.
+no_conda="MinIO, PostgreSQL, MySQL, Trino and the Python readers come from conda-forge, and neither micromamba nor conda is on PATH.
 To get one: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
 
 # ensure PREFIX PROGRAM PACKAGE... installs the packages unless the program is there.
@@ -22,6 +22,26 @@ ensure() {
 	"$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@"
 }
 
+# from_npm NAME VERSION installs a package, where there is npm.
+from_npm() {
+	[[ ! -d $cache/$1/node_modules/$1 ]] && command -v npm >/dev/null || return 0
+	echo "Installing $1 into $cache/$1"
+	npm install --no-audit --no-fund --prefix "$cache/$1" "$1@$2"
+}
+
+# from_apt NAME unpacks a package and those that it lacks, where there is apt. The system stays as it is.
+from_apt() {
+	local prefix=$cache/$1 package
+	[[ ! -d $prefix/usr ]] && ! command -v "$1" >/dev/null && command -v apt-get >/dev/null || return 0
+	echo "Installing $1 into $prefix"
+	mkdir -p "$prefix"/apt/{lists,archives}/partial
+	local apt=(apt-get -qq -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)" -o Dir::State::lists="$prefix/apt/lists" -o Dir::Cache="$prefix/apt")
+	"${apt[@]}" update
+	"${apt[@]}" install --download-only --no-install-recommends "$1"
+	for package in "$prefix"/apt/archives/*.deb; do dpkg -x "$package" "$prefix"; done
+	rm -r "$prefix/apt"
+}
+
 # PostgreSQL refuses to run as root, and the user that it runs as instead cannot read root's home.
 postgres=$cache/services
 [[ $(id -u) != 0 ]] || postgres=/var/cache/lakeql/postgresql
@@ -31,9 +51,14 @@ install() {
 	ensure "$cache/tools" python python=3.13 pyiceberg pyarrow python-duckdb polars sqlalchemy moto flask \
 		flask-cors sqlglot golangci-lint ruff mypy matplotlib-base openpyxl
 	(umask 022 && ensure "$postgres" postgres postgresql)
+	ensure "$cache/mysql" mysqld mysql-server mysql-client
+	ensure "$cache/openssh" sshd openssh
+	from_apt pgbouncer
+	from_npm azurite 3.35.0
+	from_npm chdb 3.4.0
 }
 
-services() { "$cache/tools/bin/python" "$here/services.py" "$1" "$cache/services" "$postgres"; }
+services() { "$cache/tools/bin/python" "$here/services.py" "$1" "$cache/services" "$postgres" "$cache/mysql"; }
 
 case ${1:-} in
 install) install ;;
