@@ -182,7 +182,9 @@ def start_mysql(state: State, prefix: Path) -> None:
 
 def start_trino(state: State, prefix: Path) -> None:
     home, server = Path(state.data, "trino"), prefix / "opt/trino-server"
-    for name in ("config.properties", "catalog/iceberg.properties", "catalog/hive.properties"):
+    templates = HERE / "templates"
+    for path in (templates / "config.properties", *templates.glob("*.json"), *templates.glob("catalog/*")):
+        name = str(path.relative_to(templates))
         state.render(name, home / name)
     # Loading only these two plugins takes most of a minute off the start.
     (home / "plugin").mkdir(exist_ok=True)
