@@ -33,6 +33,18 @@ type Store interface {
 	Uploads(ctx context.Context, folder string) iter.Seq2[Upload, error]
 }
 
+// Conditional is a Store that can also hold a lake's catalog.
+type Conditional interface {
+	Store
+	// Read returns a whole object, and its version.
+	Read(ctx context.Context, location string) (data []byte, version string, err error)
+	// PutIf is Put, if the object has this version. With no version, the object must not exist. If the
+	// condition does not hold, the error matches [io/fs.ErrExist]. Of racing calls at most one succeeds.
+	PutIf(ctx context.Context, location string, data []byte, version string) error
+	// Folders returns the names of the folders directly in a folder.
+	Folders(ctx context.Context, folder string) ([]string, error)
+}
+
 // Writer is an object being written. Write does not keep its argument.
 type Writer interface {
 	io.Writer
@@ -76,6 +88,28 @@ const (
 	MinIO Client = "minio" // minio-go
 )
 
+// Addressing says where the bucket's name goes in a request to S3.
+type Addressing string
+
+// The ways of addressing.
+const (
+	PathStyle   Addressing = "path"    // https://HOST/BUCKET/KEY
+	VirtualHost Addressing = "virtual" // https://BUCKET.HOST/KEY
+)
+
+// Credentials are keys to S3.
+type Credentials struct {
+	AccessKeyID, SecretAccessKey, SessionToken string
+	// Expires is zero for keys that last.
+	Expires time.Time
+}
+
+// CredentialSource hands out keys. It is asked again shortly before they expire, and when the store
+// says that they have. It must be safe for concurrent use.
+type CredentialSource interface {
+	Credentials(ctx context.Context) (Credentials, error)
+}
+
 // Config says how to reach S3-compatible storage. What it leaves empty comes from the standard AWS
 // settings: the environment, the shared files, and the machine's role.
 type Config struct {
@@ -83,13 +117,22 @@ type Config struct {
 	// disk, whatever its scheme, and the other fields are not used.
 	Store  Store
 	Client Client
-	// Endpoint is the URL of a store other than AWS, which is then addressed by path.
+	// Endpoint is the URL of a store other than AWS.
 	Endpoint        string
 	Region          string
 	AccessKeyID     string
 	SecretAccessKey string
 	SessionToken    string
+	// Credentials, if set, is used in place of all other keys.
+	Credentials CredentialSource
+	// Addressing is by default PathStyle with an Endpoint, and VirtualHost on AWS.
+	Addressing Addressing
+	// Encryption asks the store to encrypt new objects: "AES256", "aws:kms" or "aws:kms:dsse".
+	// KMSKeyID names the key, and alone means "aws:kms".
+	Encryption, KMSKeyID string
+	// RequesterPays accepts the charges of a bucket that passes them on.
+	RequesterPays bool
 	// Timeout is how long a request may make no progress before it is sent again. The default is
-	// 30 seconds.
+	// 30 seconds. A store that asks its clients to slow down is given ten times as long.
 	Timeout time.Duration
 }

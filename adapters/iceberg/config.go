@@ -8,11 +8,11 @@ import (
 
 // Config says where a lake is. Only Location must be set.
 type Config struct {
-	// Location is the folder or the "s3://bucket/prefix" below which new tables go.
+	// Location is the folder, "s3://bucket/prefix" or "abfss://…" below which new tables go.
 	Location string
 	// Catalog is "sqlite:PATH", "postgres://…", the "https://…" of a REST catalog, the "thrift://…"
-	// of a Hive Metastore, or "glue:" with an optional catalog id. For a folder the default is the
-	// SQLite file catalog.db in it.
+	// of a Hive Metastore, or "glue:" with an optional catalog id. The default is a catalog in the
+	// lake itself: in a folder the SQLite file catalog.db, and in a bucket numbered metadata files.
 	Catalog string
 	// CatalogName picks one of the catalogs in a SQLite or PostgreSQL database. It must be the one
 	// that other engines use. The default is "lakeql".
@@ -41,6 +41,14 @@ type REST struct {
 	Scope string
 	// Warehouse picks one of the server's warehouses.
 	Warehouse string
+	// Headers are sent with each request. Their values count as secrets.
+	Headers map[string]string
+	// SigningName, such as "glue" or "s3tables", has requests signed with AWS's Signature Version 4.
+	// SigningRegion is by default that of the storage.
+	SigningName, SigningRegion string
+	// VendedCredentials says whether to ask the catalog for the storage's credentials. If it is nil,
+	// they are asked for only when there are no others.
+	VendedCredentials *bool
 }
 
 // Retention says which snapshots a commit keeps, in a table that lakeql created. The defaults keep

@@ -68,11 +68,15 @@ func open(config Config, store storage.Store) (*Lake, error) {
 	}
 	rest := config.REST
 	settings := catalog.Config{URL: config.Catalog, Name: config.CatalogName, Lake: config.Location, Storage: config.Storage,
-		Token: rest.Token, Credential: rest.Credential, TokenURL: rest.TokenURL, Scope: rest.Scope, Warehouse: rest.Warehouse}
+		Token: rest.Token, Credential: rest.Credential, TokenURL: rest.TokenURL, Scope: rest.Scope, Warehouse: rest.Warehouse,
+		Headers: rest.Headers, SigningName: rest.SigningName, SigningRegion: rest.SigningRegion, VendedCredentials: rest.VendedCredentials}
 	l.config, l.address, l.secrets = config, settings.Address(), settings.Secrets()
 	var err error
 	if l.catalog, err = catalog.Open(settings, store); err != nil {
 		return nil, errs.Public(err, l.secrets...)
+	}
+	if vendor, ok := l.catalog.(interface{ Store() storage.Store }); ok {
+		l.store = vendor.Store()
 	}
 	return &Lake{source.New(l), driver.Hold(l)}, nil
 }

@@ -8,17 +8,31 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/encrypt"
 
 	"github.com/lakeqlgo/lakeql-go/internal/objstore/bucket"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
 // client is a [bucket.Client].
-type client struct{ core *minio.Core }
+type client struct {
+	core       *minio.Core
+	keys       *credentials.Credentials
+	encryption encrypt.ServerSide
+}
 
-func (c client) Put(ctx context.Context, key bucket.Key, body bucket.Body) error {
-	_, err := c.core.PutObject(ctx, key.Bucket, key.Name, body, body.Size(), body.MD5, "",
-		minio.PutObjectOptions{DisableContentSha256: true})
+func (c client) Renew() { c.keys.Expire() }
+
+func (c client) Put(ctx context.Context, key bucket.Key, body bucket.Body, condition bucket.Condition) error {
+	options := minio.PutObjectOptions{DisableContentSha256: true, ServerSideEncryption: c.encryption}
+	if condition.Absent {
+		options.SetMatchETagExcept("*")
+	}
+	if condition.Version != "" {
+		options.SetMatchETag(condition.Version)
+	}
+	_, err := c.core.PutObject(ctx, key.Bucket, key.Name, body, body.Size(), body.MD5, "", options)
 	return plain(err)
 }
 
@@ -59,8 +73,21 @@ func (c client) List(ctx context.Context, prefix bucket.Key, token string) (page
 	return page, "", nil
 }
 
+// Folders returns all in one page.
+func (c client) Folders(ctx context.Context, prefix bucket.Key, _ string) (page []string, next string, err error) {
+	for object := range c.core.ListObjectsIter(ctx, prefix.Bucket, minio.ListObjectsOptions{Prefix: prefix.Name}) {
+		if object.Err != nil {
+			return nil, "", plain(object.Err)
+		}
+		if strings.HasSuffix(object.Key, "/") && object.Key != prefix.Name {
+			page = append(page, object.Key)
+		}
+	}
+	return page, "", ctx.Err()
+}
+
 func (c client) StartUpload(ctx context.Context, key bucket.Key) (string, error) {
-	id, err := c.core.NewMultipartUpload(ctx, key.Bucket, key.Name, minio.PutObjectOptions{})
+	id, err := c.core.NewMultipartUpload(ctx, key.Bucket, key.Name, minio.PutObjectOptions{ServerSideEncryption: c.encryption})
 	return id, plain(err)
 }
 

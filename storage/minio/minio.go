@@ -13,6 +13,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/encrypt"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore/bucket"
@@ -39,17 +40,43 @@ func New(_ context.Context, config storage.Config) (storage.Store, error) {
 		return nil, errs.Config("cannot set up the minio client: %w", err)
 	}
 	bucket.Tune(transport, config)
+	encryption, err := encryptionOf(config)
+	if err != nil {
+		return nil, err
+	}
+	if config.RequesterPays {
+		return nil, errs.Hint(errs.Unsupported("the minio client cannot use a requester-pays bucket"), "Use the s3 client.")
+	}
+	keys := credentials.New(&chain{credentials.Chain{Providers: providers(config)}})
+	if config.Credentials != nil {
+		keys = credentials.New(&renewing{source: config.Credentials})
+	}
+	lookups := map[storage.Addressing]minio.BucketLookupType{storage.PathStyle: minio.BucketLookupPath, storage.VirtualHost: minio.BucketLookupDNS}
 	core, err := minio.NewCore(endpoint.Host, &minio.Options{
-		Creds:      credentials.New(&chain{credentials.Chain{Providers: providers(config)}}),
-		Secure:     secure,
-		Transport:  transport,
-		Region:     cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1"),
-		MaxRetries: 1,
+		Creds:        keys,
+		BucketLookup: lookups[config.Addressing],
+		Secure:       secure,
+		Transport:    transport,
+		Region:       cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1"),
+		MaxRetries:   1,
 	})
 	if err != nil {
 		return nil, errs.Config("cannot set up the minio client: %w", err)
 	}
-	return bucket.New(client{core}, config), nil
+	return bucket.New(bucket.S3, client{core, keys, encryption}, config), nil
+}
+
+func encryptionOf(config storage.Config) (encrypt.ServerSide, error) {
+	switch kind := bucket.Encryption(config); kind {
+	case "":
+		return nil, nil
+	case "AES256":
+		return encrypt.NewSSE(), nil
+	case "aws:kms":
+		return encrypt.NewSSEKMS(config.KMSKeyID, nil)
+	default:
+		return nil, errs.Hint(errs.Unsupported("the minio client has no encryption %s", kind), "Use the s3 client.")
+	}
 }
 
 func providers(config storage.Config) []credentials.Provider {
@@ -78,4 +105,27 @@ func (c *chain) RetrieveWithCredContext(cc *credentials.CredContext) (credential
 		return found, bucket.NoCredentials(err)
 	}
 	return found, nil
+}
+
+// renewing is a provider on a [storage.CredentialSource]. minio-go calls it under a lock.
+type renewing struct {
+	source  storage.CredentialSource
+	expires time.Time
+}
+
+func (r *renewing) IsExpired() bool {
+	return !r.expires.IsZero() && time.Until(r.expires) < bucket.RenewAhead
+}
+
+func (r *renewing) Retrieve() (credentials.Value, error) { return r.RetrieveWithCredContext(nil) }
+
+func (r *renewing) RetrieveWithCredContext(*credentials.CredContext) (credentials.Value, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute) // minio-go passes none on
+	defer cancel()
+	keys, err := r.source.Credentials(ctx)
+	r.expires = keys.Expires
+	return credentials.Value{
+		AccessKeyID: keys.AccessKeyID, SecretAccessKey: keys.SecretAccessKey, SessionToken: keys.SessionToken,
+		SignerType: credentials.SignatureV4,
+	}, err
 }

@@ -19,12 +19,25 @@ import (
 )
 
 // client is a [bucket.Client].
-type client struct{ api *s3.Client }
+type client struct {
+	api *s3.Client
+	*chain
+	encryption types.ServerSideEncryption
+	kmsKey     *string
+}
 
-func (c client) Put(ctx context.Context, key bucket.Key, body bucket.Body) error {
-	_, err := c.api.PutObject(ctx, &s3.PutObjectInput{
+func (c client) Put(ctx context.Context, key bucket.Key, body bucket.Body, condition bucket.Condition) error {
+	input := &s3.PutObjectInput{
 		Bucket: &key.Bucket, Key: &key.Name, Body: body, ContentLength: new(body.Size()), ContentMD5: &body.MD5,
-	}, unsignedBody)
+		ServerSideEncryption: c.encryption, SSEKMSKeyId: c.kmsKey,
+	}
+	if condition.Absent {
+		input.IfNoneMatch = new("*")
+	}
+	if condition.Version != "" {
+		input.IfMatch = new(`"` + condition.Version + `"`)
+	}
+	_, err := c.api.PutObject(ctx, input, unsignedBody)
 	return plain(err)
 }
 
@@ -73,8 +86,24 @@ func (c client) List(ctx context.Context, prefix bucket.Key, token string) ([]st
 	return page, aws.ToString(out.NextContinuationToken), nil
 }
 
+func (c client) Folders(ctx context.Context, prefix bucket.Key, token string) ([]string, string, error) {
+	out, err := c.api.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
+		Bucket: &prefix.Bucket, Prefix: &prefix.Name, ContinuationToken: optional(token), Delimiter: new("/"),
+	})
+	if err != nil {
+		return nil, "", plain(err)
+	}
+	page := make([]string, len(out.CommonPrefixes))
+	for i, folder := range out.CommonPrefixes {
+		page[i] = aws.ToString(folder.Prefix)
+	}
+	return page, aws.ToString(out.NextContinuationToken), nil
+}
+
 func (c client) StartUpload(ctx context.Context, key bucket.Key) (string, error) {
-	out, err := c.api.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: &key.Bucket, Key: &key.Name})
+	out, err := c.api.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
+		Bucket: &key.Bucket, Key: &key.Name, ServerSideEncryption: c.encryption, SSEKMSKeyId: c.kmsKey,
+	})
 	if err != nil {
 		return "", plain(err)
 	}

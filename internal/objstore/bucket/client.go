@@ -1,4 +1,4 @@
-// Package bucket is a store on any S3 client. It has what does not depend on the library:
+// Package bucket is a store on any client of S3 or Azure. It has what does not depend on the library:
 // time-outs, typed errors and uploads in parts.
 package bucket
 
@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,13 +22,17 @@ import (
 // Client makes single S3 requests, and does not retry them. When the server refuses one, the error
 // is a *[Refusal]. In an Info that it returns, Location is the key alone and Version the unquoted ETag.
 type Client interface {
-	Put(ctx context.Context, key Key, body Body) error
+	Put(ctx context.Context, key Key, body Body, condition Condition) error
 	Head(ctx context.Context, key Key) (storage.Info, error)
 	// Get reads the bytes that an HTTP range names, or all of them if byteRange is empty.
 	Get(ctx context.Context, key Key, byteRange string) (body io.ReadCloser, version string, err error)
 	Delete(ctx context.Context, key Key) error
 	// List returns the page that token names, and the next page's token or "".
 	List(ctx context.Context, prefix Key, token string) (page []storage.Info, next string, err error)
+	// Folders is like List, for the prefixes that end at the next slash.
+	Folders(ctx context.Context, prefix Key, token string) (page []string, next string, err error)
+	// Renew drops the credentials that the client has found, so that the next request looks again.
+	Renew()
 
 	StartUpload(ctx context.Context, key Key) (id string, err error)
 	PutPart(ctx context.Context, upload Upload, number int, body Body) (etag string, err error)
@@ -41,7 +46,12 @@ type Client interface {
 // Key names an object.
 type Key struct{ Bucket, Name string }
 
-func (k Key) String() string { return "s3://" + k.Bucket + "/" + k.Name }
+// Condition is what must hold for a write to happen. The zero value always holds.
+type Condition struct {
+	Absent bool
+	// Version is the unquoted ETag that the object must have.
+	Version string
+}
 
 // Upload names a multipart upload.
 type Upload struct {
@@ -78,6 +88,15 @@ func Check(config storage.Config) error {
 	if config.Timeout < 0 {
 		return errs.Config("the storage timeout must not be negative")
 	}
+	if config.Addressing != "" && config.Addressing != storage.PathStyle && config.Addressing != storage.VirtualHost {
+		return errs.Config("unknown S3 addressing %s: use path or virtual", errs.Quote(string(config.Addressing)))
+	}
+	if !slices.Contains([]string{"", "AES256", "aws:kms", "aws:kms:dsse"}, config.Encryption) {
+		return errs.Config("unknown S3 encryption %s: use AES256, aws:kms or aws:kms:dsse", errs.Quote(config.Encryption))
+	}
+	if config.Encryption == "AES256" && config.KMSKeyID != "" {
+		return errs.Config("a KMS key needs the S3 encryption aws:kms or aws:kms:dsse, not AES256")
+	}
 	if config.Endpoint == "" {
 		return nil
 	}
@@ -89,20 +108,30 @@ func Check(config storage.Config) error {
 	return nil
 }
 
-func parse(at string) (Key, error) {
+// Encryption returns the server-side encryption that the settings ask for, or "".
+func Encryption(config storage.Config) string {
+	if config.KMSKeyID != "" {
+		return cmp.Or(config.Encryption, "aws:kms")
+	}
+	return config.Encryption
+}
+
+func (s *Store) parse(at string) (Key, error) {
 	scheme, rest := location.Scheme(at)
 	bucket, name, _ := strings.Cut(rest, "/")
-	if scheme != "s3" || bucket == "" {
-		return Key{}, errs.Config("%s is not of the form s3://BUCKET/KEY", errs.Quote(at))
+	if scheme != s.service.Scheme || bucket == "" {
+		return Key{}, errs.Config("%s is not of the form %s", errs.Quote(at), s.service.Form)
 	}
-	return Key{bucket, name}, nil
+	return Key{bucket, name}, s.service.Check(bucket)
 }
 
 // parseObject refuses an empty key, with which a request would address the bucket itself.
-func parseObject(at string) (Key, error) {
-	key, err := parse(at)
+func (s *Store) parseObject(at string) (Key, error) {
+	key, err := s.parse(at)
 	if err == nil && key.Name == "" {
 		err = errs.New(nil, "%s is a bucket: %w", at, fs.ErrNotExist)
 	}
 	return key, err
 }
+
+func (s *Store) locate(key Key) string { return s.service.Scheme + "://" + key.Bucket + "/" + key.Name }

@@ -16,7 +16,11 @@ import (
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
-const defaultTimeout = 30 * time.Second
+const (
+	defaultTimeout = 30 * time.Second
+	// throttleTimeouts is how many times the time-out a store may go on asking to slow down.
+	throttleTimeouts = 10
+)
 
 // call retries one request of a call that has many, and so cannot be repeated as a whole.
 func (s *Store) call(ctx context.Context, op string, key Key, request func() error) error {
@@ -28,36 +32,53 @@ func (s *Store) failure(ctx context.Context, op string, key Key, err error) erro
 	if err == nil {
 		return nil
 	}
-	return errs.Public(describe(op, key, cmp.Or(ctx.Err(), err)), s.secrets...)
+	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.expired() {
+		s.client.Renew()
+	}
+	return errs.Public(s.describe(op, key, cmp.Or(ctx.Err(), err)), s.secrets...)
 }
 
 // transient reports whether the same request may succeed later.
 func (r *Refusal) transient() bool {
 	switch r.Code {
-	case "RequestTimeout", "SlowDown", "InternalError", "BadDigest", "IncompleteBody", "OperationAborted":
+	case "RequestTimeout", "InternalError", "BadDigest", "Md5Mismatch", "IncompleteBody", "OperationAborted", "ConditionalRequestConflict":
 		return true
 	}
-	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout ||
+	return r.Status == http.StatusRequestTimeout ||
 		r.Status >= 500 && r.Status != http.StatusNotImplemented && r.Status != http.StatusInsufficientStorage
 }
 
-func describe(op string, key Key, err error) *lakeql.Error {
-	typed := errs.Typed(fmt.Errorf("cannot %s %s: %w", op, key, err))
+func (r *Refusal) throttles() bool {
+	return r.Code == "SlowDown" || r.Code == "ServerBusy" || r.Status == http.StatusTooManyRequests
+}
+
+func (r *Refusal) expired() bool { return r.Code == "ExpiredToken" || r.Code == "TokenRefreshRequired" }
+
+func (s *Store) describe(op string, key Key, err error) *lakeql.Error {
+	typed := errs.Typed(fmt.Errorf("cannot %s %s: %w", op, s.locate(key), err))
 	refusal, refused := errors.AsType[*Refusal](err)
 	switch {
 	case !refused:
 		if errors.Is(typed, lakeql.ErrNetwork) || errors.Is(typed, lakeql.ErrTimeout) {
-			typed.Hint = "Check that the store is up, and its address (Config.Endpoint or AWS_ENDPOINT_URL)."
+			typed.Hint = s.service.NetworkHint
 		}
 	case refusal.Code == "NoSuchBucket":
 		typed.Kind, typed.Hint = lakeql.ErrConfig, "Create the bucket, or correct its name."
+	case refusal.Code == "ContainerNotFound":
+		typed.Kind, typed.Hint = lakeql.ErrConfig, "Create the container, or correct its name."
 	case refusal.Status == http.StatusNotFound:
 		typed.Cause = errors.Join(refusal, fs.ErrNotExist)
+	case refusal.Status == http.StatusPreconditionFailed && op == writeIf, refusal.Code == "BlobAlreadyExists":
+		typed.Cause = errors.Join(refusal, fs.ErrExist)
 	case refusal.Status == http.StatusMovedPermanently, refusal.Code == "AuthorizationHeaderMalformed":
 		typed.Kind, typed.Hint = lakeql.ErrConfig, "Set AWS_REGION to the bucket's region."
-	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden,
-		refusal.Code == "ExpiredToken", refusal.Code == "InvalidToken":
-		typed.Kind, typed.Hint = lakeql.ErrAuth, "Check the S3 credentials, and what the bucket's policy allows them."
+	case refusal.expired():
+		typed.Kind, typed.Cause = lakeql.ErrAuth, errors.Join(refusal, retry.ErrRenewed)
+		typed.Hint = "Get new credentials. Those of a profile, a role or the credentials file are renewed while lakeql runs."
+	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden, refusal.Code == "InvalidToken":
+		typed.Kind, typed.Hint = lakeql.ErrAuth, s.service.AuthHint
+	case refusal.throttles():
+		typed.Kind, typed.Cause = lakeql.ErrNetwork, errors.Join(refusal, retry.Throttled{Patience: throttleTimeouts * s.timeout})
 	case refusal.transient():
 		typed.Kind = lakeql.ErrNetwork
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
+	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -18,7 +20,7 @@ func (s *Store) Get(ctx context.Context, at string) (io.ReadCloser, error) {
 
 // GetFrom implements retry.Resumer.
 func (s *Store) GetFrom(ctx context.Context, at string, offset int64, version string) (io.ReadCloser, string, error) {
-	key, err := parseObject(at)
+	key, err := s.parseObject(at)
 	if err != nil {
 		return nil, "", err
 	}
@@ -50,16 +52,33 @@ func broken(err error) error {
 
 // Open gives random access to an object, with a request for each read.
 func (s *Store) Open(ctx context.Context, at string) (storage.Object, error) {
-	key, err := parseObject(at)
+	key, err := s.parseObject(at)
 	if err != nil {
 		return nil, err
 	}
 	info, err := s.client.Head(ctx, key)
 	if err != nil {
-		return nil, s.failure(ctx, "read", key, err)
+		return nil, s.failure(ctx, "read", key, s.explain(ctx, key, err))
 	}
 	info.Location = at
 	return &object{ctx: ctx, store: s, key: key, info: info}, nil
+}
+
+// explain asks again after a refusal of HEAD, which has no body to tell an expired token from a bad
+// request, or a busy store from a broken one.
+func (s *Store) explain(ctx context.Context, key Key, err error) error {
+	refusal, ok := errors.AsType[*Refusal](err)
+	if !ok || !slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusServiceUnavailable}, refusal.Status) {
+		return err
+	}
+	body, _, again := s.client.Get(ctx, key, "bytes=0-0")
+	if again == nil {
+		_ = body.Close()
+	}
+	if reason, ok := errors.AsType[*Refusal](again); ok && reason.Status == refusal.Status {
+		return again
+	}
+	return err
 }
 
 type object struct {
@@ -71,7 +90,7 @@ type object struct {
 
 func (o *object) ReadAt(p []byte, offset int64) (int, error) {
 	if offset < 0 {
-		return 0, describe("read", o.key, fs.ErrInvalid)
+		return 0, o.store.describe("read", o.key, fs.ErrInvalid)
 	}
 	n := max(0, min(int64(len(p)), o.info.Size-offset))
 	if n > 0 {

@@ -24,14 +24,16 @@ import (
 // Store is a [storage.Store] on a Client.
 type Store struct {
 	client  Client
+	service Service
 	secrets []string
 	timeout time.Duration
 }
 
-// New returns a store that sends its requests through client.
-func New(client Client, config storage.Config) storage.Store {
+// New returns a store that sends its requests to a service through client.
+func New(service Service, client Client, config storage.Config) storage.Store {
 	return retry.New(&Store{
 		client:  client,
+		service: service,
 		secrets: []string{config.SecretAccessKey, config.SessionToken},
 		timeout: cmp.Or(config.Timeout, defaultTimeout),
 	})
@@ -39,23 +41,23 @@ func New(client Client, config storage.Config) storage.Store {
 
 // Put writes an object in one request.
 func (s *Store) Put(ctx context.Context, at string, data []byte) error {
-	key, err := parseObject(at)
+	key, err := s.parseObject(at)
 	if err != nil {
 		return err
 	}
-	return s.send(ctx, key, bytes.NewReader(data), int64(len(data)), func(body Body) error {
-		return s.client.Put(ctx, key, body)
+	return s.send(ctx, "write", key, bytes.NewReader(data), int64(len(data)), func(body Body) error {
+		return s.client.Put(ctx, key, body, Condition{})
 	})
 }
 
 // send calls request with a fresh reader of the same bytes for each try.
-func (s *Store) send(ctx context.Context, key Key, data io.ReaderAt, size int64, request func(Body) error) error {
+func (s *Store) send(ctx context.Context, op string, key Key, data io.ReaderAt, size int64, request func(Body) error) error {
 	hash := md5.New()
 	if _, err := io.Copy(hash, io.NewSectionReader(data, 0, size)); err != nil {
-		return describe("write", key, err)
+		return s.describe(op, key, err)
 	}
 	sum := base64.StdEncoding.EncodeToString(hash.Sum(nil))
-	return s.call(ctx, "write", key, func() error {
+	return s.call(ctx, op, key, func() error {
 		return request(Body{io.NewSectionReader(data, 0, size), sum})
 	})
 }
@@ -75,7 +77,7 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info,
 func below[T any, Token comparable](ctx context.Context, s *Store, op, folder string, fetch func(Key, Token) ([]T, Token, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var token, next, end Token
-		prefix, err := parse(location.Folder(folder))
+		prefix, err := s.parse(location.Folder(folder))
 		for err == nil {
 			var page []T
 			err = s.call(ctx, op, prefix, func() (err error) {
@@ -102,7 +104,7 @@ func (s *Store) Delete(ctx context.Context, locations ...string) error {
 	group.SetLimit(16)
 	for _, at := range locations {
 		group.Go(func() error {
-			key, err := parseObject(at)
+			key, err := s.parseObject(at)
 			if err != nil {
 				return err
 			}

@@ -27,7 +27,7 @@ func partSize(sent int) int64 { return minPartSize << (sent / 2000) }
 // Create starts an object. Full parts go out in the background, and an object smaller than one part
 // is a single request at Close.
 func (s *Store) Create(ctx context.Context, at string) (storage.Writer, error) {
-	key, err := parseObject(at)
+	key, err := s.parseObject(at)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (w *writer) Write(data []byte) (int, error) {
 		}
 		n := min(room, int64(len(rest)))
 		if err := w.part.write(rest[:n]); err != nil {
-			w.cancel(describe("buffer", w.upload.Key, err))
+			w.cancel(w.store.describe("buffer", w.upload.Key, err))
 		}
 		rest, w.size = rest[n:], w.size+n
 	}
@@ -74,7 +74,7 @@ func (w *writer) Write(data []byte) (int, error) {
 func (w *writer) err() error {
 	err := context.Cause(w.ctx)
 	if err != nil && errors.Is(err, w.ctx.Err()) {
-		return describe("write", w.upload.Key, w.ctx.Err())
+		return w.store.describe("write", w.upload.Key, w.ctx.Err())
 	}
 	return err
 }
@@ -95,7 +95,7 @@ func (w *writer) sendPart() {
 	number := len(w.etags)
 	w.sending.Go(func() error {
 		defer full.release()
-		err := s.send(w.ctx, w.upload.Key, full, full.size, func(body Body) (err error) {
+		err := s.send(w.ctx, "write", w.upload.Key, full, full.size, func(body Body) (err error) {
 			*etag, err = s.client.PutPart(w.ctx, w.upload, number, body)
 			return err
 		})
@@ -123,7 +123,7 @@ func (w *writer) finish() error {
 	s, key := w.store, w.upload.Key
 	if w.upload.ID == "" {
 		w.mayExist = true
-		return s.send(w.ctx, key, w.part, w.part.size, func(body Body) error { return s.client.Put(w.ctx, key, body) })
+		return s.send(w.ctx, "write", key, w.part, w.part.size, func(body Body) error { return s.client.Put(w.ctx, key, body, Condition{}) })
 	}
 	w.sendPart()
 	if w.sending.Wait() != nil {
@@ -141,7 +141,7 @@ func (w *writer) finish() error {
 	})
 	if tries > 1 && errors.Is(err, fs.ErrNotExist) {
 		// The upload is gone if an earlier try completed it and its reply was lost.
-		if object, openErr := retry.New(s).Open(w.ctx, key.String()); openErr == nil && object.Info().Size == w.size {
+		if object, openErr := retry.New(s).Open(w.ctx, s.locate(key)); openErr == nil && object.Info().Size == w.size {
 			return nil
 		}
 	}
@@ -151,7 +151,7 @@ func (w *writer) finish() error {
 // stop ends the background requests and frees the buffers. Later writes fail with cause.
 func (w *writer) stop(cause error) {
 	if cause == nil {
-		cause = describe("write", w.upload.Key, fs.ErrClosed)
+		cause = w.store.describe("write", w.upload.Key, fs.ErrClosed)
 	}
 	w.cancel(cause)
 	_ = w.sending.Wait() // A failure is already the context's cause.
@@ -170,7 +170,7 @@ func (w *writer) Abort() error {
 		err = w.store.abort(ctx, w.upload)
 	}
 	if w.mayExist && err == nil {
-		err = w.store.Delete(ctx, w.upload.String())
+		err = w.store.Delete(ctx, w.store.locate(w.upload.Key))
 	}
 	return err
 }

@@ -28,21 +28,37 @@ const (
 // errSpent marks an error that has had its tries, so that nested retries do not multiply.
 var errSpent = errors.New("no tries are left")
 
+// ErrRenewed marks an error of any kind after which something has changed, so that another try may succeed.
+var ErrRenewed = errors.New("it may succeed now")
+
+// Throttled marks a transient error by which a server asks for fewer requests. Such tries are not
+// counted: they go on, ever more slowly, for as long as Patience.
+type Throttled struct{ Patience time.Duration }
+
+func (Throttled) Error() string { return "the server asks to slow down" }
+
 // Do runs a call until it succeeds, fails for good or runs out of tries. A back end uses it for each
 // request of a call that has many, such as the parts of an upload.
 func Do[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	policy := backoff.NewExponentialBackOff()
 	policy.InitialInterval, policy.Multiplier, policy.MaxInterval = 40*time.Millisecond, 2, 1500*time.Millisecond
-	for tries, stalls := 1, 0; ; tries++ {
+	var tries, stalls int
+	for started := time.Now(); ; {
 		result, err := call()
 		if err == nil || !transient(err) {
 			return result, err
 		}
 		failure := errs.Typed(err)
+		throttled, slow := errors.AsType[Throttled](err)
+		if slow {
+			policy.MaxInterval = throttled.Patience / 30
+		} else {
+			tries++
+		}
 		if errors.Is(failure.Kind, lakeql.ErrTimeout) {
 			stalls++
 		}
-		if tries == maxTries || stalls == MaxStalls {
+		if tries == maxTries || stalls == MaxStalls || slow && time.Since(started) > throttled.Patience {
 			failure.Cause = errors.Join(failure.Cause, errSpent)
 			return result, failure
 		}
@@ -63,12 +79,20 @@ func Run(ctx context.Context, call func() error) error {
 func transient(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	kind := errs.Typed(err).Kind
-	return !untrusted && !errors.Is(err, errSpent) && (errors.Is(kind, lakeql.ErrNetwork) || errors.Is(kind, lakeql.ErrTimeout))
+	if untrusted || errors.Is(err, errSpent) {
+		return false
+	}
+	return errors.Is(kind, lakeql.ErrNetwork) || errors.Is(kind, lakeql.ErrTimeout) || errors.Is(err, ErrRenewed)
 }
 
 // New wraps a store. What a Writer was given cannot be sent again from here, so a back end that
 // uploads in parts retries them itself, with Do.
-func New(inner storage.Store) storage.Store { return store{inner} }
+func New(inner storage.Store) storage.Store {
+	if own, ok := inner.(storage.Conditional); ok {
+		return conditional{store{inner}, own}
+	}
+	return store{inner}
+}
 
 type store struct{ storage.Store }
 

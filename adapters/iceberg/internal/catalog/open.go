@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +20,9 @@ type Config struct {
 	Storage storage.Config
 
 	Token, Credential, TokenURL, Scope, Warehouse string
+	Headers                                       map[string]string
+	SigningName, SigningRegion                    string
+	VendedCredentials                             *bool
 }
 
 func (c Config) timeout() time.Duration { return cmp.Or(c.Storage.Timeout, 30*time.Second) }
@@ -53,6 +58,7 @@ func Open(config Config, store storage.Store) (Catalog, error) {
 // Secrets returns what must never be shown of the settings.
 func (c Config) Secrets() []string {
 	secrets := []string{c.Token, c.Credential[strings.Index(c.Credential, ":")+1:], c.Storage.SecretAccessKey, c.Storage.SessionToken}
+	secrets = slices.AppendSeq(secrets, maps.Values(c.Headers))
 	return append(secrets, errs.SecretsIn(c.URL, c.TokenURL, c.Lake)...)
 }
 

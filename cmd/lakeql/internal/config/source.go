@@ -62,39 +62,6 @@ func (s *Settings) keys() keys {
 	return own
 }
 
-func storageKeys(c *storage.Config) keys {
-	return keys{
-		"client":            (*string)(&c.Client),
-		"endpoint":          &c.Endpoint,
-		"region":            &c.Region,
-		"access_key_id":     &c.AccessKeyID,
-		"secret_access_key": &c.SecretAccessKey,
-		"session_token":     &c.SessionToken,
-		"timeout":           &c.Timeout,
-	}
-}
-
-func icebergKeys(c *iceberg.Config) keys {
-	return keys{
-		"location":         &c.Location,
-		"catalog":          &c.Catalog,
-		"catalog_name":     &c.CatalogName,
-		"table_properties": &c.TableProperties,
-		"rest": keys{
-			"token":      &c.REST.Token,
-			"credential": &c.REST.Credential,
-			"token_url":  &c.REST.TokenURL,
-			"scope":      &c.REST.Scope,
-			"warehouse":  &c.REST.Warehouse,
-		},
-		"retention": keys{
-			"keep_snapshots": nonZero{&c.Retention.KeepSnapshots},
-			"keep_for":       nonZero{&c.Retention.KeepFor},
-			"max_snapshots":  nonZero{&c.Retention.MaxSnapshots},
-		},
-	}
-}
-
 func trinoKeys(c *trino.Config) keys {
 	return keys{
 		"host":                 &c.Host,

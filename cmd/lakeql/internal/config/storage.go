@@ -1,0 +1,19 @@
+package config
+
+import "github.com/lakeqlgo/lakeql-go/storage"
+
+func storageKeys(c *storage.Config) keys {
+	return keys{
+		"client":            (*string)(&c.Client),
+		"endpoint":          &c.Endpoint,
+		"region":            &c.Region,
+		"access_key_id":     &c.AccessKeyID,
+		"secret_access_key": &c.SecretAccessKey,
+		"session_token":     &c.SessionToken,
+		"timeout":           &c.Timeout,
+		"addressing":        (*string)(&c.Addressing),
+		"encryption":        &c.Encryption,
+		"kms_key_id":        &c.KMSKeyID,
+		"requester_pays":    &c.RequesterPays,
+	}
+}
