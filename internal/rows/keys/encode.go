@@ -67,8 +67,7 @@ func appendInt(dst []byte, value int64) []byte {
 	return binary.BigEndian.AppendUint64(append(dst, present), uint64(value)^signBit)
 }
 
-// appendFloat makes all NaNs one key, and both zeros one key, as GROUP BY does. Floats are never
-// compared with bounds, so their order does not matter.
+// appendFloat makes all NaNs one key, and both zeros one key, as GROUP BY does. NaN sorts last.
 func appendFloat(dst []byte, value float64) []byte {
 	switch {
 	case math.IsNaN(value):
@@ -76,7 +75,11 @@ func appendFloat(dst []byte, value float64) []byte {
 	case value == 0:
 		value = 0
 	}
-	return appendInt(dst, int64(math.Float64bits(value)))
+	bits := int64(math.Float64bits(value))
+	if bits < 0 {
+		bits ^= math.MaxInt64
+	}
+	return appendInt(dst, bits)
 }
 
 func appendDecimal(dst []byte, value decimal128.Num) []byte {

@@ -20,7 +20,7 @@ import (
 // Spool is a rows.Sink that keeps the rows of a keyed load, since only the end of the input shows
 // which row is the last of its key.
 type Spool struct {
-	key []int
+	key Paths
 	// order is the column whose highest value wins before the input's order does, or -1.
 	order   int
 	set     *Set
@@ -40,13 +40,8 @@ func rowID(chunk, row int) uint64 { return uint64(chunk)<<32 | uint64(row) }
 // NewSpool returns a spool for batches of these columns, which include those that key names. The
 // caller closes it.
 func NewSpool(columns schema.Schema, key []string, memory int64) *Spool {
-	s := &Spool{order: -1, chunks: map[int][]spill.Piece{}}
-	var fields schema.Schema
-	for _, name := range key {
-		i := columns.Index(name)
-		s.key, fields = append(s.key, i), append(fields, columns[i])
-	}
-	s.set = NewSet(fields, memory/2)
+	s := &Spool{key: LocateAll(columns, key), order: -1, chunks: map[int][]spill.Piece{}}
+	s.set = NewSet(s.key.Fields(), memory/2)
 	s.spilled.Room = memory / 4
 	return s
 }
@@ -78,10 +73,7 @@ func (w *spoolWorker) Write(_ context.Context, b rows.Batch) error {
 	if b.Record.NumRows() == 0 {
 		return nil
 	}
-	columns := make([]arrow.Array, len(w.spool.key))
-	for i, index := range w.spool.key {
-		columns[i] = b.Record.Column(index)
-	}
+	columns := w.spool.key.Values(b.Record.Columns())
 	if w.spool.order >= 0 {
 		w.orders = appendOrders(w.orders[:0], b.Record.Column(w.spool.order))
 	}
@@ -121,6 +113,34 @@ func (s *Spool) Replay(ctx context.Context, workers int, sink rows.Sink) (int64,
 	return s.rows - int64(s.superseded.GetCardinality()), nil
 }
 
+// Repeats follows the last chunk, and returns how many rows are not the last of their key.
+func (s *Spool) Repeats(ctx context.Context) (int64, error) {
+	if err := s.findSuperseded(ctx); err != nil {
+		return 0, err
+	}
+	return int64(s.superseded.GetCardinality()), nil
+}
+
+// Size returns how many rows the spool has, and the bytes that they take.
+func (s *Spool) Size() (rows, bytes int64) {
+	for _, pieces := range s.chunks {
+		for _, piece := range pieces {
+			bytes += int64(piece.Size)
+		}
+	}
+	return s.rows, bytes
+}
+
+// Each follows the last chunk, and emits every row in the input's order. Emit may keep a batch if it retains it.
+func (s *Spool) Each(emit func(arrow.RecordBatch) error) error {
+	for chunk := range s.count {
+		if err := s.readWithout(chunk, roaring64.New(), emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // findSuperseded finds the superseded rows, once.
 func (s *Spool) findSuperseded(ctx context.Context) error {
 	if s.superseded != nil {
@@ -136,6 +156,10 @@ func (s *Spool) findSuperseded(ctx context.Context) error {
 
 // read emits the rows of a chunk that are the last of their keys.
 func (s *Spool) read(chunk int, emit func(arrow.RecordBatch) error) error {
+	return s.readWithout(chunk, s.superseded, emit)
+}
+
+func (s *Spool) readWithout(chunk int, gone *roaring64.Bitmap, emit func(arrow.RecordBatch) error) error {
 	if len(s.chunks[chunk]) == 0 {
 		return nil
 	}
@@ -145,7 +169,7 @@ func (s *Spool) read(chunk int, emit func(arrow.RecordBatch) error) error {
 	}
 	defer stream.Release()
 	for first := rowID(chunk, 0); stream.Next(); first += uint64(stream.RecordBatch().NumRows()) {
-		if err := Without(stream.RecordBatch(), first, s.superseded, emit); err != nil {
+		if err := Without(stream.RecordBatch(), first, gone, emit); err != nil {
 			return err
 		}
 	}
