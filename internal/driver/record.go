@@ -33,6 +33,8 @@ type CommitRecord struct {
 	LoadedAtColumn string           `json:"loaded_at_column,omitempty"`
 	Conventions    rows.Conventions `json:"conventions,omitzero"`
 	Shaping        *Shaping         `json:"shaping,omitempty"`
+	// MissingKeys is set by the load that starts a table's type 2 history.
+	MissingKeys lakeql.Policy `json:"missing_keys,omitempty"`
 	// Writer and Position are set for a batch of a stream. Find need know such a commit record only while
 	// it is the writer's last, and it evicts no other id.
 	Writer   string `json:"writer,omitempty"`
@@ -53,6 +55,8 @@ type Variant struct {
 	// Lenient names the options that let the load drop or cut what it would otherwise refuse. A load
 	// that got by without one gives the same rows with it, so a rerun may add them.
 	Lenient []string `json:"lenient,omitempty"`
+	// Alike are other values of Reading that give the same rows. They are not stored.
+	Alike []string `json:"-"`
 }
 
 // Load returns what a table's history shows of the commit record.
@@ -70,7 +74,9 @@ type Checkpoint struct {
 	LoadedAtColumn string           `json:"loaded_at_column,omitempty"`
 	Conventions    rows.Conventions `json:"conventions,omitzero"`
 	Shaping        *Shaping         `json:"shaping,omitempty"`
-	// UpsertKey means that Key is known to be an upsert's.
+	// MissingKeys is what scd2 does with the keys that an input lacks.
+	MissingKeys lakeql.Policy `json:"missing_keys,omitempty"`
+	// UpsertKey means that Key is known to tell rows apart, as an upsert's does.
 	UpsertKey bool `json:"upsert_key,omitempty"`
 	// Positions holds each stream writer's last position. A rollback takes them back with the rows.
 	Positions map[string]string `json:"positions,omitempty"`
@@ -85,8 +91,9 @@ func (m Checkpoint) After(commitRecords ...CommitRecord) Checkpoint {
 		}
 		if len(r.Key) > 0 {
 			m.Key = r.Key
-			m.UpsertKey = r.Strategy == lakeql.Upsert
+			m.UpsertKey = r.Strategy == lakeql.Upsert || r.Strategy == lakeql.SCD2
 		}
+		m.MissingKeys = cmp.Or(r.MissingKeys, m.MissingKeys)
 		m.Shaping = cmp.Or(r.Shaping, m.Shaping)
 		m.LoadedAtColumn = cmp.Or(r.LoadedAtColumn, m.LoadedAtColumn)
 		m.Conventions.DateOrder = cmp.Or(r.Conventions.DateOrder, m.Conventions.DateOrder)

@@ -29,7 +29,8 @@ type Change struct {
 	Remove Removal
 	// Add is false if the rows only name keys.
 	Add bool
-	// Key names the key columns of RemoveKeys, as Schema spells them.
+	// Key names the key columns of RemoveKeys, as Schema spells them. One may be a field of a
+	// struct, which keys.Locate finds.
 	Key []string
 	// Schema is the table's after the change. Fields that it had keep their ID, and new ones, at any
 	// depth, have ID 0 and come after the old ones of their struct. With Add, its columns are those
@@ -85,6 +86,12 @@ func (p Plan) Batch() schema.Schema {
 		return append(p.Columns.Clone(), rows.DeleteColumn)
 	}
 	return p.Columns
+}
+
+// Freezer is a Tx on a table that other programs write to without the transaction's lock.
+type Freezer interface {
+	// Freeze keeps them out until the transaction ends, as far as the server can.
+	Freeze(ctx context.Context) error
 }
 
 // Write is rows on their way into the tables of a Plan.

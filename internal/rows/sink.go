@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Sink receives the rows of one pass over an input.
@@ -60,6 +62,8 @@ type Bad struct {
 	Reason string
 	// Hint is an optional sentence on a remedy other than fixing or skipping the row.
 	Hint string
+	// Wider is the path of the field and a type that holds the value, if the table could take that type.
+	Wider *schema.Field
 }
 
 // Discard is a Sink that drops all rows.

@@ -37,6 +37,11 @@ func (w *write) Committer(index int) driver.Committer {
 	}
 }
 
+// Freeze implements driver.Freezer.
+func (tx *tx) Freeze(ctx context.Context) error {
+	return lost(sqlload.Run(ctx, tx.table.log.Conn, tx.table.driver.Dialect.Freeze(tx.table.name)...))
+}
+
 // remove carries out a change as far as the rows that go.
 func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
 	t, change := tx.table, w.plan.Changes[index]

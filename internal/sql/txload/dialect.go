@@ -62,6 +62,12 @@ type Dialect interface {
 	Compact(table driver.Name) []string
 }
 
+// Nester is a Dialect that can match rows by a field of a struct.
+type Nester interface {
+	// Field returns an expression, which = compares, for the field at a path within a value.
+	Field(value string, path []string) string
+}
+
 // Shape is a table as the server's catalog describes it.
 type Shape struct {
 	// ID tells the table from others that had its name. It is empty if there is no such table.

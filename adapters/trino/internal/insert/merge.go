@@ -7,6 +7,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -39,8 +40,13 @@ func newMerge(change driver.Change, plan driver.Plan, from rowQuery) (merge, err
 		m.using = "SELECT * FROM " + relation + " CROSS JOIN UNNEST(" + kinds + ") AS k(removes)"
 		m.on = "s.removes"
 		for _, name := range change.Key {
-			i := columns.Index(name)
-			m.on += " AND " + dialect.SQL.Exact(m.target(i), columns[i].Type)[0] + " = " + dialect.SQL.Exact("s.c"+strconv.Itoa(i), columns[i].Type)[0]
+			path, _ := keys.Locate(columns, name)
+			i, field := path.Places[0], ""
+			for _, part := range path.Names[1:] {
+				field += "." + dialect.SQL.Quote(part)
+			}
+			ours, theirs := m.target(i)+field, "s.c"+strconv.Itoa(i)+field
+			m.on += " AND " + dialect.SQL.Exact(ours, path.Field.Type)[0] + " = " + dialect.SQL.Exact(theirs, path.Field.Type)[0]
 		}
 		return m, nil
 	}
