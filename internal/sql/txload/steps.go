@@ -42,7 +42,11 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 	if w.plan.Mixed {
 		conditions = append(conditions, marked+" = '0'")
 	}
-	switch key := columns.Pick(change.Key...); {
+	key, err := w.keyOf(columns, change.Key)
+	if err != nil {
+		return s, err
+	}
+	switch {
 	case change.Remove == driver.RemoveAll:
 		// TRUNCATE would be quicker, but a transaction that began earlier would see the table empty.
 		s.remove = []string{"DELETE FROM " + w.sql.Name(t.name)}
@@ -52,11 +56,11 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 	case change.Remove == driver.RemoveKeys && change.Add && t.shape.InPlace:
 		s.remove = w.update(t, key, filled)
 		if w.plan.Mixed {
-			s.remove = slices.Insert(s.remove, 0, w.sql.DeleteKeys(t.name, w.pending, key, marked+" = '1'"))
+			s.remove = slices.Insert(s.remove, 0, w.deleteKeys(t, key, marked+" = '1'"))
 		}
-		conditions = append(conditions, "NOT EXISTS (SELECT 1 FROM "+w.sql.Name(t.name)+" AS t WHERE "+w.sql.SameKey("t", key)+")")
+		conditions = append(conditions, "NOT EXISTS (SELECT 1 FROM "+w.sql.Name(t.name)+" AS t WHERE "+w.sameKey("t", key)+")")
 	case change.Remove == driver.RemoveKeys:
-		s.remove = []string{w.sql.DeleteKeys(t.name, w.pending, key)}
+		s.remove = []string{w.deleteKeys(t, key)}
 	}
 	if len(conditions) > 0 {
 		insert += " WHERE " + strings.Join(conditions, " AND ")
@@ -70,8 +74,8 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 		if s.define = []string{w.sql.CreateTable(t.name, change.Schema)}; s.adopts {
 			s.define, s.add = w.Dialect.Adopt(w.pending, t.name), nil
 		}
-		if len(change.Key) > 0 {
-			s.add = append(s.add, w.Dialect.Index(t.name, change.Key)...)
+		if len(key.whole) > 0 {
+			s.add = append(s.add, w.Dialect.Index(t.name, key.whole.Schema().Names())...)
 		}
 	case reset:
 		s.define = w.Dialect.Reset(t.name, present, change.Schema)
@@ -126,20 +130,20 @@ func (w *write) columns(t *table, reset bool) (columns, filled sqlload.Columns) 
 
 // update overwrites the rows that have a key of the input. Where the table has a key more than once
 // it deletes those rows first, so that one is inserted for them.
-func (w *write) update(t *table, key, columns sqlload.Columns) []string {
+func (w *write) update(t *table, key key, columns sqlload.Columns) []string {
 	name, pending := w.sql.Name(t.name), w.sql.Name(w.pending)
 	start, alias := w.sql.DeleteFrom(name)
-	keys := sqlload.List(key, func(c sqlload.Column) string { return "p." + w.sql.Quote(c.Name) })
-	repeated := "SELECT " + keys + " FROM " + pending + " AS p JOIN " + name + " AS u ON " + w.sql.SameKey("u", key) +
+	keys := sqlload.List(key.holders, func(c sqlload.Column) string { return "p." + w.sql.Quote(c.Name) })
+	repeated := "SELECT " + keys + " FROM " + pending + " AS p JOIN " + name + " AS u ON " + w.sameKey("u", key) +
 		" GROUP BY " + keys + " HAVING count(*) > 1"
 	var assignments []string
 	for _, c := range columns {
-		if len(key.Pick(c.Name)) == 0 || len(columns) == len(key) {
+		if len(key.whole.Pick(c.Name)) == 0 || len(columns) == len(key.whole) {
 			assignments = append(assignments, w.sql.Quote(c.Name)+" = "+w.sql.Pending(c))
 		}
 	}
 	return []string{
-		start + " WHERE EXISTS (SELECT 1 FROM (" + repeated + ") AS p WHERE " + w.sql.SameKey(alias, key) + ")",
-		"UPDATE " + name + " AS t SET " + strings.Join(assignments, ", ") + " FROM " + pending + " AS p WHERE " + w.sql.SameKey("t", key),
+		start + " WHERE EXISTS (SELECT 1 FROM (" + repeated + ") AS p WHERE " + w.sameKey(alias, key) + ")",
+		"UPDATE " + name + " AS t SET " + strings.Join(assignments, ", ") + " FROM " + pending + " AS p WHERE " + w.sameKey("t", key),
 	}
 }
