@@ -61,6 +61,8 @@ type State struct {
 	OwnFolders []string
 	// AnyPartitioning marks a table that does not record its partitioning, and takes the load's.
 	AnyPartitioning bool
+	// LakeQLLayout marks a table of plain files, or the place for one, that LakeQL may write to as well.
+	LakeQLLayout bool
 	// Versioned means that the table keeps snapshots. Snapshot is its current one.
 	Versioned  bool
 	Snapshot   int64
@@ -73,7 +75,7 @@ type Read struct {
 	Snapshot int64
 	// Columns names those to read, in this order.
 	Columns []string
-	// Where keeps the rows that meet it, and may be nil.
+	// Where keeps the rows that meet it, after LatestBy. It may be nil, and may name any column.
 	Where *condition.Condition
 	// Keys, unless nil, lets the read pass over rows whose Key columns are not in the set.
 	Key  []string
