@@ -114,7 +114,7 @@ func (a *app) globalFlags(root *cobra.Command) {
 func (a *app) prepare(flags *pflag.FlagSet) (err error) {
 	// Of two flags that settle the same thing, either one beats the other's variable.
 	rival := map[string]string{"lake": "source", "source": "lake", "json": "output", "output": "json"}
-	given := map[string]bool{"yes": true, "exec": true, "help": true, "version": true}
+	given := map[string]bool{"yes": true, "erase": true, "remove": true, "exec": true, "help": true, "version": true}
 	flags.Visit(func(flag *pflag.Flag) {
 		given[flag.Name], given[rival[flag.Name]] = true, true
 		// An unset shell variable must not turn into a default, such as ./lake or a generated load id.

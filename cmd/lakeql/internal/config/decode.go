@@ -120,6 +120,9 @@ func setScalar(node *yaml.Node, into any) error {
 		if *into, err = strconv.ParseBool(text); err != nil {
 			err = errors.New("expected true or false")
 		}
+	case **bool:
+		*into = new(bool)
+		err = setScalar(node, *into)
 	case *int:
 		if *into, err = strconv.Atoi(text); err != nil || *into < 0 {
 			err = errors.New("expected a whole number")
