@@ -11,6 +11,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
+// erasureKey is the table property that each erasure changes. An erasure removes the files that no commit
+// has, so no change that was begun before it may commit.
+const erasureKey = "lakeql.erasure"
+
 // committer is the driver.Committer of one commit, over all its attempts.
 type committer struct {
 	lake    *warehouse
@@ -66,8 +70,12 @@ func (t *table) base(ctx context.Context) (*table, error) {
 	}
 	base, err := t.reload(ctx)
 	switch {
-	case err != nil || t.meta == nil:
-		return base, err
+	case err != nil:
+		return nil, err
+	case base.meta != nil && base.properties()[erasureKey] != t.properties()[erasureKey]:
+		return nil, errs.New(lakeql.ErrConflict, "rows of table %s were erased: %w", t.name, driver.ErrStale)
+	case t.meta == nil:
+		return base, nil
 	case !base.is(t):
 		return nil, errs.New(lakeql.ErrConflict, "table %s was dropped: %w", t.name, driver.ErrStale)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -28,9 +29,15 @@ func (l *warehouse) Schemas(ctx context.Context) ([]string, error) { return l.ca
 
 func (l *warehouse) Tables(ctx context.Context, schema string) (names []driver.Name, err error) {
 	schemas := []string{strings.ToLower(schema)}
-	if schema == "" {
-		if schemas, err = l.catalog.Namespaces(ctx); err != nil {
+	if _, cased := l.catalog.(catalog.Speller); schema == "" || cased {
+		all, err := l.catalog.Namespaces(ctx)
+		if err != nil && schema == "" {
 			return nil, err
+		}
+		// A name stands for each of its spellings. It may be one that cannot be listed.
+		all = slices.DeleteFunc(all, func(other string) bool { return schema != "" && !strings.EqualFold(other, schema) })
+		if len(all) > 0 || schema == "" {
+			schemas = all
 		}
 	}
 	for _, schema := range schemas {

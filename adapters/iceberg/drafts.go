@@ -52,7 +52,7 @@ func (d *drafts) write(ctx context.Context, config datafile.Config, batches iter
 func (d *drafts) writeBeside(ctx context.Context, t *table, sibling manifest.File, content ice.ManifestEntryContent,
 	config datafile.Config, batches iter.Seq2[arrow.RecordBatch, error],
 ) ([]manifest.File, error) {
-	config.TargetFileSize = t.targetFileSize()
+	config.TargetFileSize, config.Format = t.targetFileSize(), t.fileFormat(content, config.Schema)
 	config.Locations = func([]any) []string { return []string{t.newDataLocation()} }
 	written, err := d.write(ctx, config, batches)
 	if err != nil {

@@ -22,6 +22,7 @@ import (
 const (
 	keepSnapshotsKey = "history.expire.min-snapshots-to-keep"
 	keepForKey       = "history.expire.max-snapshot-age-ms"
+	keepRefsForKey   = "history.expire.max-ref-age-ms"
 	maxSnapshotsKey  = "lakeql.expire.max-snapshots"
 )
 
@@ -52,13 +53,13 @@ func (r Retention) properties() ice.Properties {
 func (t *table) managed() bool { return t.meta != nil && t.properties()[maxSnapshotsKey] != "" }
 
 // collects reports whether the table's files may be deleted. They may not if it shares them.
-func (t *table) collects() bool { return t.properties().GetBool("gc.enabled", true) }
+func (t *table) collects() bool { return t.isSet("gc.enabled", true) }
 
 // retention returns the table's settings.
 func (t *table) retention() Retention {
 	p := t.properties()
-	milliseconds := min(p.GetInt64(keepForKey, defaultRetention.KeepFor.Milliseconds()), math.MaxInt64/int64(time.Millisecond))
-	own := Retention{p.GetInt(keepSnapshotsKey, defaultRetention.KeepSnapshots), time.Duration(milliseconds) * time.Millisecond, p.GetInt(maxSnapshotsKey, noLimit)}
+	keepFor := milliseconds(p.GetInt64(keepForKey, defaultRetention.KeepFor.Milliseconds()))
+	own := Retention{p.GetInt(keepSnapshotsKey, defaultRetention.KeepSnapshots), keepFor, p.GetInt(maxSnapshotsKey, noLimit)}
 	if t.managed() {
 		return t.lake.config.Retention.over(own)
 	}
@@ -68,6 +69,8 @@ func (t *table) retention() Retention {
 // expiry is snapshots to remove.
 type expiry struct {
 	snapshots []itable.Snapshot
+	// refs are the branches and tags that have outlived their own limit.
+	refs []string
 	// grace is how long a file outlasts the snapshot that replaced it, for running queries.
 	grace time.Duration
 	// removed and err are what release did.
@@ -83,6 +86,13 @@ func (x *expiry) ids() []int64 {
 	return ids
 }
 
+func (x *expiry) updates() (updates []itable.Update) {
+	for _, name := range x.refs {
+		updates = append(updates, itable.NewRemoveSnapshotRefUpdate(name))
+	}
+	return append(updates, itable.NewRemoveSnapshotsUpdate(x.ids(), false))
+}
+
 // routineExpiry returns what goes as a load adds a snapshot, or nil. At the limit it makes room for
 // a tenth more, so that most commits expire nothing.
 func (t *table) routineExpiry() *expiry {
@@ -94,37 +104,6 @@ func (t *table) routineExpiry() *expiry {
 		r.MaxSnapshots -= r.MaxSnapshots / 10
 	}
 	return t.expiry(r, 1, readerGrace)
-}
-
-// expiry returns the snapshots that r does not keep once so many more have been added, or nil.
-//
-// While a rolled-back snapshot is kept, so is all from where it forked off. The table may return to
-// it, and only their parents then tell which load ids count.
-func (t *table) expiry(r Retention, added int, grace time.Duration) *expiry {
-	snapshots, pinned, main := t.meta.Snapshots(), t.pinned(), t.lineage()
-	fork := int64(math.MaxInt64)
-	current := valueOf(t.current()).SnapshotID
-	slices.SortFunc(snapshots, func(a, b itable.Snapshot) int { return compareSnapshots(&b, &a) })
-	x := &expiry{grace: grace}
-	rank := added + 1 // The current snapshot comes first, even after a rollback.
-	for _, s := range snapshots {
-		if s.SnapshotID == current {
-			continue
-		}
-		rank++
-		young := time.Since(time.UnixMilli(s.TimestampMs)) < r.KeepFor
-		switch {
-		case pinned[s.SnapshotID]:
-		case rank > r.KeepSnapshots && (!young || rank > r.MaxSnapshots) && s.SequenceNumber < fork:
-			x.snapshots = append(x.snapshots, s)
-		case !main[s.SnapshotID] && t.parent(&s) != nil:
-			fork = min(fork, t.parent(&s).SequenceNumber)
-		}
-	}
-	if x.snapshots == nil {
-		return nil
-	}
-	return x
 }
 
 func compareSnapshots(a, b *itable.Snapshot) int {
@@ -165,7 +144,11 @@ func (t *table) parent(s *itable.Snapshot) *itable.Snapshot {
 
 // release removes the files that only the expired snapshots held, or puts them in the trash.
 func (x *expiry) release(ctx context.Context, before, after *table) {
-	files, err := readLatest(ctx, after, func(now *table) ([]string, error) { return x.unused(ctx, before, now.meta.Snapshots()) })
+	files, err := readLatest(ctx, after, func(now *table) ([]string, error) {
+		files, err := x.unused(ctx, before, now.meta.Snapshots())
+		named := now.statisticsFiles(func(snapshot int64) bool { return now.meta.SnapshotByID(snapshot) != nil })
+		return slices.DeleteFunc(files, namesOf(named).has), err
+	})
 	switch {
 	case err != nil:
 		x.err = err
@@ -197,6 +180,9 @@ func (x *expiry) recent(t *table, kept []itable.Snapshot) bool {
 // unused returns the table's own manifest lists, manifests, statistics, data and delete files that
 // the expired snapshots of t have and the kept ones do not.
 func (x *expiry) unused(ctx context.Context, t *table, kept []itable.Snapshot) ([]string, error) {
+	if len(x.snapshots) == 0 {
+		return nil, nil
+	}
 	border, appendsOnly := x.border(t, kept)
 	gone, err := t.manifests.Union(ctx, x.snapshots)
 	if err != nil {
@@ -212,7 +198,9 @@ func (x *expiry) unused(ctx context.Context, t *table, kept []itable.Snapshot) (
 		metadata = append(metadata, s.ManifestList)
 	}
 	expired := x.ids()
-	metadata = append(metadata, t.statisticsFiles(func(snapshot int64) bool { return slices.Contains(expired, snapshot) })...)
+	statistics := t.statisticsFiles(func(snapshot int64) bool { return slices.Contains(expired, snapshot) })
+	shared := t.statisticsFiles(func(snapshot int64) bool { return !slices.Contains(expired, snapshot) })
+	metadata = append(metadata, slices.DeleteFunc(statistics, namesOf(shared).has)...)
 	foreign := func(file string) bool { return !t.holds(file) }
 	if appendsOnly || len(gone) == 0 {
 		return slices.DeleteFunc(metadata, foreign), nil

@@ -33,6 +33,9 @@ func (t *table) newLayout(columns schema.Schema, spec ice.PartitionSpec) (*layou
 	if err := icetype.Writable(spec, s, columns); err != nil {
 		return nil, fmt.Errorf("lakeql cannot write to table %s: %w", t.name, err)
 	}
+	if t.properties()["encryption.key-id"] != "" {
+		return nil, errs.Unsupported("lakeql cannot write to table %s: its files are to be encrypted", t.name)
+	}
 	if t.meta != nil {
 		current := t.meta.CurrentSchema()
 		for id, column := range icetype.ByID(columns) {
@@ -74,6 +77,11 @@ func (l *layout) entries(files []datafile.File, copy int) ([]manifest.File, erro
 // that lead there. Nil leaves either as it is. Fields without an id get one. For a table that does
 // not exist it returns the first metadata, and no updates.
 func (t *table) reshape(columns schema.Schema, partitioning *partition.Spec) (itable.Metadata, []itable.Update, error) {
+	return t.reshapeReplacing(columns, partitioning, nil)
+}
+
+// reshapeReplacing is reshape where new fields take the place of old ones, whose ids replaced has by theirs.
+func (t *table) reshapeReplacing(columns schema.Schema, partitioning *partition.Spec, replaced map[int]int) (itable.Metadata, []itable.Update, error) {
 	if t.meta == nil {
 		meta, err := t.firstMetadata(columns, *partitioning)
 		return meta, nil, err
@@ -83,8 +91,14 @@ func (t *table) reshape(columns schema.Schema, partitioning *partition.Spec) (it
 	if columns != nil {
 		last := slices.MaxFunc(t.meta.Schemas(), func(a, b *ice.Schema) int { return a.ID - b.ID }).ID
 		next := icetype.Schema(last+1, icetype.Number(columns, max(t.meta.LastColumnID(), highestID(columns))), current)
+		origins := icetype.Origins(next, current, replaced)
+		next, err := icetype.Carry(next, current, origins)
+		if err != nil {
+			return nil, nil, t.named(err)
+		}
 		if !next.Equals(current) {
-			current, updates = next, append(updates, itable.NewAddSchemaUpdate(next), itable.NewSetCurrentSchemaUpdate(-1))
+			updates = append(t.followColumns(next, origins), icetype.AddSchema(next, t.meta.LastColumnID()), itable.NewSetCurrentSchemaUpdate(-1))
+			current = next
 		}
 	}
 	if partitioning != nil {
@@ -155,7 +169,7 @@ func (t *table) firstMetadata(columns schema.Schema, partitioning partition.Spec
 		itable.MetadataPreviousVersionsMaxKey:      "20",
 	}
 	maps.Copy(properties, t.lake.config.Retention.over(defaultRetention).properties())
-	maps.Copy(properties, t.lake.config.TableProperties)
+	maps.Copy(properties, t.properties())
 	builder, err := itable.NewMetadataBuilder(2)
 	if err != nil {
 		return nil, err

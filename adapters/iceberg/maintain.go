@@ -79,7 +79,7 @@ func (t *table) repair(ctx context.Context, upkeep driver.Upkeep) (driver.Update
 			return nil, nil
 		}
 		for _, name := range lost {
-			e.effect.Notices = append(e.effect.Notices, fmt.Sprintf("Table %s forgets what was in _lakeql/%s, which is missing or damaged.", t.name, name))
+			e.effect.Notices = append(e.effect.Notices, fmt.Sprintf("Table %s forgets what was in %s, which is missing or damaged.", t.name, journal.Shown(name)))
 		}
 		return e, nil
 	}), nil

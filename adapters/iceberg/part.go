@@ -34,6 +34,13 @@ type part struct {
 
 func newPart(plan driver.Plan, change driver.Change) (*part, error) {
 	p := &part{plan: plan, change: change, planned: change.Table.(*table)}
+	if p.planned.meta == nil {
+		if err := checkProperties(plan.Properties); err != nil {
+			return nil, err
+		}
+		place := *p.planned
+		place.asked, p.planned = plan.Properties, &place
+	}
 	p.committer = newCommitter(p.planned, p.edit)
 	if err := p.planned.writable(); err != nil {
 		return nil, err

@@ -1,23 +1,17 @@
 package iceberg
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
-	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
-
-// maxName is the length of a name, in bytes, that every catalog holds.
-const maxName = 255
 
 // storagePath is the one way to a lake's tables.
 type storagePath struct{ lake *warehouse }
@@ -28,22 +22,6 @@ func (storagePath) Promises() driver.Promises {
 
 func (l *warehouse) Routes(context.Context, string) (driver.Routes, error) {
 	return driver.Routes{Paths: []driver.Path{storagePath{l}}}, nil
-}
-
-// Resolve lower-cases names, as Trino cannot query any others.
-func (l *warehouse) Resolve(_ context.Context, name driver.Name) (driver.Name, error) {
-	name = driver.Name{Schema: strings.ToLower(cmp.Or(name.Schema, l.config.Schema)), Table: strings.ToLower(name.Table)}
-	for _, part := range []string{name.Schema, name.Table} {
-		if part == "." || part == ".." || len(part) > maxName || strings.TrimSpace(part) == "" ||
-			strings.ContainsFunc(part, func(r rune) bool { return r == '/' || unicode.IsControl(r) }) {
-			return name, errs.Hint(errs.Config("%s cannot name a table or a schema in an Iceberg catalog", errs.Quote(part)),
-				"Choose a name of at most %d bytes, with no slash.", maxName)
-		}
-	}
-	if strings.Contains(name.Schema, ".") {
-		return name, errs.Config("the name of the schema %s has a dot, which Iceberg catalogs take as nesting", errs.Quote(name.Schema))
-	}
-	return name, nil
 }
 
 func (l *warehouse) Open(ctx context.Context, name driver.Name) (driver.Table, error) {

@@ -29,6 +29,9 @@ type edit struct {
 	operation string
 	// add and remove are data and delete files. With any, or with commit records, there is a new snapshot.
 	add, remove []manifest.File
+	// build, if set, makes the snapshot's manifests in place of the committer's builder. There is then a
+	// new snapshot in any case.
+	build func(ctx context.Context, b *manifest.Builder, shape itable.Metadata, out object.Batch) ([]ice.ManifestFile, error)
 	// rewrite means that the rows stay as they are.
 	rewrite     bool
 	rowsDeleted int64
@@ -37,6 +40,8 @@ type edit struct {
 	// columns and partitioning are the table's new ones, or nil. Fields without an id get one.
 	columns      schema.Schema
 	partitioning *partition.Spec
+	// replaced has, for each column that is written anew under a new id, the id that it had.
+	replaced map[int]int
 
 	commitRecords []driver.CommitRecord
 	remember      func(*driver.Checkpoint)
@@ -78,7 +83,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 	if err := base.writable(); err != nil {
 		return nil, err
 	}
-	shape, updates, err := base.reshape(e.columns, e.partitioning)
+	shape, updates, err := base.reshapeReplacing(e.columns, e.partitioning, e.replaced)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +96,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 		}
 	}
 	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, CommitRecords: e.commitRecords, Remember: e.checkpoint, Forget: e.forget}
-	if len(e.add)+len(e.remove)+len(e.commitRecords) > 0 || e.fence && !c.lake.catalog.Exact() {
+	if len(e.add)+len(e.remove)+len(e.commitRecords) > 0 || e.build != nil || e.fence && !c.lake.catalog.Exact() {
 		if err := c.addSnapshot(ctx, d, shape, e); err != nil {
 			return nil, err
 		}
@@ -112,7 +117,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 		d.expiry = base.routineExpiry()
 	}
 	if d.expiry != nil {
-		d.update(itable.NewRemoveSnapshotsUpdate(d.expiry.ids(), false))
+		d.update(d.expiry.updates()...)
 	}
 	return d, nil
 }
@@ -127,7 +132,12 @@ func (e *edit) checkpoint(m *driver.Checkpoint) {
 func (c *committer) addSnapshot(ctx context.Context, d *draft, shape itable.Metadata, e *edit) (err error) {
 	folder, parent := catalog.MetadataFolder(shape), shape.CurrentSnapshot()
 	c.manifests.Locate = func() string { return objstore.Join(folder, d.swap.Mark.NewName()+"-m0.avro") }
-	if d.manifests, err = c.manifests.Build(ctx, shape, parent, e.add, e.remove, d.files); err != nil {
+	if e.build != nil {
+		d.manifests, err = e.build(ctx, &c.manifests, shape, d.files)
+	} else {
+		d.manifests, err = c.manifests.Build(ctx, shape, parent, e.add, e.remove, d.files)
+	}
+	if err != nil {
 		return err
 	}
 	d.snapshot = &itable.Snapshot{

@@ -49,6 +49,17 @@ func (t *table) survey(ctx context.Context) (*survey, error) {
 			s.files = append(s.files, file)
 		}
 	}
+	// Other tables may write to these too, so only the names tell which files are this one's.
+	for _, folder := range t.otherFolders() {
+		for file, err := range t.lake.store.List(ctx, folder) {
+			if err != nil {
+				return nil, err
+			}
+			if t.marked(file.Location) {
+				s.files = append(s.files, file)
+			}
+		}
+	}
 	now, err := t.refresh(ctx)
 	if err != nil {
 		return nil, err
@@ -77,6 +88,19 @@ func (t *table) survey(ctx context.Context) (*survey, error) {
 		}
 	}
 	return s, nil
+}
+
+// otherFolders returns the folders that the table's properties name, unless they are in its usual ones.
+func (t *table) otherFolders() (folders []string) {
+	covered := subfolders(objstore.Canonical(t.location()))
+	named := []string{objstore.Canonical(t.dataFolder()), objstore.Canonical(catalog.MetadataFolder(t.meta))}
+	slices.Sort(named)
+	for _, folder := range named {
+		if !slices.ContainsFunc(covered, func(other string) bool { return strings.HasPrefix(folder+"/", other+"/") }) {
+			folders, covered = append(folders, folder), append(covered, folder)
+		}
+	}
+	return folders
 }
 
 // checkAlone refuses a folder that two entries of the catalog's database point into.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +37,8 @@ type table struct {
 	journal *journal.Journal
 	// home is the folder that a load has chosen for a table that does not exist.
 	home string
+	// asked holds the properties that the load gives such a table.
+	asked map[string]string
 	// manifests is shared by the versions of the table that one operation sees.
 	manifests *manifest.Reader
 }
@@ -66,6 +69,9 @@ func (l *warehouse) tableAt(ctx context.Context, name driver.Name, version catal
 		return nil, t.named(err)
 	}
 	t.state.Location, t.state.Checkpoint = shown(t.location()), t.journal.Checkpoint()
+	if identifiers := icetype.Identifiers(current); len(t.state.Checkpoint.Key) == 0 && len(identifiers) > 0 {
+		t.state.Checkpoint.Key, t.state.Checkpoint.UpsertKey = identifiers, true
+	}
 	t.state.Versioned, t.state.Snapshot = true, valueOf(t.current()).SnapshotID
 	t.state.Partitioning = icetype.Partitioning(t.meta.PartitionSpec(), current)
 	return t, nil
@@ -84,7 +90,7 @@ func (t *table) reload(ctx context.Context) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	now.home = t.home
+	now.home, now.asked = t.home, t.asked
 	return now, nil
 }
 
@@ -239,17 +245,19 @@ func (t *table) location() string {
 }
 
 func (t *table) properties() ice.Properties {
-	if t.meta == nil {
-		return t.lake.config.TableProperties
+	if t.meta != nil {
+		return t.meta.Properties()
 	}
-	return t.meta.Properties()
+	properties := ice.Properties{}
+	maps.Copy(properties, t.lake.config.TableProperties)
+	maps.Copy(properties, t.asked)
+	return properties
 }
 
 // newDataLocation names a new data or delete file. Partition values are in the manifests only, so
 // none of them ever has to be spelled in a path.
 func (t *table) newDataLocation() string {
-	folder := t.properties().Get(itable.WriteDataPathKey, objstore.Join(t.location(), "data"))
-	return objstore.Join(folder, uuid.Must(uuid.NewV7()).String()+"-"+string(t.mark())+".parquet")
+	return t.dataLocation(uuid.Must(uuid.NewV7()).String() + "-" + string(t.mark()) + ".parquet")
 }
 
 // writable says why lakeql cannot change the table, or returns nil.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	ice "github.com/apache/iceberg-go"
+
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
@@ -48,6 +50,9 @@ func (l *warehouse) newWrite(plan driver.Plan) (*write, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, notice := range p.planned.unhonoured() {
+			plan.Notice(notice)
+		}
 		w.parts = append(w.parts, p)
 	}
 	return w, nil
@@ -73,6 +78,7 @@ func (w *write) start(ctx context.Context) {
 			OnePartition:   first.byLoadTime(),
 			MaxPartitions:  w.plan.MaxPartitions,
 			TargetFileSize: cmp.Or(w.plan.TargetFileSize, first.planned.targetFileSize()),
+			Format:         first.format(),
 			Workers:        w.plan.Workers,
 			Memory:         w.plan.Memory / int64(len(w.outputs)),
 		}
@@ -89,8 +95,12 @@ func (w *write) start(ctx context.Context) {
 // sharesFiles reports whether copies of the first part's files are right for the second.
 func sharesFiles(first, second *part) bool {
 	a, b := first.layout, second.layout
-	return reflect.DeepEqual(a.columns, b.columns) &&
+	return reflect.DeepEqual(a.columns, b.columns) && reflect.DeepEqual(first.format(), second.format()) &&
 		(a.partitioning.Equal(b.partitioning) || len(b.partitioning) == 0 && first.byLoadTime())
+}
+
+func (p *part) format() datafile.Format {
+	return p.planned.fileFormat(ice.EntryContentData, p.layout.columns)
 }
 
 // byLoadTime reports whether the table is partitioned by the time of the load and nothing else, so

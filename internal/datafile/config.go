@@ -3,9 +3,12 @@
 package datafile
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -29,6 +32,7 @@ type Config struct {
 	// WholeBounds keeps the bounds of strings at full length, as position-delete files need them.
 	// Otherwise File.Columns has at most 16 characters of them.
 	WholeBounds bool
+	Format      Format
 
 	// TargetFileSize is the size past which a file is closed. The default is 512 MiB.
 	TargetFileSize int64
@@ -39,6 +43,25 @@ type Config struct {
 	Workers int
 	Memory  int64
 }
+
+// Format is what a table asks of its files. The zero value is the default.
+type Format struct {
+	Compression parquet.Compression
+	// Metrics holds, by field id, what File.Columns has of the leaves that differ from the default.
+	Metrics map[int]Metrics
+}
+
+// Metrics is how many characters the bounds of a leaf have at most, or one of the constants.
+type Metrics int
+
+const (
+	// NoMetrics leaves the leaf out.
+	NoMetrics Metrics = -2
+	// CountsOnly leaves its bounds out.
+	CountsOnly Metrics = -1
+	// ExactBounds gives it bounds that are among its values, or none if those are too long to keep.
+	ExactBounds Metrics = math.MaxInt
+)
 
 // File is a finished Parquet file. It has at least one row.
 type File struct {

@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"math"
 
 	"golang.org/x/sync/errgroup"
@@ -142,16 +143,21 @@ func (w *Writer) metrics(account *parquet.File) []Column {
 	w.mu.Lock()
 	files := max(int64(len(w.files)), w.partitions.Load())
 	w.mu.Unlock()
-	columns := make([]Column, min(int64(len(w.layout.Leaves)), max(leastMetrics, w.config.Memory/2/bytesPerMetric/files)))
-	for i := range columns {
-		leaf, stats := w.layout.Leaves[i], &account.Stats[i]
-		columns[i] = Column{
+	most := int(min(int64(len(w.layout.Leaves)), max(leastMetrics, w.config.Memory/2/bytesPerMetric/files)))
+	columns := make([]Column, 0, most)
+	for i, leaf := range w.layout.Leaves {
+		wanted, stats := w.config.Format.Metrics[leaf.ID], &account.Stats[i]
+		if wanted == NoMetrics || len(columns) == most {
+			continue
+		}
+		column := Column{
 			ID: leaf.ID, Bytes: stats.Bytes, Values: stats.Values, Nulls: stats.Nulls, NaNs: stats.NaNs,
 			Floating: leaf.Type.Kind == schema.Float || leaf.Type.Kind == schema.Double,
 		}
-		if stats.Bounded() && !leaf.Repeated() {
-			columns[i].Lower, columns[i].Upper = leaf.IcebergBounds(stats, length)
+		if stats.Bounded() && !leaf.Repeated() && wanted != CountsOnly && (wanted != ExactBounds || !stats.Loose) {
+			column.Lower, column.Upper = leaf.IcebergBounds(stats, cmp.Or(int(wanted), length))
 		}
+		columns = append(columns, column)
 	}
 	return columns
 }

@@ -70,6 +70,7 @@ func NewWriter(ctx context.Context, store Store, config Config) *Writer {
 	config.MaxPartitions = cmp.Or(config.MaxPartitions, defaultMaxPartitions)
 	config.Workers, config.Memory = max(config.Workers, 1), cmp.Or(config.Memory, defaultMemory)
 	w := &Writer{config: config, store: store, layout: parquet.NewLayout(config.Schema), closeSlots: semaphore.NewWeighted(closers)}
+	w.layout.Compression = config.Format.Compression
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	// A worker holds a row group up to four times: as it arrives, packed, as a column, and encoded.
 	w.groupBytes = int(max(1, min(maxGroupBytes, config.Memory/int64(4*config.Workers), config.TargetFileSize)))

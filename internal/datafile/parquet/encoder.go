@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/dict"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/encoding"
 )
@@ -24,6 +22,7 @@ type RowGroup struct {
 type chunk struct {
 	Stats
 	encoding        valueEncoding
+	codec           Codec
 	pages           int
 	dictionaryBytes int64 // of the page that comes first, if there is one
 	rawBytes        int64 // before compression
@@ -35,7 +34,7 @@ type Encoder struct {
 	packs  []cursor
 	column column
 	dict   dict.Builder
-	zstd   *zstd.Encoder
+	codec  compressor
 	thrift thriftWriter
 
 	page, compressed []byte
@@ -43,9 +42,7 @@ type Encoder struct {
 
 // Encode returns a row group of the packs in blocks, in their order. It is valid until the next call.
 func (e *Encoder) Encode(layout *Layout, blocks [][]byte) *RowGroup {
-	if e.zstd == nil {
-		e.zstd = newCompressor()
-	}
+	e.codec.use(layout.Compression)
 	e.packs = e.packs[:0]
 	for _, block := range blocks {
 		e.packs = appendCursors(e.packs, block)
@@ -62,20 +59,11 @@ func (e *Encoder) Encode(layout *Layout, blocks [][]byte) *RowGroup {
 	return &e.group
 }
 
-// newCompressor codes bytes by their frequency even in a page with no repeats, which shrinks random
-// ids and dictionary indexes. A frame needs no checksum, as its page has one.
-func newCompressor() *zstd.Encoder {
-	// NewWriter fails only on invalid options.
-	compressor, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
-		zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(pageBytes))
-	return compressor
-}
-
 func (e *Encoder) writeChunk(out *chunk) {
 	c, start := &e.column, len(e.group.Data)
 	*out = chunk{Stats: Stats{Values: int64(c.levels), Nulls: int64(c.levels - c.count), Min: out.Min[:0], Max: out.Max[:0]}}
 	plan := e.choose(&out.Stats)
-	out.encoding = plan.encoding
+	out.encoding, out.codec = plan.encoding, e.codec.Codec
 	size := len(c.values.Data) + c.levels/8
 	if c.physical == byteArrayType {
 		size += 4 * c.count
@@ -113,7 +101,7 @@ func appendPageLevels(dst, levels []byte, first, end int, highest byte) []byte {
 }
 
 func (e *Encoder) writePage(out *chunk, page []byte, count int, dictionary bool) {
-	e.page, e.compressed = page, e.zstd.EncodeAll(page, e.compressed[:0])
+	e.page, e.compressed = page, e.codec.compress(page, e.compressed[:0])
 	header := e.thrift.pageHeader(len(page), e.compressed, count, out.encoding, dictionary)
 	e.group.Data = append(append(room(e.group.Data, len(header)+len(e.compressed)), header...), e.compressed...)
 	out.rawBytes += int64(len(header) + len(page))

@@ -4,7 +4,7 @@
 // memory or on disk. An [Encoder] turns any packs into a row group, and picks each column's encoding
 // from its values. A [File] gives row groups their places, and writes the footer.
 //
-// It writes version 1 data pages with zstd and a checksum, and only PLAIN and dictionary encodings.
+// It writes version 1 data pages with a checksum, and only PLAIN and dictionary encodings.
 package parquet
 
 import (
@@ -39,6 +39,8 @@ type Layout struct {
 	// Leaves has the fields that hold values, depth first.
 	Leaves  []*Leaf
 	columns []node
+	// Compression is set before the layout is used.
+	Compression Compression
 }
 
 // Leaf is one column of a file.

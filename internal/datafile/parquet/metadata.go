@@ -13,7 +13,6 @@ import (
 const (
 	dataPage, dictionaryPage     = 0, 2
 	required, optional, repeated = 0, 1, 2
-	zstdCodec                    = 6
 )
 
 // footerBound is how many characters of a string the footer's bounds have.
@@ -70,7 +69,7 @@ func (w *thriftWriter) columnMetaData(leaf *Leaf, c *chunk, offset int64) {
 		w.encodings(2, levelEncoding, c.encoding)
 	}
 	w.strings(3, leaf.path)
-	w.i32(4, zstdCodec)
+	w.i32(4, codecNumbers[c.codec])
 	w.i64(5, c.Values)
 	w.i64(6, c.rawBytes)
 	w.i64(7, c.Bytes)

@@ -25,6 +25,8 @@ type Stats struct {
 	Bytes, Values, Nulls, NaNs int64
 	// Min and Max are in PLAIN encoding, without a length. They hold only if Bounded.
 	Min, Max []byte
+	// Loose means that Min or Max may have been shortened, and so be none of the values.
+	Loose bool
 }
 
 // Bounded reports whether there is a value other than null and NaN.
@@ -93,6 +95,7 @@ func (s *Stats) boundStrings(leaf *Leaf, values encoding.Strings) {
 		}
 		data = data[length:]
 	}
+	s.Loose = max(len(least), len(greatest)) > longestBound
 	s.setBounds(leaf.shorten(least, greatest, longestBound))
 }
 
@@ -134,6 +137,7 @@ func (s *Stats) merge(leaf *Leaf, other *Stats) {
 			s.Max = append(s.Max[:0], other.Max...)
 		}
 	}
+	s.Loose = s.Loose || other.Loose
 	s.Bytes, s.Values, s.Nulls, s.NaNs = s.Bytes+other.Bytes, s.Values+other.Values, s.Nulls+other.Nulls, s.NaNs+other.NaNs
 }
 

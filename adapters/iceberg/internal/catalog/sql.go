@@ -3,13 +3,9 @@ package catalog
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,13 +13,11 @@ import (
 	ice "github.com/apache/iceberg-go"
 	icecatalog "github.com/apache/iceberg-go/catalog"
 	icesql "github.com/apache/iceberg-go/catalog/sql"
-	iceio "github.com/apache/iceberg-go/io"
-	"github.com/apache/iceberg-go/table"
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
-	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -145,6 +139,9 @@ func (d *database) version(ctx context.Context, name driver.Name, location strin
 		return known.(Version), nil
 	}
 	metadata, err := ReadMetadata(ctx, d.store, location)
+	if err != nil && d.isView(ctx, name) {
+		return Version{}, errs.Hint(errs.Unsupported("%s is a view, which only an engine can read or change", name), "Use a Trino source, or name a table.")
+	}
 	if err != nil {
 		return Version{}, fmt.Errorf("table %s: %w", name, err)
 	}
@@ -153,60 +150,30 @@ func (d *database) version(ctx context.Context, name driver.Name, location strin
 	return version, nil
 }
 
-// ReadMetadata reads a table's metadata file, which may be compressed.
-func ReadMetadata(ctx context.Context, store storage.Store, location string) (table.Metadata, error) {
-	files := func(ctx context.Context) (iceio.IO, error) { return fileIO{ctx: ctx, store: store}, nil }
-	t, err := table.NewFromLocation(ctx, nil, location, files, nil)
-	if err != nil {
-		return nil, fmt.Errorf("reading its metadata: %w", err)
-	}
-	return t.Metadata(), nil
+// isView reports whether a row is that of a view. Older databases have no column to say so.
+func (d *database) isView(ctx context.Context, name driver.Name) bool {
+	return nil == d.run(ctx, func(ctx context.Context) error {
+		return d.db.QueryRowContext(ctx, `SELECT 1 FROM iceberg_tables`+whereTable+` AND iceberg_type = 'VIEW'`,
+			d.config.Name, name.Schema, name.Table).Scan(new(int))
+	})
 }
 
 func (d *database) Commit(ctx context.Context, swap *Swap) (Version, error) {
-	next, err := swap.next()
-	if err != nil {
-		return Version{}, err
-	}
 	// The catalog comes before the first metadata file, or that would look like a lost catalog's.
 	if swap.creates() {
 		if err := d.create(ctx); err != nil {
 			return Version{}, refused(err)
 		}
 	}
-	data, err := json.Marshal(next)
+	version, err := writeMetadata(ctx, d.store, swap)
 	if err != nil {
-		return Version{}, refused(err)
-	}
-	version := Version{next, nextLocation(swap.Base, swap.Mark)}
-	swap.writes(version.Location)
-	if err := d.store.Put(ctx, version.Location, data); err != nil {
-		return Version{}, refused(err)
+		return Version{}, err
 	}
 	if err := d.run(ctx, func(ctx context.Context) error { return d.point(ctx, swap, version.Location) }); err != nil {
 		return Version{}, err
 	}
 	d.newest.Store(swap.Name, version)
 	return version, nil
-}
-
-// MetadataFolder returns where a table's metadata files and manifests go.
-func MetadataFolder(metadata table.Metadata) string {
-	return metadata.Properties().Get(table.WriteMetadataPathKey, objstore.Join(metadata.Location(), "metadata"))
-}
-
-// Number returns the number that a metadata file's name starts with, or -1.
-func Number(location string) int {
-	digits, _, _ := strings.Cut(path.Base(location), "-")
-	number, err := strconv.Atoi(digits)
-	if err != nil {
-		return -1
-	}
-	return number
-}
-
-func nextLocation(base Version, mark object.Mark) string {
-	return objstore.Join(MetadataFolder(base.Metadata), fmt.Sprintf("%05d-%s.metadata.json", Number(base.Location)+1, mark.NewName()))
 }
 
 // point is the compare-and-swap. A new table's namespace appears in the same transaction.

@@ -2,6 +2,7 @@
 package icetype
 
 import (
+	"cmp"
 	"fmt"
 
 	ice "github.com/apache/iceberg-go"
@@ -32,6 +33,11 @@ func columns(fields []ice.NestedField) (schema.Schema, error) {
 	result := make(schema.Schema, len(fields))
 	for i, f := range fields {
 		t, err := typeOf(f.Type)
+		if err == nil {
+			_, initialErr := Default(f, f.InitialDefault)
+			_, writeErr := Default(f, f.WriteDefault)
+			err = cmp.Or(initialErr, writeErr)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", errs.Quote(f.Name), err)
 		}
@@ -109,16 +115,9 @@ func ByID(columns schema.Schema) map[int]schema.Field {
 }
 
 // Schema returns numbered columns as the Iceberg schema with this id. What lakeql has no word for,
-// such as a column's comment, is kept from the earlier schema.
+// such as a column's comment, is kept from the earlier schema. [Carry] adds the identifier fields.
 func Schema(id int, columns schema.Schema, earlier *ice.Schema) *ice.Schema {
-	all := ByID(columns)
-	var identifiers []int
-	for _, field := range earlier.IdentifierFieldIDs {
-		if all[field].Required {
-			identifiers = append(identifiers, field)
-		}
-	}
-	return ice.NewSchemaWithIdentifiers(id, identifiers, fields(columns, earlier)...)
+	return ice.NewSchema(id, fields(columns, earlier)...)
 }
 
 func fields(columns schema.Schema, earlier *ice.Schema) []ice.NestedField {

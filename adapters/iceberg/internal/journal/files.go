@@ -25,7 +25,15 @@ type damage struct {
 }
 
 func (d damage) Error() string {
-	return fmt.Sprintf("%v: _lakeql/%s is missing or was changed", ErrDamaged, d.name)
+	return fmt.Sprintf("%v: %s is missing or was changed", ErrDamaged, Shown(d.name))
+}
+
+// Shown spells the name of one of the journal's files, or of its property, for people.
+func Shown(name string) string {
+	if name == Property {
+		return "the table property " + Property
+	}
+	return "_lakeql/" + name
 }
 
 func (d damage) Unwrap() []error { return []error{ErrDamaged, d.cause} }

@@ -23,6 +23,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -67,6 +68,8 @@ type Journal struct {
 	head     head
 	// mark is that of the files that Next writes.
 	mark object.Mark
+	// doubt says why the head may have forgotten loads. Only a commit that is told to forget may build on it.
+	doubt error
 }
 
 // PathProperty names a folder for lakeql's own files of any number of tables. It is for stores that
@@ -88,11 +91,17 @@ func Read(store storage.Store, metadata table.Metadata) (*Journal, error) {
 		if err := json.Unmarshal([]byte(text), &j.head); err != nil {
 			return nil, fmt.Errorf("its property %s is damaged: %w", Property, err)
 		}
+	} else if slices.ContainsFunc(Ancestors(metadata), isLoad) {
+		j.doubt = Damage(Property, fs.ErrInvalid)
 	}
 	if j.head.Version < 1 || j.head.Version > formatVersion {
 		return nil, errs.Unsupported("it was written by a newer lakeql")
 	}
 	return j, nil
+}
+
+func isLoad(s *table.Snapshot) bool {
+	return s.Summary != nil && s.Summary.Properties[lineage.LoadsKey] != ""
 }
 
 // ApplyRollbacks takes account of what has been rolled back since the head was written.
@@ -110,7 +119,7 @@ func (j *Journal) ApplyRollbacks(ctx context.Context) error {
 	}
 	entries, err := j.entries(ctx)
 	if errors.Is(err, ErrDamaged) {
-		entries, err = j.head.Recent, nil // The table can still be read, and fixed.
+		entries, j.doubt, err = j.head.Recent, err, nil // The table can still be read, and fixed.
 	}
 	var checkpoint driver.Checkpoint
 	for _, entry := range entries {

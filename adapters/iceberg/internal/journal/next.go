@@ -36,6 +36,9 @@ type Commit struct {
 // Next returns the head that follows a commit, and the files to delete once that has succeeded.
 // The files that the head needs go into out.
 func (j *Journal) Next(ctx context.Context, commit Commit, out object.Batch) (property string, obsolete []string, err error) {
+	if j.doubt != nil && len(commit.Forget) == 0 {
+		return "", nil, j.doubt
+	}
 	next := &Journal{store: j.store, metadata: j.metadata, head: j.head, mark: commit.Mark}
 	h := &next.head
 	h.Version = formatVersion
@@ -147,6 +150,9 @@ func (j *Journal) Damaged(ctx context.Context) ([]string, error) {
 	_, names, err := j.walk(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if _, present := j.metadata.Properties()[Property]; !present && j.doubt != nil {
+		names = append(names, Property)
 	}
 	for _, name := range j.head.names() {
 		if _, err := readLines[struct{}](ctx, j, name); errors.Is(err, ErrDamaged) {

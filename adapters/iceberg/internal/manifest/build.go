@@ -55,7 +55,7 @@ func (b *Builder) Build(ctx context.Context, metadata table.Metadata, parent *ta
 		out[location] = data
 		return m, err
 	}
-	if manifests, err = b.rewrite(ctx, manifests, remove, encode); err != nil {
+	if manifests, err = b.rewrite(ctx, merges(manifests, metadata.Properties()), remove, encode); err != nil {
 		return nil, err
 	}
 	if b.added == nil {
@@ -99,8 +99,8 @@ func grouped(files []File) [][]File {
 	return groups
 }
 
-// rewrite replaces the manifests that hold a removed file, and those that are due to be merged.
-func (b *Builder) rewrite(ctx context.Context, manifests []ice.ManifestFile, remove []File, encode func(Entries) (ice.ManifestFile, error)) ([]ice.ManifestFile, error) {
+// rewrite replaces the manifests that hold a removed file, and merges each set.
+func (b *Builder) rewrite(ctx context.Context, sets [][]ice.ManifestFile, remove []File, encode func(Entries) (ice.ManifestFile, error)) ([]ice.ManifestFile, error) {
 	gone := map[string]bool{}
 	for _, f := range remove {
 		gone[f.FilePath()] = true
@@ -108,11 +108,11 @@ func (b *Builder) rewrite(ctx context.Context, manifests []ice.ManifestFile, rem
 	met := map[string]bool{}
 	var result []ice.ManifestFile
 	if len(gone) > 0 {
-		if _, err := b.Reader.Each(ctx, manifests); err != nil {
+		if _, err := b.Reader.Each(ctx, slices.Concat(sets...)); err != nil {
 			return nil, err
 		}
 	}
-	for _, members := range merges(manifests) {
+	for _, members := range sets {
 		if len(members) == 1 && len(gone) == 0 {
 			result = append(result, members[0])
 			continue
@@ -144,7 +144,8 @@ func (b *Builder) rewrite(ctx context.Context, manifests []ice.ManifestFile, rem
 }
 
 // merges returns the manifests in sets, each of which becomes one. Most are alone in theirs.
-func merges(manifests []ice.ManifestFile) [][]ice.ManifestFile {
+func merges(manifests []ice.ManifestFile, properties ice.Properties) [][]ice.ManifestFile {
+	enabled := strings.EqualFold(properties.Get(table.ManifestMergeEnabledKey, "true"), "true")
 	type tier struct {
 		group
 		size int
@@ -153,7 +154,7 @@ func merges(manifests []ice.ManifestFile) [][]ice.ManifestFile {
 	waiting := map[tier][]int{}
 	for i, m := range manifests {
 		sets = append(sets, []ice.ManifestFile{m})
-		if m.Length() >= mergeBelow {
+		if m.Length() >= mergeBelow || !enabled {
 			continue
 		}
 		files := uint32(max(m.AddedDataFiles()+m.ExistingDataFiles(), 1))

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -39,7 +41,37 @@ func Encode(metadata table.Metadata, snapshot int64, location string, entries En
 		return nil, nil, fmt.Errorf("writing a manifest: %w", err)
 	}
 	m, err := w.ToManifestFile(location, int64(data.Len()))
-	return data.Bytes(), m, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return data.Bytes(), signZeros(m, spec, slices.Concat(entries.Added, entries.Existing, entries.Deleted)), nil
+}
+
+// signZeros corrects the bounds of a partition field that has both 0 and -0. iceberg-go takes them
+// as equal and keeps the first, while Java puts -0 first, and would skip the manifest for the other.
+func signZeros(m ice.ManifestFile, spec ice.PartitionSpec, files []File) ice.ManifestFile {
+	summaries, changed := m.Partitions(), false
+	for _, f := range files {
+		values := f.Partition()
+		for i, s := range summaries {
+			value := reflect.ValueOf(values[spec.Field(i).FieldID])
+			if !value.CanFloat() || value.Float() != 0 {
+				continue
+			}
+			bound, sign := s.UpperBound, byte(0)
+			if math.Signbit(value.Float()) {
+				bound, sign = s.LowerBound, 0x80
+			}
+			zeros := make([]byte, len(*bound)-1)
+			if bytes.Equal(*bound, append(zeros, sign^0x80)) {
+				*bound, changed = append(zeros, sign), true
+			}
+		}
+	}
+	if !changed {
+		return m
+	}
+	return withSummaries(m, summaries)
 }
 
 func (e Entries) write(w *ice.ManifestWriter) error {
@@ -120,6 +152,10 @@ func keepEmptyBounds(m ice.ManifestFile) ice.ManifestFile {
 	if !broken {
 		return m
 	}
+	return withSummaries(m, summaries)
+}
+
+func withSummaries(m ice.ManifestFile, summaries []ice.FieldSummary) ice.ManifestFile {
 	return ice.NewManifestFile(m.Version(), m.FilePath(), m.Length(), m.PartitionSpecID(), m.SnapshotID()).
 		Content(m.ManifestContent()).SequenceNum(m.SequenceNum(), m.MinSequenceNum()).
 		AddedFiles(m.AddedDataFiles()).ExistingFiles(m.ExistingDataFiles()).DeletedFiles(m.DeletedDataFiles()).

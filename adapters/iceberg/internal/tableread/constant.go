@@ -10,13 +10,18 @@ import (
 	ice "github.com/apache/iceberg-go"
 	"github.com/google/uuid"
 
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // constants returns a file's identity partition values by the ids of their columns. Files that were
-// taken over from a Hive table do not hold those columns themselves.
+// taken over from a Hive table do not hold those columns themselves. Any other field that a file
+// lacks has its initial default, as an array of one.
 func (r *Reader) constants(entry ice.DataFile) map[int]any {
 	spec, values, constants := r.Specs[int(entry.SpecID())], entry.Partition(), map[int]any{}
+	for id, value := range r.Defaults {
+		constants[id] = value
+	}
 	for _, field := range spec.Fields() {
 		if _, identity := field.Transform.(ice.IdentityTransform); identity {
 			constants[field.SourceID()] = values[field.FieldID]
@@ -25,8 +30,15 @@ func (r *Reader) constants(entry ice.DataFile) map[int]any {
 	return constants
 }
 
-// repeat returns a column with a partition value, or null, in each of n rows.
+// repeat returns a column with a constant, or null, in each of n rows.
 func repeat(value any, t schema.Type, n int) (arrow.Array, error) {
+	if one, isDefault := value.(arrow.Array); isDefault {
+		one, err := projection{field: schema.Field{Type: t}, dataType: t.Arrow()}.promote(one)
+		if err != nil {
+			return nil, err
+		}
+		return batch.Repeat(one, n)
+	}
 	builder := array.NewBuilder(memory.DefaultAllocator, t.Arrow())
 	if value == nil {
 		builder.AppendNulls(n)

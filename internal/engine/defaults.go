@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// defaultsOf returns the values that the load gives the columns which a record lacks, by their names.
+func (r request) defaultsOf(table driver.Table) map[string]arrow.Array {
+	defaulter, ok := table.(driver.Defaulter)
+	if !ok || !r.adds() || r.ResetSchema || r.Partial {
+		return nil
+	}
+	return defaulter.Defaults()
+}
+
+// withDefaults returns a sink that gives the table's defaults to the records which lack their columns.
+// A null that a record has stays.
+func (r request) withDefaults(l layout, reader rows.Reader, target schema.Schema, next rows.Sink) rows.Sink {
+	table := l.changes[0].Table
+	defaults := r.defaultsOf(table)
+	sink := defaulting{sink: next}
+	for i, column := range target {
+		made := func(name string) bool { return schema.SameName(name, column.Name) }
+		if defaults[column.Name] == nil || slices.Contains(l.key, column.Name) || made(r.FileColumn) || slices.ContainsFunc(slices.Collect(maps.Keys(r.Set)), made) {
+			continue
+		}
+		d := columnDefault{place: i, field: column, value: defaults[column.Name], keys: []string{letters(column.Name)}}
+		d.leftOut = len(r.Select)+len(r.Exclude) > 0 && reader.Columns().Index(column.Name) < 0
+		for from, to := range r.Renames {
+			if outer, _, _ := strings.Cut(from, "."); made(to) {
+				d.keys = append(d.keys, letters(from), letters(outer))
+			}
+		}
+		for _, absence := range reader.Absent(target[i : i+1]) {
+			d.files = append(d.files, absence.File)
+		}
+		sink.columns = append(sink.columns, d)
+	}
+	if sink.columns == nil {
+		return next
+	}
+	return sink
+}
+
+// letters returns what a name has in common with its form in snake case.
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, fold.Name(name))
+}
+
+// columnDefault is the default of the column at a place in the batches.
+type columnDefault struct {
+	place int
+	field schema.Field
+	value arrow.Array
+	// keys are the letters of the names that the column may have in a record.
+	keys []string
+	// files are known to lack the column, and with leftOut all do.
+	files   []string
+	leftOut bool
+}
+
+// defaulting is a sink, and its worker.
+type defaulting struct {
+	sink    rows.Sink
+	worker  rows.Worker
+	columns []columnDefault
+}
+
+func (d defaulting) Worker() rows.Worker {
+	d.worker = d.sink.Worker()
+	return d
+}
+
+func (d defaulting) EndChunk(ctx context.Context, chunk int) error {
+	return d.worker.EndChunk(ctx, chunk)
+}
+
+func (d defaulting) Write(ctx context.Context, b rows.Batch) (err error) {
+	columns := slices.Clone(b.Record.Columns())
+	for _, c := range d.columns {
+		if columns[c.place].NullN() == 0 {
+			continue
+		}
+		columns[c.place], err = c.fill(columns[c.place], b.Origin)
+		if err != nil {
+			return err
+		}
+	}
+	b.Record = array.NewRecordBatch(b.Record.Schema(), columns, b.Record.NumRows())
+	return d.worker.Write(ctx, b)
+}
+
+func (c columnDefault) fill(own arrow.Array, origin rows.Origin) (_ arrow.Array, err error) {
+	value := c.value
+	if !arrow.TypeEqual(value.DataType(), own.DataType()) { // The load widens the column.
+		value, err = convert.Column(value, c.field.Type, convert.Options{Name: c.field.Name, Declared: true}, func(rows.Bad) {})
+	}
+	if err == nil {
+		value, err = batch.Repeat(value, own.Len())
+	}
+	if err != nil {
+		return nil, err
+	}
+	lacks := make([]bool, own.Len())
+	file, _ := origin.Place(0)
+	whole := c.leftOut || slices.Contains(c.files, file)
+	for row := range lacks {
+		lacks[row] = own.IsNull(row) && (whole || c.lacking(origin.Original(row)))
+	}
+	var runs []arrow.Array
+	for start, end := 0, 0; start < len(lacks); start = end {
+		for end < len(lacks) && lacks[end] == lacks[start] {
+			end++
+		}
+		from := own
+		if lacks[start] {
+			from = value
+		}
+		runs = append(runs, array.NewSlice(from, int64(start), int64(end)))
+	}
+	return array.Concatenate(runs, memory.DefaultAllocator)
+}
+
+func (c columnDefault) lacking(record []byte) bool {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(record, &fields) != nil {
+		return false
+	}
+	for name := range fields {
+		if slices.Contains(c.keys, letters(name)) {
+			return false
+		}
+	}
+	return true
+}
