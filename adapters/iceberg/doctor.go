@@ -6,13 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"strings"
 
 	"github.com/google/uuid"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
-	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -22,12 +20,34 @@ import (
 // behind.
 func (l *warehouse) Doctor(ctx context.Context) []lakeql.Check {
 	schemas, err := l.catalog.Namespaces(ctx)
-	return []lakeql.Check{
+	checks := []lakeql.Check{
 		driver.Check("storage", "wrote, read, listed and deleted a file in "+l.config.Location, l.probe(ctx),
 			"Check the location, and for S3 the bucket, the endpoint, the region and the credentials."),
 		driver.Check("catalog", fmt.Sprintf("%s, with %d schemas", l.address, len(schemas)), err, "Check the catalog's address and credentials."),
-		{Name: "trino catalog", OK: true, Detail: l.trinoProperties()},
 	}
+	if moved := l.findRelocated(ctx); moved != nil {
+		checks = append(checks, driver.Check("location", "", moved, ""))
+	}
+	return append(checks,
+		lakeql.Check{Name: "trino catalog", OK: true, Detail: l.trinoProperties(false)},
+		lakeql.Check{Name: "newer trino catalog", OK: true, Detail: l.trinoProperties(true)})
+}
+
+// findRelocated returns the error of the first table whose lake was copied or moved, if any.
+func (l *warehouse) findRelocated(ctx context.Context) error {
+	const most = 200
+	names, _ := l.Tables(ctx, "") // Another check tells of a catalog that fails.
+	_, err := object.Map(ctx, names[:min(len(names), most)], func(ctx context.Context, name driver.Name) (any, error) {
+		t, err := l.open(ctx, name, manifest.NewReader(l.store))
+		if err == nil {
+			return nil, t.checkPlace()
+		}
+		if errors.Is(err, errRelocated) {
+			return nil, err
+		}
+		return nil, nil
+	})
+	return err
 }
 
 func (l *warehouse) probe(ctx context.Context) (err error) {
@@ -41,58 +61,13 @@ func (l *warehouse) probe(ctx context.Context) (err error) {
 	if read, err := object.Read(ctx, l.store, location); err != nil || !bytes.Equal(read, content) {
 		return cmp.Or(err, errors.New("a file came back changed"))
 	}
+	if l.bucket != nil {
+		if err := l.bucket.CheckConditions(ctx, location); err != nil {
+			return err
+		}
+	}
 	for _, err := range l.store.List(ctx, folder) {
 		return err
 	}
 	return errors.New("a new file is missing from the listing of its folder")
-}
-
-// trinoProperties returns a Trino catalog file for the lake. Secrets are left to Trino's environment.
-func (l *warehouse) trinoProperties() string {
-	lines := []string{"connector.name=iceberg"}
-	add := func(key, value string) {
-		if value != "" {
-			lines = append(lines, key+"="+value)
-		}
-	}
-	switch scheme, _, _ := strings.Cut(strings.ToLower(l.address), ":"); scheme {
-	case "sqlite":
-		return "Trino cannot share a SQLite catalog. For a lake that it reads, use a PostgreSQL, REST, Glue or Hive catalog."
-	case "glue":
-		add("iceberg.catalog.type", "glue")
-		add("hive.metastore.glue.region", l.config.Storage.Region)
-	case "thrift":
-		add("iceberg.catalog.type", "hive_metastore")
-		add("hive.metastore.uri", l.address)
-	case "http", "https":
-		add("iceberg.catalog.type", "rest")
-		add("iceberg.rest-catalog.uri", l.address)
-		add("iceberg.rest-catalog.warehouse", l.config.REST.Warehouse)
-		if l.config.REST.Credential != "" {
-			add("iceberg.rest-catalog.security", "OAUTH2\niceberg.rest-catalog.oauth2.credential=${ENV:CATALOG_CREDENTIAL}")
-		} else if l.config.REST.Token != "" {
-			add("iceberg.rest-catalog.security", "OAUTH2\niceberg.rest-catalog.oauth2.token=${ENV:CATALOG_TOKEN}")
-		}
-	default:
-		add("iceberg.catalog.type", "jdbc")
-		add("iceberg.jdbc-catalog.catalog-name", l.config.CatalogName)
-		add("iceberg.jdbc-catalog.driver-class", "org.postgresql.Driver")
-		add("iceberg.jdbc-catalog.connection-url", "jdbc:postgresql:"+strings.TrimPrefix(l.address, scheme+":"))
-		user, _, _ := errs.SplitLogin(l.config.Catalog)
-		if plain, err := url.PathUnescape(user); err == nil {
-			add("iceberg.jdbc-catalog.connection-user", plain)
-		}
-		add("iceberg.jdbc-catalog.connection-password", "${ENV:CATALOG_PASSWORD}")
-		add("iceberg.jdbc-catalog.default-warehouse-dir", l.config.Location)
-	}
-	if s := l.config.Storage; !objstore.IsLocal(l.config.Location) {
-		add("hive.s3.region", s.Region)
-		if s.Endpoint != "" {
-			add("hive.s3.endpoint", errs.Redact(s.Endpoint))
-			add("hive.s3.path-style-access", "true")
-		}
-		add("hive.s3.aws-access-key", "${ENV:AWS_ACCESS_KEY_ID}")
-		add("hive.s3.aws-secret-key", "${ENV:AWS_SECRET_ACCESS_KEY}")
-	}
-	return strings.Join(lines, "\n")
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -16,7 +19,11 @@ import (
 // table's metadata, or newer commits than the catalog knows.
 func (t *table) Drop(ctx context.Context) (driver.Update, error) {
 	files, err := t.ownFiles(ctx)
-	step := fmt.Sprintf("Drop %s, and delete %d files in %s.", t.name, len(files), t.state.Location)
+	folder := t.state.Location
+	if origin, own := t.origin(); own {
+		folder = strings.Replace(folder, origin, t.lake.config.Location, 1)
+	}
+	step := fmt.Sprintf("Drop %s, and delete %d files in %s.", t.name, len(files), folder)
 	return &driver.Action{On: t, Effect: driver.Effect{Steps: []string{step}}, Do: func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
 		return t.lake.drop(ctx, t, files)
 	}}, err
@@ -25,20 +32,33 @@ func (t *table) Drop(ctx context.Context) (driver.Update, error) {
 // ownFiles returns the files that go with the table. They are listed before it is dropped, so none
 // is of a new table with its name.
 func (t *table) ownFiles(ctx context.Context) ([]string, error) {
-	if !t.collects() || t.strayed() {
+	origin, own := t.origin()
+	switch {
+	case !t.collects() || origin != "" && !own:
 		return nil, nil
+	case origin != "":
+		return t.relocatedFiles(ctx, origin)
 	}
 	found, err := t.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	needed, err := readLatest(ctx, t, func(t *table) (fileNames, error) { return t.needed(ctx) })
+	needed, err := readLatest(ctx, t, func(t *table) ([]string, error) { return t.needed(ctx) })
 	if isNotFound(err) || errors.Is(err, journal.ErrDamaged) { // A broken table can be dropped too.
-		needed, err = namesOf(t.metadataFiles()), nil
+		needed, err = t.metadataFiles(), nil
 	}
-	var files []string
+	if err != nil {
+		return nil, err
+	}
+	names, exact := namesOf(needed), map[string]bool{}
+	for _, at := range needed {
+		exact[path.Clean(objstore.Canonical(at))] = true
+	}
+	files, err := t.versions(ctx)
 	for _, file := range found.files {
-		if at := file.Location; needed.has(at) || t.marked(at) || found.versions.has(at) {
+		at := file.Location
+		named := names.has(at) || t.marked(at) || found.versions.has(at)
+		if !t.inCatalog(at) && (exact[path.Clean(objstore.Canonical(at))] || named && t.placed(at)) {
 			files = append(files, at)
 		}
 	}

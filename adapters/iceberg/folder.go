@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ func (t *table) folders() []string {
 		if folder := t.properties()[key]; folder != "" {
 			folders = append(folders, folder)
 		}
+	}
+	if t.lake.bucket != nil {
+		folders = append(folders, t.lake.bucket.Folder(t.name))
 	}
 	for i, folder := range folders {
 		folders[i] = objstore.Canonical(folder)
@@ -79,6 +83,20 @@ func (t *table) marked(location string) bool {
 	return t.mark().On(location) || t.lake.firstMark(t.location()).On(location)
 }
 
+// hashedFolders are those of Iceberg's object-storage layout.
+var hashedFolders = regexp.MustCompile(`(/[01]{4}){3}/[01]{8}$`)
+
+// placed reports whether a file is in a folder where lakeql puts the table's files. In any other, one
+// with the same name is someone's copy.
+func (t *table) placed(location string) bool {
+	location = objstore.Canonical(location)
+	if strings.HasPrefix(location, objstore.Canonical(journal.Folder(t.meta))+"/") {
+		return !strings.HasSuffix(location, ".parquet")
+	}
+	folder := location[:max(strings.LastIndex(location, "/"), 0)]
+	return slices.Contains(t.folders(), hashedFolders.ReplaceAllString(folder, ""))
+}
+
 // holds reports whether a file that the table points to is its own, and not one that another engine
 // added from elsewhere.
 func (t *table) holds(location string) bool {
@@ -92,7 +110,7 @@ func (t *table) holds(location string) bool {
 func (t *table) housed(ctx context.Context, pointers []string) (*table, error) {
 	usual := t.location()
 	for next, home := 2, usual; ; next, home = next+1, fmt.Sprintf("%s.%d", usual, next) {
-		free, err := t.lake.isFree(ctx, home, pointers)
+		free, err := t.isFree(ctx, home, pointers)
 		if err != nil {
 			return nil, err
 		}
@@ -109,7 +127,7 @@ func (t *table) housed(ctx context.Context, pointers []string) (*table, error) {
 
 // isFree reports whether a folder is no table's, and holds only what loads wrote that raced or
 // failed to create a table there.
-func (l *warehouse) isFree(ctx context.Context, home string, pointers []string) (bool, error) {
+func (t *table) isFree(ctx context.Context, home string, pointers []string) (bool, error) {
 	canonical := objstore.Canonical(home)
 	if slices.ContainsFunc(pointers, func(pointer string) bool { return homeOf(pointer) == canonical }) {
 		return false, nil
@@ -122,10 +140,10 @@ func (l *warehouse) isFree(ctx context.Context, home string, pointers []string) 
 		}
 		folders = append(folders, subfolders(home)...) // These may be links.
 	}
-	mark := l.firstMark(home)
+	mark := t.lake.firstMark(home)
 	for _, folder := range folders {
-		for file, err := range l.store.List(ctx, folder) {
-			if err != nil || !mark.On(file.Location) {
+		for file, err := range t.lake.store.List(ctx, folder) {
+			if err != nil || !mark.On(file.Location) && !t.inCatalog(file.Location) {
 				return false, err
 			}
 		}

@@ -35,7 +35,9 @@ type warehouse struct {
 	config  Config
 	store   storage.Store
 	catalog catalog.Catalog
-	// address is that of the catalog, without secrets. embedded means that it is in the lake's folder.
+	// bucket is the catalog, if that is objects in the lake.
+	bucket *catalog.Bucket
+	// address is that of the catalog, without secrets. embedded means that it is a SQLite file in the lake's folder.
 	address  string
 	embedded bool
 	secrets  []string
@@ -60,8 +62,8 @@ func open(config Config, store storage.Store) (*Lake, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	l := &warehouse{store: store, embedded: config.Catalog == ""}
 	config.Location = objstore.Canonical(config.Location)
+	l := &warehouse{store: relocatedStore{store, config.Location}, embedded: config.Catalog == "" && objstore.IsLocal(config.Location)}
 	config.Schema, config.CatalogName = cmp.Or(config.Schema, "default"), cmp.Or(config.CatalogName, "lakeql")
 	if l.embedded {
 		config.Catalog = "sqlite:" + filepath.Join(config.Location, "catalog.db")
@@ -71,28 +73,40 @@ func open(config Config, store storage.Store) (*Lake, error) {
 		Token: rest.Token, Credential: rest.Credential, TokenURL: rest.TokenURL, Scope: rest.Scope, Warehouse: rest.Warehouse,
 		Headers: rest.Headers, SigningName: rest.SigningName, SigningRegion: rest.SigningRegion, VendedCredentials: rest.VendedCredentials}
 	l.config, l.address, l.secrets = config, settings.Address(), settings.Secrets()
-	var err error
-	if l.catalog, err = catalog.Open(settings, store); err != nil {
+	if err := l.openCatalog(settings, store); err != nil {
 		return nil, errs.Public(err, l.secrets...)
 	}
+	return &Lake{source.New(l), driver.Hold(l)}, nil
+}
+
+func (l *warehouse) openCatalog(settings catalog.Config, store storage.Store) (err error) {
+	if conditional, ok := store.(storage.Conditional); ok && settings.URL == "" {
+		l.bucket = catalog.NewBucket(settings.Lake, conditional, folderName)
+		l.catalog, l.address = l.bucket, settings.Lake
+		return nil
+	}
+	l.catalog, err = catalog.Open(settings, l.store)
 	if vendor, ok := l.catalog.(interface{ Store() storage.Store }); ok {
 		l.store = vendor.Store()
 	}
-	return &Lake{source.New(l), driver.Hold(l)}, nil
+	return err
 }
 
 func (c Config) check() error {
 	scheme, path, isURL := strings.Cut(c.Location, "://")
 	found, err := os.Stat(c.Location)
+	_, conditional := c.Storage.Store.(storage.Conditional)
 	switch r := c.Retention; {
+	case errs.NoLogin(c.Location) != nil:
+		return errs.NoLogin(c.Location)
 	case err == nil && !found.IsDir():
 		return errs.Config("the lake %s is a file, and must be a folder", c.Location)
-	case isURL && !objstore.Reaches(c.Storage, c.Location):
-		return errs.Config("a lake is a folder or s3://BUCKET/PREFIX, and cannot be at %s://", scheme)
+	case isURL && (!objstore.Reaches(c.Storage, c.Location) || strings.EqualFold(scheme, "sftp")):
+		return errs.Hint(errs.Config("a lake cannot be at %s://", scheme), "%s", objstore.Advice(c.Location, "Use a folder, s3://BUCKET/PREFIX or abfss://…"))
 	case isURL && scheme != "file" && (path == "" || path[0] == '/'):
 		return errs.Config("the lake %s names no bucket", c.Location)
-	case c.Catalog == "" && !objstore.IsLocal(c.Location):
-		return errs.Hint(errs.Config("the lake %s needs a catalog", c.Location),
+	case c.Catalog == "" && !objstore.IsLocal(c.Location) && c.Storage.Store != nil && !conditional:
+		return errs.Hint(errs.Config("the lake %s needs a catalog, as its store is no storage.Conditional", c.Location),
 			"Give Config.Catalog: sqlite:PATH, postgres://…, https://… (REST), thrift://… (Hive Metastore) or glue:.")
 	case r.KeepSnapshots < 0 || r.KeepFor < 0 || r.MaxSnapshots < 0:
 		return errs.Config("the settings for keeping snapshots cannot be negative")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
@@ -28,7 +29,7 @@ func (n fileNames) add(location string)      { n[path.Base(location)] = true }
 func (n fileNames) has(location string) bool { return n[path.Base(location)] }
 
 // needed returns the files that the table's snapshots, journal, staged loads and trash point to.
-func (t *table) needed(ctx context.Context) (fileNames, error) {
+func (t *table) needed(ctx context.Context) ([]string, error) {
 	snapshots := t.meta.Snapshots()
 	manifests, err := t.manifests.Union(ctx, snapshots)
 	if err != nil {
@@ -39,7 +40,7 @@ func (t *table) needed(ctx context.Context) (fileNames, error) {
 		return nil, err
 	}
 	files := slices.Concat(data, slices.Collect(maps.Keys(manifests)), t.metadataFiles(),
-		t.statisticsFiles(func(int64) bool { return true }), []string{"version-hint.text", t.witnessLocation()})
+		t.statisticsFiles(func(int64) bool { return true }), []string{catalog.HintFile, t.witnessLocation()})
 	for _, s := range snapshots {
 		files = append(files, s.ManifestList)
 	}
@@ -52,7 +53,7 @@ func (t *table) needed(ctx context.Context) (fileNames, error) {
 		return nil, err
 	}
 	staged, err := t.stagedLocations(ctx)
-	return namesOf(slices.Concat(files, lists, waiting, records, staged)), err
+	return slices.Concat(files, lists, waiting, records, staged), err
 }
 
 // stagedLocations returns the files of the table's staged loads.
@@ -103,15 +104,16 @@ func (t *table) orphans(ctx context.Context, minAge time.Duration, hosts []drive
 	if err != nil {
 		return nil, "", err
 	}
-	needed, err := readLatest(ctx, now, func(t *table) (fileNames, error) { return t.needed(ctx) })
+	locations, err := readLatest(ctx, now, func(t *table) ([]string, error) { return t.needed(ctx) })
 	if err != nil {
 		return nil, "", err
 	}
+	needed := namesOf(locations)
 	var unknown []string
 	for _, file := range found.files {
 		switch at := file.Location; {
 		case needed.has(at) || staged.has(at) || minAge > 0 && !file.Modified.Before(cutoff):
-		case t.marked(at) || found.versions.has(at):
+		case t.placed(at) && (t.marked(at) || found.versions.has(at)):
 			orphans = append(orphans, at)
 		default:
 			unknown = append(unknown, at)

@@ -99,6 +99,7 @@ func (c *committer) clearUp(ctx context.Context, base, after *table, d *draft) {
 	stale, recent := base.trimmed(after, d.swap.Written())
 	var writes sync.WaitGroup
 	writes.Go(func() { _ = after.testify(ctx) })
+	_ = after.Recover(ctx, false)
 	_ = after.postpone(ctx, recent)
 	writes.Wait()
 	c.lake.tidy(ctx, slices.Concat(d.obsolete, stale))

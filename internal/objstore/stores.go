@@ -55,6 +55,18 @@ func Reaches(config storage.Config, at string) bool {
 	return scheme == "file" || config.Store != nil || backEnds[scheme] != nil
 }
 
+// Advice says how to reach a location that has no back end, or else returns otherwise.
+func Advice(at, otherwise string) string {
+	scheme, _ := location.Scheme(at)
+	if name := map[string]string{"abfss": "azure", "sftp": "sftp"}[scheme]; name != "" && backEnds[scheme] == nil {
+		return "Import lakeql's package storage/" + name + " in your program."
+	}
+	if scheme == "gs" {
+		return "Reach Google Cloud Storage as s3://BUCKET/KEY, with the endpoint https://storage.googleapis.com."
+	}
+	return otherwise
+}
+
 // Join appends parts to a location, with one slash between each. It cleans and escapes nothing else.
 func Join(base string, parts ...string) string {
 	for _, part := range parts {
@@ -103,7 +115,7 @@ func (r *router) route(at string) (storage.Store, error) {
 		return r.remote[scheme]()
 	default:
 		return nil, errs.Hint(errs.Unsupported("cannot reach %s locations", errs.Quote(scheme+"://")),
-			"Use a path or s3://BUCKET/KEY.")
+			"%s", Advice(at, "Use a path, or a URL that starts with s3://, abfss:// or sftp://."))
 	}
 }
 

@@ -44,7 +44,7 @@ func New(ctx context.Context, config storage.Config) (storage.Store, error) {
 		if config.Endpoint != "" {
 			o.BaseEndpoint = &config.Endpoint
 		}
-		o.UsePathStyle = config.Addressing == storage.PathStyle || config.Addressing == "" && o.BaseEndpoint != nil
+		o.UsePathStyle = bucket.ByPath(config, o.BaseEndpoint != nil)
 		o.Region = cmp.Or(o.Region, "us-east-1")
 		o.Credentials = keys
 		o.APIOptions = append(o.APIOptions, beforeSigning(config))

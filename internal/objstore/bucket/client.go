@@ -108,6 +108,11 @@ func Check(config storage.Config) error {
 	return nil
 }
 
+// ByPath reports whether the bucket's name goes into the path of a request.
+func ByPath(config storage.Config, hasEndpoint bool) bool {
+	return config.Addressing == storage.PathStyle || config.Addressing == "" && hasEndpoint
+}
+
 // Encryption returns the server-side encryption that the settings ask for, or "".
 func Encryption(config storage.Config) string {
 	if config.KMSKeyID != "" {

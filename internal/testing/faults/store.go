@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -21,7 +22,40 @@ func Answer[T any](call Around, op string, do func() (T, error)) (T, error) {
 }
 
 // Store returns store with its calls, and the ends of its writers, going through call.
-func Store(store storage.Store, call Around) storage.Store { return interceptedStore{store, call} }
+func Store(store storage.Store, call Around) storage.Store {
+	if conditional, ok := store.(storage.Conditional); ok {
+		return interceptedConditional{interceptedStore{store, call}, conditional}
+	}
+	return interceptedStore{store, call}
+}
+
+type interceptedConditional struct {
+	interceptedStore
+	inner storage.Conditional
+}
+
+func (s interceptedConditional) Read(ctx context.Context, location string) (data []byte, version string, err error) {
+	data, err = Answer(s.call, "read", func() (data []byte, err error) {
+		data, version, err = s.inner.Read(ctx, location)
+		return data, err
+	})
+	return data, version, err
+}
+
+// PutIf is named after its file, as each is another step of a commit.
+func (s interceptedConditional) PutIf(ctx context.Context, location string, data []byte, version string) error {
+	op := "probe"
+	if strings.HasSuffix(location, ".metadata.json") {
+		op = "put version"
+	} else if strings.HasSuffix(location, ".text") {
+		op = "put hint"
+	}
+	return s.call(op, func() error { return s.inner.PutIf(ctx, location, data, version) })
+}
+
+func (s interceptedConditional) Folders(ctx context.Context, folder string) ([]string, error) {
+	return Answer(s.call, "folders", func() ([]string, error) { return s.inner.Folders(ctx, folder) })
+}
 
 type interceptedStore struct {
 	storage.Store

@@ -29,9 +29,6 @@ func (c Config) timeout() time.Duration { return cmp.Or(c.Storage.Timeout, 30*ti
 
 // Open checks the settings, and connects to nothing. Metadata files go through store.
 func Open(config Config, store storage.Store) (Catalog, error) {
-	if err := errs.NoLogin(config.Lake); err != nil {
-		return nil, err
-	}
 	scheme, rest, _ := strings.Cut(config.URL, ":")
 	switch strings.ToLower(scheme) {
 	case "sqlite":

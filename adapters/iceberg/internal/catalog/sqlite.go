@@ -80,8 +80,8 @@ func (s *sqliteFile) empty(ctx context.Context) error {
 				return err // Another writer has just made the catalog, and then this table.
 			}
 		}
-		return errs.Hint(errs.Config("%s already holds tables (%s), but the catalog %s is new", s.config.Lake, object.Location, s.path),
-			"Give the catalog that those tables were written with, or choose another place for the lake.")
+		return errs.Hint(othersTables("%s already holds tables (%s), but the catalog %s is new", s.config.Lake, object.Location, s.path),
+			"Give the catalog that those tables were written with, or choose another place for the lake. If it is lost, `lakeql register` takes its tables over.")
 	}
 	s.fresh.Store(true)
 	return nil
