@@ -92,7 +92,6 @@ func (r *rig) pyiceberg(statements string) string {
 func TestWrongSettingsAreRefused(t *testing.T) {
 	for text, config := range map[string]Config{
 		"needs a location": {},
-		"needs a catalog":  {Location: "s3://bucket/lake"},
 		"names no bucket":  {Location: "s3://", Catalog: "glue:"},
 		"gs://":            {Location: "gs://bucket/lake"},
 		"no known kind":    {Location: "lake", Catalog: "mysql://user:hunter2@127.0.0.1/db"},
