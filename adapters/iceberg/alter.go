@@ -120,7 +120,7 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &edit{operation: "alter", columns: a.columns(), remember: func(checkpoint *driver.Checkpoint) { *checkpoint = after.Checkpoint }}
+	change := &edit{operation: "alter", columns: a.columns(), set: a.request.Properties, remember: func(checkpoint *driver.Checkpoint) { *checkpoint = after.Checkpoint }}
 	if !slices.Contains(a.retyped, true) {
 		return change, nil
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) alterCommand() *cobra.Command {
-	alter := lakeql.Alter{Renames: map[string]string{}}
+	var alter lakeql.Alter
 	cmd := &cobra.Command{
 		Use:     "alter TABLE",
 		Short:   "Change the types and names of columns",
@@ -22,9 +22,9 @@ func (a *app) alterCommand() *cobra.Command {
 		}),
 	}
 	typeFlag(cmd.Flags(), &alter.Types, "a column's new type, as `COLUMN=TYPE`; may be repeated")
-	cmd.Flags().Func("rename", "a column's new name, as `OLD=NEW`; may be repeated", func(text string) error {
-		return parseRenames(text, alter.Renames)
-	})
-	cmd.MarkFlagsOneRequired("type", "rename")
+	renameFlag(cmd.Flags(), &alter.Renames, "a column's new name, as `OLD=NEW`; may be repeated")
+	pairFlag(cmd.Flags(), &alter.TableProperties, "table-property", "set a property of an Iceberg table, as `KEY=VALUE`; may be repeated")
+	cmd.Flags().BoolVar(&alter.Rewrite, "rewrite", false, "let the table be written anew where it cannot change in place")
+	cmd.MarkFlagsOneRequired("type", "rename", "table-property")
 	return cmd
 }

@@ -15,6 +15,10 @@ import (
 type Alteration struct {
 	Types   map[string]schema.Type
 	Renames map[string]string
+	// Properties are set on an Iceberg table.
+	Properties map[string]string
+	// Rewrite is the user's consent to what a RewriteChooser cannot do in place.
+	Rewrite bool
 	// Memory is the bytes that it may hold.
 	Memory int64
 }
@@ -27,7 +31,7 @@ func (a Alteration) Apply(table State) (after State, steps []string, err error) 
 	// All paths are found before any name changes, so that two columns can swap theirs.
 	fields := map[string]*schema.Field{}
 	for _, path := range slices.Concat(slices.Collect(maps.Keys(a.Types)), slices.Collect(maps.Keys(a.Renames))) {
-		fields[path] = fieldAt(columns, path)
+		fields[path] = FieldAt(columns, path)
 		if fields[path] == nil {
 			return after, nil, errs.Hint(errs.Config("%s has no column %q", table.Name, path), "It has %s.", errs.Columns(columns.Names()))
 		}
@@ -46,6 +50,9 @@ func (a Alteration) Apply(table State) (after State, steps []string, err error) 
 			steps = append(steps, fmt.Sprintf("rename column %q of %s to %q", path, table.Name, name))
 			f.Name = name
 		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(a.Properties)) {
+		steps = append(steps, fmt.Sprintf("set property %q of %s", key, table.Name))
 	}
 	return table.renamed(columns), steps, checkNames(columns)
 }
@@ -68,8 +75,8 @@ func Optional(f schema.Field) schema.Field {
 	return f
 }
 
-// fieldAt finds a field by its name, or by a path through structs, lists and maps.
-func fieldAt(fields schema.Schema, path string) *schema.Field {
+// FieldAt finds a field by its name, or by a path through structs, lists and maps.
+func FieldAt(fields schema.Schema, path string) *schema.Field {
 	if i := fields.Index(path); i >= 0 {
 		return &fields[i]
 	}
@@ -83,7 +90,7 @@ func fieldAt(fields schema.Schema, path string) *schema.Field {
 		}
 		// A path may name a list's "element" and a map's "value", or pass over them.
 		for t := fields[i].Type; t.Nested(); t = t.Fields[len(t.Fields)-1].Type {
-			if f := fieldAt(t.Fields, path[dot+1:]); f != nil {
+			if f := FieldAt(t.Fields, path[dot+1:]); f != nil {
 				return f
 			}
 			if t.Kind == schema.Struct {

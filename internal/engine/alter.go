@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
@@ -17,10 +18,13 @@ import (
 // Alter changes the types and names of columns, in a table or in both tables of a pair. Every value
 // is checked before any table changes.
 func (e Engine) Alter(ctx context.Context, table string, options lakeql.Alter) (report lakeql.Report, err error) {
-	if len(options.Types)+len(options.Renames) == 0 {
+	if len(options.Types)+len(options.Renames)+len(options.TableProperties) == 0 {
 		return report, errs.Hint(errs.Config("nothing to alter"), "Give Alter.Types COLUMN=TYPE or Alter.Renames OLD=NEW.")
 	}
-	alteration := driver.Alteration{Types: options.Types, Renames: options.Renames, Memory: cmp.Or(options.Memory, DefaultMemory())}
+	if err := checkProperties(options.TableProperties); err != nil {
+		return report, err
+	}
+	alteration := driver.Alteration{Types: options.Types, Renames: options.Renames, Properties: options.TableProperties, Rewrite: options.Rewrite, Memory: cmp.Or(options.Memory, DefaultMemory())}
 	target, err := e.lookup(ctx, table, e.toChange(options.DryRun))
 	if err != nil {
 		return report, err
@@ -96,16 +100,26 @@ func spelledAlike(a, b schema.Schema) bool {
 	return slices.EqualFunc(a, b, func(a, b schema.Field) bool { return a.Name == b.Name && a.Type.String() == b.Type.String() })
 }
 
-func (a alter) update(ctx context.Context) (driver.Update, error) {
+func (a *alter) update(ctx context.Context) (driver.Update, error) {
 	for i, column := range a.after.Schema {
 		if lost := lostField(a.from[i], column); lost != "" {
 			return nil, errs.Config("the new type of column %s has no field %s, whose values would be lost", errs.Quote(column.Name), errs.Quote(lost))
 		}
 	}
+	if chooser, ok := a.table.(driver.RewriteChooser); ok {
+		whole, err := chooser.ForRewrite(ctx, a.Alteration)
+		if err != nil {
+			return nil, err
+		}
+		if whole != nil {
+			a.table = whole
+			return newRewrite(*a), nil
+		}
+	}
 	if alterer, ok := a.table.(driver.Alterer); ok {
 		return alterer.Alter(ctx, a.Alteration)
 	}
-	return newRewrite(a), nil
+	return newRewrite(*a), nil
 }
 
 // lostField returns the name of a struct field, at any depth, that before has and after lacks.
@@ -148,4 +162,15 @@ func (a alter) checkValues(ctx context.Context) error {
 		}
 	}
 	return reader.Err()
+}
+
+// checkProperties refuses the table properties that are not the user's to set.
+func checkProperties(properties map[string]string) error {
+	for key := range properties {
+		internal := strings.HasPrefix(key, "lakeql.") && !strings.HasPrefix(key, "lakeql.expire.")
+		if internal || strings.TrimSpace(key) == "" || key == "format-version" {
+			return errs.Config("the table property %s cannot be set", errs.Quote(key))
+		}
+	}
+	return nil
 }

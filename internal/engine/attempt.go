@@ -81,10 +81,11 @@ func (l *loader) try(ctx context.Context, a *attempt) (err error) {
 
 // openInput gives an attempt its reader, which the caller closes.
 func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) (err error) {
-	source, err = l.shape(source, a.table(), nil)
+	source, err = l.shape(source, a.table(), l.conditionColumns())
 	if err != nil {
 		return err
 	}
+	source = l.onlyNew(source, a.tables[0])
 	a.stat, err = source.Stat(ctx)
 	if err != nil {
 		return err
@@ -99,7 +100,7 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 	}
 	options := rows.Options{
 		Known: known, Declared: l.declared().Names(), Conventions: table.Checkpoint.Conventions, Position: table.Checkpoint.Positions[l.Writer],
-		TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once,
+		Key: l.Key, TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once, Partial: l.Partial || l.DeletedWhen != "",
 		Workers: l.workers, Memory: l.Memory / inputShare, Notice: l.notices.add, Progress: l.meter.addBytes,
 	}
 	if len(l.kept(table)) > 0 {
@@ -115,6 +116,7 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 	if err != nil {
 		closeInput(a.reader)
 	}
+	a.stat.Selection = l.withFileNames(a.stat.Selection, a.reader)
 	a.variant = l.variant(a.stat, table)
 	return err
 }

@@ -24,7 +24,8 @@ const skipsRows = "on-bad-row"
 // while it has its default, so that stored ids keep matching. One that can only refuse a load, or that
 // loses nothing, as Load.NewColumns add, does not belong here.
 func (r request) variant(input rows.Stat, table driver.State) driver.Variant {
-	selection, reading := r.shapeIdentity(table)
+	selection, reading := r.shapeIdentity()
+	selection = append(selection, r.mergeIdentity()...)
 	v := driver.Variant{Version: variantVersion, Selection: hashOf(append(selection, input.Selection)...)}
 	reading = append(reading, input.Reading)
 	for _, f := range r.declared() {
@@ -39,7 +40,10 @@ func (r request) variant(input rows.Stat, table driver.State) driver.Variant {
 	if r.ResetSchema {
 		reading = append(reading, "reset-schema")
 	}
-	v.Reading = hashOf(reading...)
+	for _, spelling := range r.spellings(table) {
+		v.Alike = append(v.Alike, hashOf(slices.Concat(reading, spelling)...))
+	}
+	v.Reading = v.Alike[0]
 
 	if r.keyed() && len(r.Key) > 0 {
 		v.Key = keyHash(r.Key)
@@ -80,13 +84,14 @@ func storedVariant(v driver.Variant, rejected int64) *driver.Variant {
 	v.Lenient = slices.DeleteFunc(slices.Clone(v.Lenient), func(option string) bool {
 		return rejected == 0 && strings.HasPrefix(option, skipsRows)
 	})
+	v.Alike = nil
 	return &v
 }
 
 // readsAs reports whether a load of the same records gives the rows that an earlier one gave.
 func readsAs(v, earlier driver.Variant) bool {
 	lacks := func(option string) bool { return !slices.Contains(v.Lenient, option) }
-	return v.Reading == earlier.Reading && !slices.ContainsFunc(earlier.Lenient, lacks)
+	return (v.Reading == earlier.Reading || slices.Contains(v.Alike, earlier.Reading)) && !slices.ContainsFunc(earlier.Lenient, lacks)
 }
 
 func skips(v driver.Variant) bool {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -41,17 +42,25 @@ type Stat struct {
 	// or the values of key=value folders. Reading spells the settings that decide how those records are
 	// read, such as a date format. Both are stored, and are empty for an input with the default settings.
 	Selection, Reading string
+	// Key is the input's own primary key, and Cursor the column by which its new rows are known.
+	Key    []string
+	Cursor string
 }
 
 // Options is what a load tells its input.
 type Options struct {
+	// Mapping names the input's columns, and leaves some out. A Reader applies it: all else here, and all
+	// that the Reader returns or is given, goes by the new names. It may be nil.
+	Mapping *mapping.Map
 	// Known holds the columns whose types are settled, by the table or by the user. A value that
 	// does not fit one makes a bad row. The types of all other columns and struct fields are the
-	// input's own, or inferred.
+	// input's own, or inferred, as are those whose Type here has no Kind.
 	Known schema.Schema
 	// Declared names the columns of Known whose types the user stated in this load. In those, a time
 	// without a zone is UTC in a timestamptz; elsewhere it is a bad row.
 	Declared []string
+	// Key names the columns that identify a row. None is inferred as a number with a fraction.
+	Key []string
 	// Table names the table, for hints that name `lakeql alter`. It is empty if there is none yet.
 	Table string
 	// Conventions are those of the table's earlier loads. They settle text that reads both ways.
@@ -62,6 +71,8 @@ type Options struct {
 	// Spool asks a byte stream to copy itself to a temporary file first, which makes the Reader
 	// repeatable.
 	Spool bool
+	// Partial asks for Batch.Lacks.
+	Partial bool
 
 	// Workers is how many goroutines decode at once, and Memory how many bytes they hold together.
 	Workers int
@@ -72,12 +83,25 @@ type Options struct {
 	Progress func(bytes int64)
 }
 
+// Positional returns the names of the columns of a file without a header, or nil for column_1 and so on.
+func (o Options) Positional() (names []string) {
+	if o.Table == "" || o.Mapping.Numbered() || o.Known.Index("column_1") >= 0 {
+		return nil
+	}
+	for _, column := range o.Known {
+		names = append(names, o.Mapping.Source(column.Name))
+	}
+	return names
+}
+
 // Conventions is how an input spells what can be read in two ways. Empty means that it did not show.
 type Conventions struct {
 	// DateOrder is "dmy" or "mdy".
 	DateOrder string `json:"date_order,omitempty"`
 	// Decimal is "." or ",".
 	Decimal string `json:"decimal,omitempty"`
+	// Durations has the unit of each column that counts a duration, as in "wait=ms&nap=s".
+	Durations string `json:"durations,omitempty"`
 }
 
 // ErrWidened ends a Read that met a value or a field which Columns did not foresee. The reader has
@@ -107,6 +131,12 @@ type Reader interface {
 	Close() error
 }
 
+// TypedReader is a Reader whose columns have types of their own.
+type TypedReader interface {
+	// Own returns Columns as they would be without Options.Known.
+	Own() schema.Schema
+}
+
 // SpooledReader is the Reader of a stream that Options.Spool has copied.
 type SpooledReader interface {
 	// Selection replaces Stat.Selection, which could not look into the stream.
@@ -128,6 +158,8 @@ type File struct {
 	Length int64 `json:"length,omitempty"`
 	// Sheet is the sheet that was asked for, in lower case. It is nil for files that are no workbooks, and in older ledgers.
 	Sheet *string `json:"sheet,omitempty"`
+	// Reading is Stat.Reading of the load that took the file, with the conventions that it relied on. It is nil in older ledgers.
+	Reading *string `json:"reading,omitempty"`
 	// Replaces is the Digest of the ledger's entry for Location that a load builds on. It is not stored.
 	Replaces string `json:"-"`
 }
@@ -161,6 +193,8 @@ type Backlog struct {
 	Source Source
 	// Changed holds the locations of the files that changed in another way than by growing.
 	Changed []string
+	// Reread holds those of Changed whose bytes are the same, and that were loaded with other settings.
+	Reread []string
 	// Waiting names the files that may still be being written, and Vacant the prefixes with no object.
 	Waiting, Vacant []string
 }

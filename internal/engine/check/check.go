@@ -38,6 +38,8 @@ type Config struct {
 	ReadOnly    []string
 	// Refuse, if set, reports the values that the destination cannot hold.
 	Refuse func(name string, column arrow.Array, report func(row int, reason string))
+	// Amend, if set, has a say in a batch's faults, of which the input's own come first.
+	Amend func(in rows.Batch, bad []rows.Bad) []rows.Bad
 
 	Skip       bool
 	MaxBadRows *int64
@@ -140,6 +142,9 @@ func (c *Checker) find(in rows.Batch) []rows.Bad {
 				bad = append(bad, rows.Bad{Row: row, Column: c.input[i].Name, Value: value, Reason: errs.Quote(value) + ": " + reason})
 			})
 		}
+	}
+	if c.config.Amend != nil {
+		bad = c.config.Amend(in, bad)
 	}
 	slices.SortStableFunc(bad, func(a, b rows.Bad) int { return cmp.Compare(a.Row, b.Row) })
 	return slices.CompactFunc(bad, func(a, b rows.Bad) bool { return a.Row == b.Row })

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/value/infer"
 	"github.com/lakeqlgo/lakeql-go/internal/value/render"
@@ -28,6 +29,16 @@ func (cs constants) without(own []string) constants {
 	return slices.DeleteFunc(slices.Clone(cs), func(c constant) bool {
 		return slices.ContainsFunc(own, func(name string) bool { return schema.SameName(name, c.name) })
 	})
+}
+
+// mapped returns those that are loaded, with their new names.
+func (cs constants) mapped(m *mapping.Map) (loaded constants) {
+	for _, c := range cs {
+		if name, ok := m.Field(c.name); ok {
+			loaded = append(loaded, constant{name, c.text})
+		}
+	}
+	return loaded
 }
 
 func (cs constants) observe(shape *infer.Shape) {
@@ -63,15 +74,12 @@ func (l *loader) filling(f *file, emit func(rows.Batch) error) (func(rows.Batch)
 	}
 	fill := &filler{constants: f.constants, emit: emit}
 	for _, c := range f.constants {
-		place, foreseen := l.rule.Keys[c.name]
-		if !foreseen {
-			place = l.target.Index(c.name)
-		}
+		place, foreseen := l.rule.Place(c.name, l.target)
 		column := filled{place: place, text: []byte(c.text)}
 		var misfit *cell.Misfit
 		switch {
-		case place < 0 && !foreseen:
-			misfit = cell.NoColumn(c.name)
+		case !foreseen:
+			misfit = cell.NoColumn(l.rule.Mapping.Name(c.name))
 		case place < 0 || c.text == "":
 			continue
 		default:

@@ -6,6 +6,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/infer"
 )
 
@@ -16,7 +17,9 @@ const (
 	sampleFiles = 16
 )
 
-func (r *reader) newShape() *infer.Shape { return infer.NewShape(r.options.Known, &r.setup.spelling) }
+func (r *reader) newShape() *infer.Shape {
+	return infer.NewShape(r.options.Known, &r.setup.spelling).Mapped(r.options.Mapping)
+}
 
 // sample makes the first plan, from the start of the input.
 func (r *reader) sample(ctx context.Context) error {
@@ -39,7 +42,9 @@ func (r *reader) sample(ctx context.Context) error {
 			return err
 		}
 		f.constants.observe(s.shape)
-		r.noteColumns(f)
+		if err := r.noteColumns(f); err != nil {
+			return err
+		}
 	}
 	if r.plan = s.shape.Plan(r.options, s.whole); r.plan.Tentative && r.canInferFully() {
 		return r.inferFully(ctx)
@@ -52,10 +57,20 @@ func (f *file) isCostly() bool {
 	return f.content.stored.count.Load() > 4<<20 || f.content.compressed()
 }
 
-func (r *reader) noteColumns(f *file) {
-	if names, certain := f.names(); certain && len(names) > 0 {
-		r.absent.add(f.index, r.entries[f.index].name, names, f.constants)
+func (r *reader) noteColumns(f *file) (err error) {
+	names, certain := f.names()
+	if !certain || len(names) == 0 {
+		return nil
 	}
+	file := r.entries[f.index].name
+	if f.typed == nil {
+		names, err = r.options.Mapping.Names(names)
+	}
+	if err != nil {
+		return errs.Hint(errs.Validation("%s: %w", file, err), mapping.CollisionHint)
+	}
+	r.absent.add(f.index, file, names, f.constants.mapped(r.options.Mapping))
+	return nil
 }
 
 type sampler struct {

@@ -101,7 +101,9 @@ func (w *worker) takePart(ctx context.Context) (more bool, err error) {
 			return false, err
 		}
 		p.opened++
-		p.noteColumns(p.current)
+		if err := p.noteColumns(p.current); err != nil {
+			return false, err
+		}
 	}
 	f := p.current
 	switch {

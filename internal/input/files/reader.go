@@ -30,6 +30,7 @@ type reader struct {
 	// sampled holds the first files, which stay open for the first pass.
 	sampled []*file
 	absent  absences
+	units   durations
 	spools  []io.Closer
 	// read means that a pass has sent every row.
 	read bool
@@ -82,9 +83,6 @@ func (r *reader) spoolStreams(ctx context.Context) error {
 // Columns implements [rows.Reader].
 func (r *reader) Columns() schema.Schema { return r.plan.Columns }
 
-// Conventions implements [rows.Reader].
-func (r *reader) Conventions() rows.Conventions { return r.plan.Conventions() }
-
 // Absent implements [rows.Reader].
 func (r *reader) Absent(target schema.Schema) []rows.Absence { return r.absent.of(target) }
 
@@ -104,6 +102,7 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 	rule, err := r.plan.Rule(target)
 	switch {
 	case err == nil:
+		rule.Mapping = r.options.Mapping
 		err = r.load(ctx, target, rule, sink)
 	case r.canInferFully(): // a later row may settle what reads two ways
 		err = errInferFully
@@ -187,16 +186,6 @@ func (r *reader) record(index int, content *content) error {
 
 func changed(name string) error {
 	return errs.Hint(errs.Validation("%s changed while it was being read", name), "Load it once it is complete.")
-}
-
-// Files implements [rows.FileReader].
-func (r *reader) Files() []rows.File {
-	files := make([]rows.File, len(r.entries))
-	for i, e := range r.entries {
-		files[i] = e.File
-		files[i].Sheet = r.setup.sheetOf(e)
-	}
-	return files
 }
 
 // Close implements [rows.Reader].

@@ -78,7 +78,7 @@ func (s *source) Stat(ctx context.Context) (rows.Stat, error) {
 	for _, e := range entries {
 		stat.Bytes += e.Size
 		stat.Repeatable = stat.Repeatable && !e.once
-		stat.Listed = stat.Listed || !e.named && e.open == nil
+		stat.Listed = stat.Listed || e.listed()
 		stat.Pipe = stat.Pipe || e.pipe
 	}
 	if !stat.Repeatable {

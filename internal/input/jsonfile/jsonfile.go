@@ -217,7 +217,11 @@ func (d *decoder) read(s *jsonscan.Scanner) {
 		d.misfit = d.out.Record.SetObject(d.out.Rows(), s)
 		return
 	}
-	d.misfit = &cell.Misfit{Bad: rows.Bad{Reason: errs.Quote(string(s.Skip())) + " is not a JSON object"}}
+	value := errs.Quote(string(s.Skip()))
+	if d.out.Rule.Mapping.Omits() {
+		value = "the record"
+	}
+	d.misfit = &cell.Misfit{Bad: rows.Bad{Reason: value + " is not a JSON object"}}
 }
 
 func (d *decoder) record(start, end int, broken error) error {
@@ -231,15 +235,26 @@ func (d *decoder) record(start, end int, broken error) error {
 		}
 		d.misfit = &cell.Misfit{Bad: rows.Bad{Reason: broken.Error()}}
 	}
-	if d.misfit != nil {
-		if err := d.out.Reject(d.out.Rows()-1, d.misfit); err != nil {
-			return err
-		}
+	if err := d.reject(); err != nil {
+		return err
 	}
 	if d.out.Room() == 0 {
 		return d.out.Flush()
 	}
 	return nil
+}
+
+// reject reports the misfits of the last record, if it has any.
+func (d *decoder) reject() error {
+	if d.misfit == nil {
+		return nil
+	}
+	row := d.out.Rows() - 1
+	err := d.out.Reject(row, d.misfit)
+	for i := 0; i < len(d.misfit.More) && err == nil; i++ {
+		err = d.out.Reject(row, &cell.Misfit{Bad: d.misfit.More[i]})
+	}
+	return err
 }
 
 func original(record []byte) []byte {

@@ -67,22 +67,23 @@ func (s *source) Open(_ context.Context, options rows.Options) (rows.Reader, err
 	if layout == nil {
 		return nil, fmt.Errorf("reading the Arrow input: %w", cmp.Or(s.records.Err(), errors.New("it has no schema")))
 	}
-	own, err := convert.Columns(layout, options.Notice)
+	own, err := convert.Mapped(layout, options)
 	if err != nil {
 		return nil, err
 	}
-	return &reader{source: s, options: options, fields: layout.Fields(), columns: convert.WithKnown(own, options.Known)}, nil
+	return &reader{source: s, options: options, fields: layout.Fields(), own: own, columns: convert.WithKnown(own, options.Known)}, nil
 }
 
 type reader struct {
 	*source
-	options rows.Options
-	fields  []arrow.Field
-	columns schema.Schema
-	digest  string
+	options      rows.Options
+	fields       []arrow.Field
+	own, columns schema.Schema
+	digest       string
 }
 
 func (r *reader) Columns() schema.Schema                     { return r.columns }
+func (r *reader) Own() schema.Schema                         { return r.own }
 func (r *reader) Absent(target schema.Schema) []rows.Absence { return Absent(r.columns, target) }
 func (*reader) Conventions() rows.Conventions                { return rows.Conventions{} }
 func (*reader) Close() error                                 { return nil }

@@ -36,7 +36,7 @@ func OpenStored(name, format string, object storage.Object, options rows.Options
 	if err != nil {
 		return nil, err
 	}
-	s.columns, err = convert.Columns(s.Layout, options.Notice)
+	s.columns, err = convert.Mapped(s.Layout, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

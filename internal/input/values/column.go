@@ -8,6 +8,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -30,6 +31,7 @@ type column struct {
 	// stated is the type that a tag or a database gives, and want the one that the values are bound
 	// for. Either may be unset.
 	stated, want schema.Type
+	mapping      *mapping.Map
 	// seen has a bit for each class that counts towards the column's type.
 	seen uint32
 	// huge means that an integer was seen which a double may not hold.
@@ -64,6 +66,10 @@ func (c *column) part(slot **column, of schema.Kind, position int) *column {
 			want = c.want
 		}
 		*slot = c.child("", want)
+		(*slot).mapping = c.mapping
+		if of == schema.Map {
+			(*slot).mapping = c.mapping.Values()
+		}
 	}
 	return *slot
 }
@@ -76,8 +82,9 @@ func (c *column) field(name string, stated schema.Type) (*column, error) {
 		return nil, fmt.Errorf("there are more columns than the limit of %d", rows.MaxColumns)
 	}
 	field := c.child(name, stated)
-	field.stated = stated
-	if at := c.want.Fields.Index(name); at >= 0 && c.want.Kind == schema.Struct {
+	mapped := c.mapping.Name(name)
+	field.stated, field.mapping = stated, c.mapping.Inner(mapped)
+	if at := c.want.Fields.Index(mapped); at >= 0 && c.want.Kind == schema.Struct {
 		field.want = c.want.Fields[at].Type
 	} else if c.want.Kind == schema.String && stated.Kind == "" {
 		field.want = c.want

@@ -46,9 +46,9 @@ type pass struct {
 	check func() error
 }
 
-func newRoot(from feed, want schema.Schema, notice func(string)) (root *column, open bool, err error) {
-	root = &column{gathering: &gathering{}, want: schema.Type{Kind: schema.Struct, Fields: want}}
-	if open, err = from.declare(root, notice); err != nil {
+func newRoot(from feed, want schema.Schema, options rows.Options) (root *column, open bool, err error) {
+	root = &column{gathering: &gathering{}, want: schema.Type{Kind: schema.Struct, Fields: want}, mapping: options.Mapping}
+	if open, err = from.declare(root, options.Notice); err != nil {
 		return nil, false, errs.Config("%w", err)
 	}
 	return root, open, nil
@@ -91,11 +91,11 @@ func (p *pass) step() error {
 }
 
 type reader struct {
-	feed       feed
-	repeatable bool
-	options    rows.Options
-	columns    schema.Schema
-	digest     string
+	feed         feed
+	repeatable   bool
+	options      rows.Options
+	own, columns schema.Schema
+	digest       string
 
 	// first is the only pass of a feed that is not repeatable, and sample what it has read so far.
 	first  *pass
@@ -104,7 +104,7 @@ type reader struct {
 }
 
 func open(ctx context.Context, from feed, repeatable bool, options rows.Options) (rows.Reader, error) {
-	root, open, err := newRoot(from, options.Known, options.Notice)
+	root, open, err := newRoot(from, options.Known, options)
 	if err != nil {
 		return nil, err
 	}
@@ -114,11 +114,15 @@ func open(ctx context.Context, from feed, repeatable bool, options rows.Options)
 			return nil, errors.Join(err, r.Close())
 		}
 	}
-	r.columns = convert.WithKnown(root.columns(options.Notice), options.Known)
+	r.own, err = convert.MapColumns(root.columns(options.Notice), options.Mapping)
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	r.columns = convert.WithKnown(r.own, options.Known)
 	_, isQuery := from.(*query)
 	for _, field := range root.fields {
 		if !isQuery && field.stated.Kind != "" && field.stated.Equal(field.want) { // a tag is the user's word
-			r.options.Declared = append(slices.Clip(r.options.Declared), field.name)
+			r.options.Declared = append(slices.Clip(r.options.Declared), options.Mapping.Name(field.name))
 		}
 	}
 	return r, nil
@@ -149,9 +153,18 @@ func (r *reader) infer(ctx context.Context, root *column) error {
 	return nil
 }
 
+// seen returns the columns that the records of the only pass have shown so far.
+func (r *reader) seen() (schema.Schema, error) {
+	return convert.MapColumns(r.first.root.columns(func(string) {}), r.options.Mapping)
+}
+
 // unchanged fails once the values need other columns than the load has been told of.
 func (r *reader) unchanged() error {
-	for _, column := range convert.WithKnown(r.first.root.columns(func(string) {}), r.options.Known) {
+	seen, err := r.seen()
+	if err != nil {
+		return err
+	}
+	for _, column := range convert.WithKnown(seen, r.options.Known) {
 		told := r.columns
 		if told.Index(column.Name) < 0 {
 			told = r.options.Known
@@ -166,6 +179,7 @@ func (r *reader) unchanged() error {
 }
 
 func (r *reader) Columns() schema.Schema        { return r.columns }
+func (r *reader) Own() schema.Schema            { return r.own }
 func (r *reader) Conventions() rows.Conventions { return rows.Conventions{} }
 
 // Absent cannot tell before Read which keys later records of an iterator will have.
@@ -174,7 +188,8 @@ func (r *reader) Absent(target schema.Schema) []rows.Absence {
 	case r.first == nil:
 		return records.Absent(r.columns, target)
 	case r.first.ended:
-		return records.Absent(r.first.root.columns(func(string) {}), target)
+		seen, _ := r.seen() // unchanged has had the same error
+		return records.Absent(seen, target)
 	}
 	return nil
 }
@@ -187,7 +202,7 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 		}
 		p.check = r.unchanged
 	} else {
-		root, _, err := newRoot(r.feed, target, r.options.Notice)
+		root, _, err := newRoot(r.feed, target, r.options)
 		if err != nil {
 			return err
 		}

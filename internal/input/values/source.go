@@ -23,7 +23,7 @@ func Seq[T any](all iter.Seq2[T, error]) rows.Source {
 
 // Check reports whether T is a type of record.
 func Check[T any]() error {
-	_, _, err := newRoot(slice[T]{}, nil, nil)
+	_, _, err := newRoot(slice[T]{}, nil, rows.Options{})
 	return err
 }
 

@@ -51,6 +51,9 @@ func (d *Driver) planAlter(t *table, alter driver.Alteration) (a alteration, err
 	if t.shape.View {
 		return a, errs.Config("%s is a view, and only a table can be altered", t.name)
 	}
+	if len(alter.Properties) > 0 {
+		return a, errs.Unsupported("Alter.TableProperties needs an Iceberg table")
+	}
 	a = alteration{Driver: d, table: t, from: t.relation().Columns}
 	state := t.state
 	state.Schema = a.from.Schema()

@@ -35,6 +35,7 @@ func (target Target) timeless(t *testing.T, table string) []string {
 }
 
 func (target Target) alter(t *testing.T, table string, alter lakeql.Alter) error {
+	alter.Rewrite = true
 	_, err := target.Source.Alter(t.Context(), target.name(table), alter)
 	return err
 }

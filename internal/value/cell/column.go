@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -65,16 +66,20 @@ type Column struct {
 	typ      schema.Type
 	arrow    arrow.DataType
 	rule     *Rule
+	mapping  *mapping.Map
+	unit     string
 	children []*Column
 	keys     keys
 	scratch  []byte
 }
 
 // NewColumn returns an empty column. Messages use the field's name.
-func NewColumn(field schema.Field, rule *Rule) *Column {
+func NewColumn(field schema.Field, rule *Rule) *Column { return newColumn(field, rule, rule.Mapping) }
+
+func newColumn(field schema.Field, rule *Rule, m *mapping.Map) *Column {
 	c := &Column{
 		kind: kinds[field.Type.Kind].kind, width: kinds[field.Type.Kind].width, mark: cmp.Or(rule.Mark, '.'),
-		path: field.Name, typ: field.Type, arrow: field.Type.Arrow(), rule: rule, offsets: []int32{0},
+		path: field.Name, typ: field.Type, arrow: field.Type.Arrow(), rule: rule, mapping: m, unit: m.Unit(), offsets: []int32{0},
 	}
 	c.careful = c.needsCare()
 	for i, child := range field.Type.Fields {
@@ -82,14 +87,18 @@ func NewColumn(field schema.Field, rule *Rule) *Column {
 		if rule.Fields != nil {
 			childRule = rule.Fields[i]
 		}
+		inner := m
+		if c.kind != kindList {
+			inner = m.Inner(child.Name)
+		}
 		child.Name = c.pathOf(child.Name)
-		c.children = append(c.children, NewColumn(child, childRule))
+		c.children = append(c.children, newColumn(child, childRule, inner))
 	}
 	return c
 }
 
 func (c *Column) needsCare() bool {
-	return len(c.rule.Null) > 0 || c.kind == kindString && c.rule.Guess != nil && !c.rule.Guess.Certain()
+	return len(c.rule.Null) > 0 || c.kind == kindString && (c.mapping.Omits() || c.rule.Guess != nil && !c.rule.Guess.Certain())
 }
 
 func (c *Column) pathOf(field string) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/jsonscan"
 )
 
@@ -19,6 +20,8 @@ type keys struct {
 	first    forecast
 	objects  int
 	reported int
+	// passed is the last object that had a key which the table lacks, and omitted the last with one that is left out.
+	passed, omitted int
 }
 
 // fieldUse is the last object that had a field, and the id of the key that it had for it.
@@ -30,6 +33,7 @@ type key struct {
 	column  *Column // nil if the key is not loaded
 	use     *fieldUse
 	unknown bool
+	omitted bool
 	next    forecast
 }
 
@@ -87,7 +91,7 @@ func (c *Column) setWhole(row int, s *jsonscan.Scanner) *Misfit {
 	if s.Err != nil {
 		return nil
 	}
-	c.scratch = jsonscan.Compact(c.scratch[:0], value)
+	c.scratch = jsonscan.Compact(c.scratch[:0], Omit(value, c.mapping))
 	return c.SetAs(row, c.scratch, JSON)
 }
 
@@ -108,6 +112,10 @@ func (c *Column) setMap(row int, s *jsonscan.Scanner) (misfit *Misfit) {
 	s.Enter()
 	for first := true; s.More('}', first); first = false {
 		raw, _ := s.Key()
+		if c.omitsKey(raw) {
+			s.Skip()
+			continue
+		}
 		misfit = Worse(misfit, names.setEscaped(end, raw))
 		name := names.scratch
 		switch {
@@ -123,6 +131,15 @@ func (c *Column) setMap(row int, s *jsonscan.Scanner) (misfit *Misfit) {
 	}
 	c.close(row, end)
 	return misfit
+}
+
+func (c *Column) omitsKey(raw []byte) bool {
+	if !c.mapping.Omits() {
+		return false
+	}
+	key, _ := jsonscan.Unescape(nil, raw)
+	_, loaded := c.mapping.Field(string(key))
+	return !loaded
 }
 
 func (c *Column) setObject(row int, s *jsonscan.Scanner) (misfit *Misfit) {
@@ -164,16 +181,24 @@ func (c *Column) readKey(s *jsonscan.Scanner, next *forecast) bool {
 // passOver skips the value of a key that has no field to go to.
 func (c *Column) passOver(k *key, s *jsonscan.Scanner) *Misfit {
 	value := s.Skip()
-	if k.column == nil && !k.unknown {
+	switch {
+	case k.omitted:
+		c.keys.omitted = c.keys.objects
+		return nil
+	case k.column == nil && !k.unknown:
+		c.keys.passed = c.keys.objects
 		return nil
 	}
-	misfit := &Misfit{Bad: rows.Bad{Column: c.pathOf(k.name), Value: string(value)}}
+	misfit := &Misfit{Bad: rows.Bad{Column: c.pathOf(c.mapping.Name(k.name)), Value: string(value)}}
 	switch {
 	case k.unknown:
 		misfit.Reason, misfit.Cause = fmt.Sprintf("there is no field for the key %s", errs.Quote(k.name)), NewField
 	case c.keys.names[k.use.key] != k.name:
 		misfit.Reason = fmt.Sprintf("the keys %s and %s mean one field", errs.Quote(c.keys.names[k.use.key]), errs.Quote(k.name))
 		misfit.Cause = NewField
+		if !fold.Same(c.keys.names[k.use.key], k.name) {
+			misfit.Hint = mapping.CollisionHint
+		}
 	default:
 		misfit.Reason = fmt.Sprintf("the key %s is there twice", errs.Quote(k.name))
 	}
@@ -190,8 +215,11 @@ func (c *Column) lookUp(raw []byte) *key {
 	name, _ := jsonscan.Unescape(nil, raw)
 	k := &key{name: string(name)}
 	field, known := c.rule.Keys[k.name]
-	if !known {
-		field, known = c.keys.byFold[fold.Name(k.name)]
+	switch name, loaded := c.mapping.Field(k.name); {
+	case !loaded:
+		field, known, k.omitted = Passed, true, true
+	case !known:
+		field, known = c.keys.byFold[fold.Name(name)]
 	}
 	if k.unknown = !known; known && field != Passed {
 		k.column, k.use = c.children[field], &c.keys.fields[field]

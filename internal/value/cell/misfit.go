@@ -22,8 +22,24 @@ func (m *Misfit) hint(format string, args ...any) *Misfit {
 	return m
 }
 
+// with returns the misfit's words, with the remedies of another.
+func (m *Misfit) with(other rows.Bad) rows.Bad {
+	m.Hint, m.Wider = other.Hint, other.Wider
+	return m.Bad
+}
+
+// widen notes a type that holds the value, if the column's is the table's and not the user's choice.
+func (c *Column) widen(m *Misfit, to string) *Misfit {
+	t, err := schema.ParseType(to)
+	if err == nil && c.rule.Table != "" && !c.rule.Declared {
+		m.Wider = &schema.Field{Name: c.path, Type: t}
+	}
+	return m
+}
+
 // retype names the command or the flag that gives the column a type which holds the value.
 func (c *Column) retype(m *Misfit, to string) *Misfit {
+	c.widen(m, to)
 	setting := c.path + "=" + to
 	if strings.ContainsAny(setting, " ()<>&|;*?$#") {
 		setting = "'" + setting + "'"
@@ -39,16 +55,21 @@ func (c *Column) notA(row int, text []byte) *Misfit {
 	if c.kind == kindInt {
 		article = "an"
 	}
-	m := c.misfit(row, text, "is not %s %s", article, c.typ)
-	switch strings.ToLower(m.Value) {
-	case "na", "n/a", "null", "none", "nil", "-", "?", "#n/a":
-		return m.hint("If it stands for no value, use Options.Null %q.", m.Value)
-	}
+	m := c.withNullHint(c.widen(c.misfit(row, text, "is not %s %s", article, c.typ), "string"))
 	switch {
+	case m.Hint != "":
 	case c.kind == kindBinary:
 		m.Reason += " value in hexadecimal"
 	case c.typ.Nested():
 		m.Reason += " in JSON"
+	}
+	return m
+}
+
+func (c *Column) withNullHint(m *Misfit) *Misfit {
+	switch strings.ToLower(m.Value) {
+	case "na", "n/a", "null", "none", "nil", "-", "--", "?", "#n/a":
+		return m.hint("If it stands for no value, use Options.Null %q.", m.Value)
 	}
 	return m
 }
@@ -70,8 +91,12 @@ func (c *Column) aCode(row int, text []byte) *Misfit {
 func (c *Column) notANumber(row int, text []byte) *Misfit {
 	m := c.notA(row, text)
 	var n literal.Number
-	if n.Scan(text, '.') || n.Scan(text, ',') {
-		m.Cause = WrongConvention
+	if unit := UnitOf(text); unit != "" && c.unit == "" {
+		m.Wider = nil
+		return m.hint("To read such numbers, use Load.Units '%s=%s'.", c.path, unit)
+	}
+	if n.Scan(text, '.') || n.Scan(text, ',') || c.unit != "" {
+		m.Cause, m.Wider = WrongConvention, nil
 		m.Hint = "Options.Decimal . or Options.Decimal , says which is the decimal mark."
 	}
 	return m
@@ -105,9 +130,10 @@ func (c *Column) notAMoment(row int, text []byte) *Misfit {
 		moment, ok := literal.Dates{Order: order, ShortYears: true}.Scan(text)
 		switch {
 		case ok && moment.ShortYear:
+			m.Wider = nil
 			return m.hint("A year of two digits needs Options.DateFormat, such as %s.", "%m/%d/%y")
 		case ok && moment.Ordered:
-			m.Cause = WrongConvention
+			m.Cause, m.Wider = WrongConvention, nil
 			return m.hint("Options.DateFormat %s or Options.DateFormat %s says which comes first.", "%d/%m/%Y", "%m/%d/%Y")
 		}
 	}

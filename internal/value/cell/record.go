@@ -1,9 +1,12 @@
 package cell
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/value/jsonscan"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -23,8 +26,18 @@ func NewRecord(columns schema.Schema, rule *Rule) *Record {
 // Column returns a column by its position.
 func (r *Record) Column(i int) *Column { return r.root.children[i] }
 
-// SetObject sets a row from the JSON object that s is at.
-func (r *Record) SetObject(row int, s *jsonscan.Scanner) *Misfit { return r.root.setObject(row, s) }
+// SetObject sets a row from the JSON object that s is at. One whose keys the table lacks all is a misfit.
+func (r *Record) SetObject(row int, s *jsonscan.Scanner) *Misfit {
+	misfit := r.root.setObject(row, s)
+	k := &r.root.keys
+	if misfit != nil || k.passed != k.objects || k.omitted == k.objects || len(k.fields) == 0 {
+		return misfit
+	}
+	if slices.ContainsFunc(k.fields, func(field fieldUse) bool { return field.object == k.objects }) {
+		return nil
+	}
+	return &Misfit{Bad: rows.Bad{Reason: "the record shares no column with the table"}}
+}
 
 // Keyed marks each column whose key SetObject has met since the last call, and reports whether it has
 // met any object.

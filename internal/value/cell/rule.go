@@ -3,8 +3,12 @@
 package cell
 
 import (
+	"slices"
+
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // Rule says how a column's text is read. The zero value takes the spellings that read one way only.
@@ -29,6 +33,21 @@ type Rule struct {
 	// Keys gives the field for each JSON key that is known to occur, or Passed. Other keys find their
 	// field by name.
 	Keys map[string]int
+	// Mapping is set in the outermost rule only.
+	Mapping *mapping.Map
+}
+
+// Place returns the position in target of an input's column, or Passed, and whether the load foresaw it.
+func (r *Rule) Place(column string, target schema.Schema) (place int, foreseen bool) {
+	if place, ok := r.Keys[column]; ok {
+		return place, true
+	}
+	name, loaded := r.Mapping.Field(column)
+	if !loaded {
+		return Passed, true
+	}
+	place = target.Index(name)
+	return place, place >= 0
 }
 
 // Passed is the place in Rule.Keys of a key that is not loaded.
@@ -70,6 +89,8 @@ const (
 type Misfit struct {
 	rows.Bad
 	Cause Cause
+	// More are the other misfits of the same JSON record.
+	More []rows.Bad
 }
 
 // NoColumn is the misfit for a column that the load does not know of.
@@ -77,10 +98,20 @@ func NoColumn(name string) *Misfit {
 	return &Misfit{Cause: NewField, Bad: rows.Bad{Column: name, Reason: "the table has no such column"}}
 }
 
-// Worse returns the misfit with the higher cause, or else the first. Either may be nil.
+// Worse returns the misfit with the higher cause, or else the first, with the other in More. Either may be nil.
 func Worse(a, b *Misfit) *Misfit {
 	if a == nil || b != nil && b.Cause > a.Cause {
-		return b
+		a, b = b, a
+	}
+	if b != nil && !a.tells(b) {
+		a.More = append(append(a.More, b.Bad), b.More...)
 	}
 	return a
+}
+
+// tells reports whether m has a misfit of the same field as another that stands alone, so that a long list
+// does not give one for each element.
+func (m *Misfit) tells(other *Misfit) bool {
+	same := func(bad rows.Bad) bool { return bad.Column == other.Column }
+	return len(other.More) == 0 && (same(m.Bad) || slices.ContainsFunc(m.More, same))
 }

@@ -19,6 +19,7 @@ func (c *Column) Set(row int, text []byte) *Misfit { return c.SetAs(row, text, T
 // SetAs is Set for text of any form. It reads the plainest spelling of each type itself.
 func (c *Column) SetAs(row int, text []byte, form Form) *Misfit {
 	if c.careful {
+		text = Omit(text, c.mapping)
 		if settled, misfit := c.screen(row, text, form); settled {
 			return misfit
 		}
@@ -125,6 +126,9 @@ func (c *Column) setSlowly(row int, text []byte, form Form) *Misfit {
 	}
 	switch c.kind {
 	case kindInt, kindLong, kindFloat, kindDouble, kindDecimal:
+		if c.unit != "" {
+			return c.setMeasure(row, trimmed, form)
+		}
 		return c.setNumber(row, trimmed, form)
 	case kindDate, kindTimestamp, kindTimestamptz:
 		return c.setMoment(row, trimmed)
@@ -163,9 +167,14 @@ func (c *Column) setOther(row int, text []byte) bool {
 	return err == nil
 }
 
+// scan reports whether text is a number that reads one way.
+func (c *Column) scan(n *literal.Number, text []byte, form Form) bool {
+	return n.Scan(text, c.markOf(form)) && (c.rule.Mark != 0 || n.Group != ',' || n.Marked || n.Whole() > 6)
+}
+
 func (c *Column) setNumber(row int, text []byte, form Form) *Misfit {
 	var n literal.Number
-	if !n.Scan(text, c.markOf(form)) || c.rule.Mark == 0 && n.Group == ',' && !n.Marked && n.Whole() <= 6 {
+	if !c.scan(&n, text, form) {
 		return c.notANumber(row, text)
 	}
 	if n.Code && form != Numeral && !c.rule.Declared {
@@ -209,7 +218,7 @@ func (c *Column) setMoment(row int, text []byte) *Misfit {
 	case m.Zoned && c.kind != kindTimestamptz:
 		return c.retype(c.misfit(row, text, "has a time zone, which a %s would lose", c.typ), "timestamptz")
 	case !m.Zoned && c.kind == kindTimestamptz && !c.rule.Declared:
-		return c.misfit(row, text, "has no time zone, which a timestamptz needs").hint("If such times are UTC, say so with Load.Types %s=timestamptz.", c.path)
+		return c.widen(c.misfit(row, text, "has no time zone, which a timestamptz needs"), "string").hint("If such times are UTC, say so with Load.Types %s=timestamptz.", c.path)
 	case c.kind == kindDate && (m.Micros != 0 || m.Finer):
 		return c.retype(c.misfit(row, text, "has a time of day, which a date would lose"), "timestamp")
 	case m.Finer && !c.rule.Truncate:
@@ -245,7 +254,7 @@ func (c *Column) setNested(row int, text []byte) *Misfit {
 	}
 	if misfit != nil {
 		// Inference does not look into text, so another look at the input would change nothing.
-		misfit.Row, misfit.Cause = row, WrongValue
+		misfit.Row, misfit.Cause, misfit.More = row, WrongValue, nil
 	}
 	return misfit
 }

@@ -13,7 +13,7 @@ import (
 
 const uuidBytes = 16
 
-var notUTF8 = &fault{"is not UTF-8 text", "A binary column would keep its bytes."}
+var notUTF8 = &fault{reason: "is not UTF-8 text", hint: "A binary column would keep its bytes."}
 
 // contents reads any kind of string or binary array, in place. It is nil for other arrays.
 func contents(from arrow.Array) func(int) []byte {

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -24,6 +26,8 @@ type Options struct {
 	// and the text 007 is 7 in a number.
 	Declared           bool
 	TruncateTimestamps bool
+	// Mapping names the fields within the column, leaves some out, and gives text its unit. It may be nil.
+	Mapping *mapping.Map
 }
 
 // Column returns from's values as an array of to.Arrow(), which shares from's memory where it can.
@@ -97,6 +101,8 @@ type conversion struct {
 	bad func(rows.Bad)
 	// quiet leaves out the wording of reports, for the conversions that the wording itself makes.
 	quiet bool
+	// path is Name with the elements of lists and the values of maps spelled out, or empty for Name.
+	path string
 }
 
 func (c *conversion) run() (arrow.ArrayData, error) {
@@ -105,6 +111,9 @@ func (c *conversion) run() (arrow.ArrayData, error) {
 	}
 	if c.from.DataType().ID() == arrow.NULL {
 		return nulls(c.to, c.n), nil
+	}
+	if c.to.Kind == schema.String && c.Mapping.Omits() {
+		return c.omitting()
 	}
 	if union, ok := c.from.(array.Union); ok {
 		return c.mixed(union)
@@ -205,7 +214,11 @@ func (c *conversion) asItIs() arrow.ArrayData {
 }
 
 // fault says why a value does not fit: the words that follow the value in Bad.Reason.
-type fault struct{ reason, hint string }
+type fault struct {
+	reason, hint string
+	// wider is a type that holds the value, or zero.
+	wider schema.Type
+}
 
 // reject reports cell i.
 func (c *conversion) reject(i int, why *fault) {
@@ -214,7 +227,11 @@ func (c *conversion) reject(i int, why *fault) {
 		return
 	}
 	value := c.show(c.at(i))
-	c.bad(rows.Bad{Row: i, Column: c.Name, Value: value, Reason: errs.Quote(value) + " " + why.reason, Hint: why.hint})
+	bad := rows.Bad{Row: i, Column: c.Name, Value: value, Reason: errs.Quote(value) + " " + why.reason, Hint: why.hint}
+	if why.wider.Kind != "" && c.Table != "" && !c.Declared {
+		bad.Wider = &schema.Field{Name: cmp.Or(c.path, c.Name), Type: why.wider}
+	}
+	c.bad(bad)
 }
 
 // misfit is the fault of a value that another type would hold.
@@ -223,6 +240,7 @@ func (c *conversion) misfit(format string, args ...any) *fault {
 	switch {
 	case c.own.Equal(c.to):
 	case c.Table != "" && !c.Declared:
+		why.wider = c.own
 		why.hint = fmt.Sprintf("To keep such values, run `Source.Alter %s with Alter.Types '%s=%s'`.", c.Table, c.Name, c.own)
 	default:
 		why.hint = fmt.Sprintf("The input's own type is %s.", c.own)

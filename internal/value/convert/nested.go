@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"errors"
 	"math"
 
@@ -9,15 +10,21 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 var errTooLarge = errors.New("one batch holds more than 2 GiB of it")
 
 // part converts the cells of a field or of a list's elements. The reports of bad go by their numbers.
-func (c *conversion) part(name string, inner cells, to schema.Type, bad func(rows.Bad)) (arrow.ArrayData, error) {
-	part := &conversion{Options: c.Options, cells: inner, to: to, bad: bad, quiet: c.quiet}
-	part.Name = name
+func (c *conversion) part(field schema.Field, inner cells, bad func(rows.Bad)) (arrow.ArrayData, error) {
+	part := &conversion{Options: c.Options, cells: inner, to: field.Type, bad: bad, quiet: c.quiet, path: cmp.Or(c.path, c.Name) + "." + field.Name}
+	if c.to.Kind == schema.Struct {
+		part.Name += "." + field.Name
+	}
+	if c.to.Kind != schema.List {
+		part.Mapping = c.Mapping.Inner(field.Name)
+	}
 	return part.run()
 }
 
@@ -44,14 +51,14 @@ func (c *conversion) toStruct() (arrow.ArrayData, error) {
 		inner = c.through(nil, func(i int) int { return i })
 	}
 	var children []arrow.ArrayData
-	for i, position := range Match(from.DataType().(*arrow.StructType).Fields(), c.to.Fields) {
+	for i, position := range Match(from.DataType().(*arrow.StructType).Fields(), c.to.Fields, c.Mapping) {
 		field := c.to.Fields[i]
 		if position < 0 {
 			children = append(children, nulls(field.Type, c.n))
 			continue
 		}
 		inner.from = from.Field(position)
-		child, err := c.part(c.Name+"."+field.Name, inner, field.Type, c.bad)
+		child, err := c.part(field, inner, c.bad)
 		if err != nil {
 			release(children)
 			return nil, err
@@ -75,7 +82,9 @@ func (c *conversion) toList() (arrow.ArrayData, error) {
 				return nil, errTooLarge
 			}
 			for element := start; element < end; element++ {
-				picks, owners = append(picks, int(element)), append(owners, i)
+				if !c.omitsPair(from, int(element)) {
+					picks, owners = append(picks, int(element)), append(owners, i)
+				}
 			}
 		}
 		offsets[i+1] = int32(len(picks))
@@ -90,7 +99,7 @@ func (c *conversion) toList() (arrow.ArrayData, error) {
 	if c.to.Kind == schema.Map {
 		child, err = c.pairs(elements, bad)
 	} else {
-		child, err = c.part(c.Name, elements, c.to.Fields[0].Type, bad)
+		child, err = c.part(c.to.Fields[0], elements, bad)
 	}
 	if err != nil {
 		return nil, err
@@ -98,17 +107,27 @@ func (c *conversion) toList() (arrow.ArrayData, error) {
 	return c.nested([]arrow.ArrayData{child}, memory.NewBufferBytes(arrow.GetBytes(offsets))), nil
 }
 
+// omitsPair reports whether an element is a map's pair whose key is left out.
+func (c *conversion) omitsPair(from array.ListLike, element int) bool {
+	pairs, ok := from.(*array.Map)
+	if !ok || !c.Mapping.Omits() {
+		return false
+	}
+	_, loaded := c.Mapping.Field(string(render.Text(nil, pairs.Keys(), element)))
+	return !loaded
+}
+
 func (c *conversion) pairs(pairs cells, bad func(rows.Bad)) (arrow.ArrayData, error) {
 	from := pairs.from.(*array.Struct)
 	pairs.from = from.Field(0)
-	keys, err := c.part(c.Name, pairs, c.to.Fields[0].Type, bad)
+	keys, err := c.part(c.to.Fields[0], pairs, bad)
 	if err != nil {
 		return nil, err
 	}
 	keys = c.withoutNulls(keys, bad)
 	defer keys.Release()
 	pairs.from = from.Field(1)
-	values, err := c.part(c.Name, pairs, c.to.Fields[1].Type, bad)
+	values, err := c.part(c.to.Fields[1], pairs, bad)
 	if err != nil {
 		return nil, err
 	}

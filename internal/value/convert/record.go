@@ -33,6 +33,9 @@ func WithKnown(own, known schema.Schema) schema.Schema {
 
 // Extend returns a known type with the further struct fields of an input's own.
 func Extend(known, own schema.Type) schema.Type {
+	if known.Kind == "" {
+		return own
+	}
 	known.Fields = known.Fields.Clone()
 	if known.Kind != own.Kind {
 		return known
@@ -61,11 +64,11 @@ type Emitter struct {
 func NewEmitter(file string, from []arrow.Field, target schema.Schema, load rows.Options) *Emitter {
 	e := &Emitter{
 		file: file, names: UniqueNames(from, func(string) {}),
-		target: target, layout: target.Arrow(), positions: Match(from, target),
+		target: target, layout: target.Arrow(), positions: Match(from, target, load.Mapping),
 	}
 	for _, column := range target {
 		e.options = append(e.options, Options{
-			Name: column.Name, Table: load.Table, TruncateTimestamps: load.TruncateTimestamps,
+			Name: column.Name, Table: load.Table, TruncateTimestamps: load.TruncateTimestamps, Mapping: load.Mapping.Inner(column.Name),
 			Declared: slices.ContainsFunc(load.Declared, func(name string) bool { return schema.SameName(name, column.Name) }),
 		})
 	}

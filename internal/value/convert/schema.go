@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -45,6 +46,24 @@ func Columns(from *arrow.Schema, notice func(string)) (schema.Schema, error) {
 			return nil, errs.Validation("column %s: %w", errs.Quote(name), err)
 		}
 		columns[i] = schema.Field{Name: name, Type: t}
+	}
+	return columns, nil
+}
+
+// Mapped returns Columns as a load's Options.Mapping makes them.
+func Mapped(from *arrow.Schema, load rows.Options) (schema.Schema, error) {
+	own, err := Columns(from, load.Notice)
+	if err != nil {
+		return nil, err
+	}
+	return MapColumns(own, load.Mapping)
+}
+
+// MapColumns returns what m makes of an input's own columns, and refuses two that get one name.
+func MapColumns(own schema.Schema, m *mapping.Map) (schema.Schema, error) {
+	columns, err := m.Columns(own)
+	if err != nil {
+		return nil, errs.Hint(errs.Validation("%w", err), mapping.CollisionHint)
 	}
 	return columns, nil
 }
@@ -121,8 +140,15 @@ func structType(from *arrow.StructType, depth int) (schema.Type, error) {
 }
 
 // Match returns, for each field of target, the position of the field of from that fills it, or -1.
-func Match(from []arrow.Field, target schema.Schema) []int {
+func Match(from []arrow.Field, target schema.Schema, m *mapping.Map) []int {
 	names := UniqueNames(from, func(string) {})
+	for i, name := range names {
+		name, loaded := m.Field(name)
+		if !loaded {
+			name = ""
+		}
+		names[i] = name
+	}
 	positions := make([]int, len(target))
 	for i, field := range target {
 		positions[i] = i

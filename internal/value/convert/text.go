@@ -1,10 +1,12 @@
 package convert
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -12,7 +14,7 @@ import (
 
 // parsed reads text as a file's cells are read, but only in the spellings that read one way.
 func (c *conversion) parsed(text func(int) []byte) arrow.ArrayData {
-	rule := &cell.Rule{Declared: c.Declared, Truncate: c.TruncateTimestamps, Table: c.Table}
+	rule := &cell.Rule{Declared: c.Declared, Truncate: c.TruncateTimestamps, Table: c.Table, Mapping: c.Mapping}
 	column := cell.NewColumn(schema.Field{Name: c.Name, Type: c.to}, rule)
 	for i := range c.n {
 		position := c.at(i)
@@ -23,10 +25,28 @@ func (c *conversion) parsed(text func(int) []byte) arrow.ArrayData {
 			c.reject(i, notUTF8)
 		} else if misfit := column.Set(i, text(position)); misfit != nil {
 			misfit.Row = i
+			if misfit.Wider != nil {
+				misfit.Wider.Name = cmp.Or(c.path, c.Name) + misfit.Wider.Name[len(c.Name):]
+			}
 			c.bad(misfit.Bad)
 		}
 	}
 	return column.Array(c.n).Data()
+}
+
+// omitting returns the cells as strings, without those fields of their JSON that are left out.
+func (c *conversion) omitting() (arrow.ArrayData, error) {
+	whole := *c
+	whole.Mapping = nil
+	data, err := whole.run()
+	if err != nil {
+		return nil, err
+	}
+	texts := array.NewStringData(data)
+	rest := conversion{cells: cells{from: texts, n: c.n}, to: c.to}
+	return rest.variable(func(data []byte, _, position int) []byte {
+		return append(data, cell.Omit([]byte(texts.Value(position)), c.Mapping)...)
+	})
 }
 
 // UniqueNames returns the fields' names by the rule for a header's cells.

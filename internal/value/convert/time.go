@@ -54,7 +54,7 @@ func (c *conversion) toTime() arrow.ArrayData {
 			return unless(int64(int32(days)) == days, int32(days), outside)
 		})
 	}
-	tooFine := &fault{"has digits below a microsecond", "Load.TruncateTimestamps drops them."}
+	tooFine := &fault{reason: "has digits below a microsecond", hint: "Load.TruncateTimestamps drops them."}
 	factor := int64(unit / time.Microsecond)
 	return fill(c, func(i int) (micros int64, why *fault) {
 		if v := count(i); factor > 0 {
@@ -78,7 +78,10 @@ func (c *conversion) zoneFault() *fault {
 	case zoned:
 		return c.misfit("has a time zone, which a %s would lose", c.to)
 	}
-	return &fault{"has no time zone, which a timestamptz needs", "If such times are UTC, say so with Load.Types '" + c.Name + "=timestamptz'."}
+	return &fault{
+		reason: "has no time zone, which a timestamptz needs", wider: c.own,
+		hint: "If such times are UTC, say so with Load.Types '" + c.Name + "=timestamptz'.",
+	}
 }
 
 // floorDiv rounds down, so that cutting digits off a time before 1970 leaves the others as they read.

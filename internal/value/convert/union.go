@@ -40,7 +40,7 @@ func (c *conversion) mixed(union array.Union) (arrow.ArrayData, error) {
 	defer func() { release(converted) }()
 	picks := make([]int, c.n)
 	for number, variant := range c.variants(union) {
-		data, err := c.part(c.Name, variant, c.to, c.bad)
+		data, err := c.variant(variant, c.bad)
 		if err != nil {
 			return nil, err
 		}
@@ -57,5 +57,14 @@ func (c *conversion) mixed(union array.Union) (arrow.ArrayData, error) {
 		return nil, err
 	}
 	defer all.Release()
-	return c.part(c.Name, cells{from: all, n: c.n, picks: picks}, c.to, func(rows.Bad) {})
+	// The fields have their new names by now.
+	unmapped := *c
+	unmapped.Mapping = nil
+	return unmapped.variant(cells{from: all, n: c.n, picks: picks}, func(rows.Bad) {})
+}
+
+// variant converts those of a union's cells that have one type.
+func (c *conversion) variant(inner cells, bad func(rows.Bad)) (arrow.ArrayData, error) {
+	part := &conversion{Options: c.Options, cells: inner, to: c.to, bad: bad, quiet: c.quiet, path: c.path}
+	return part.run()
 }

@@ -122,7 +122,7 @@ func (p *Plan) resolveFields(n *node, known schema.Schema) {
 	shapes, keys := p.distinct(n.shape)
 	names := make([]string, len(shapes))
 	for i := range shapes {
-		names[i] = keys[i][0]
+		names[i] = shapes[i].label
 	}
 	knownAt, isTop := positions(known), n.shape.family == nil && n.field.Name == ""
 	if !isTop {
@@ -135,6 +135,9 @@ func (p *Plan) resolveFields(n *node, known schema.Schema) {
 		var t schema.Type
 		if isKnown {
 			t = known[at].Type
+		}
+		if t.Kind == "" && shapes[i].mapping.Unit() != "" && shapes[i].stated.Kind == "" {
+			t.Kind = schema.Double
 		}
 		child := p.resolve(shapes[i], name, t)
 		switch child.keys = keys[i]; {
@@ -160,6 +163,7 @@ func (p *Plan) distinct(s *Shape) (shapes []*Shape, keys [][]string) {
 			shapes, keys = append(shapes, field), append(keys, []string{field.name})
 		case members[0] == field:
 			merged := &Shape{name: field.name, known: field.known, family: field.family, tree: &tree{spelling: p.spelling}}
+			merged.label, merged.mapping = field.label, field.mapping
 			var names []string
 			for _, member := range members {
 				merged.Merge(member)

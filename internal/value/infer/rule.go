@@ -119,6 +119,8 @@ func (p *Plan) note(n *node, path string, v verdict) {
 	case isMoment(v.kind) && e.traits&hasOrder != 0:
 		p.used.add(conventions{order: v.order})
 	case v.kind != schema.String || !inferred || e.traits&hasValue == 0:
+	case n.shape.measured():
+		notice("is kept as string: its numbers have a unit; Load.Units '%s=%s' reads them", path, n.shape.symbol)
 	case e.traits&mayBeList != 0:
 		notice("is kept as string: its values may be lists or codes, and not numbers with a decimal comma; Options.Decimal , reads them as such")
 	case e.ruledOut&(asShortYear|asDate) == asDate:

@@ -17,6 +17,7 @@ var ErrWide = fmt.Errorf("there are more than %d columns, which is the limit", r
 // Shape is what has been seen of an input's records, or of one field of them.
 type Shape struct {
 	evidence
+	mapped
 	name string
 	// known is the type that the table or the user gave, and stated the one that typed files did.
 	known, stated schema.Type
@@ -70,21 +71,21 @@ func (s *Shape) Err() error {
 	return nil
 }
 
-// Column returns the shape of a header's column. Nameless tells that the name is made up.
-func (s *Shape) Column(name string, nameless bool) *Shape {
-	if field := s.byName[name]; field != nil {
+// column returns the shape of a field that is loaded under a label.
+func (s *Shape) column(name, label string, nameless bool) *Shape {
+	if field := s.byName[name]; field != nil && !field.omitted {
 		field.nameless = field.nameless && nameless
 		return field
 	}
 	if s.byName == nil {
 		s.byName, s.families, s.knownAt = map[string]*Shape{}, map[string]*family{}, positions(s.known.Fields)
 	}
-	folded := fold.Name(name)
+	folded := fold.Name(label)
 	var known schema.Type
 	if i, ok := s.knownAt[folded]; ok {
 		known = s.known.Fields[i].Type
 	}
-	field := s.child(name, known)
+	field := s.field(name, label, known)
 	field.nameless, field.family = nameless, s.families[folded]
 	if field.family == nil || field.family.split {
 		s.tree.fields++
@@ -109,7 +110,10 @@ func positions(fields schema.Schema) map[string]int {
 
 func (s *Shape) elements() *Shape {
 	if s.element == nil {
-		s.element = s.child("", elementOf(s.known))
+		s.element = s.child("", elementOf(s.known)).Mapped(s.mapping)
+		if s.known.Kind == schema.Map {
+			s.element.mapping = s.mapping.Values()
+		}
 	}
 	return s.element
 }
@@ -128,7 +132,7 @@ func (s *Shape) Add(text []byte, form cell.Form) {
 	if s.known.Kind != "" && form == cell.String {
 		form = cell.Text // it will be parsed as such
 	}
-	s.add(text, form, s.tree.spelling)
+	s.addMeasure(text, form)
 	s.deaf = s.known.Kind == "" && s.untyped >= 8
 }
 
@@ -181,12 +185,15 @@ func (s *Shape) addObject(scanner *jsonscan.Scanner) {
 	seen := emptyObject
 	scanner.Enter()
 	for n := 0; scanner.More('}', n == 0); n++ {
-		seen = someObject
 		name, escaped := scanner.Key()
 		if escaped {
 			name = s.unescape(name)
 		}
-		s.member(n, name).AddJSON(scanner)
+		member := s.member(n, name)
+		member.AddJSON(scanner)
+		if !member.omitted {
+			seen = someObject
+		}
 	}
 	if s.known.Kind == "" {
 		s.Add(seen, cell.JSON)
@@ -205,7 +212,7 @@ func (s *Shape) member(n int, name []byte) *Shape {
 		field = s.Column(string(name), false)
 	}
 	f := field.family
-	f.split = f.split || f.object == s.objects && f.last != field
+	f.split = f.split || f.object == s.objects && f.last != field && fold.Same(f.last.name, field.name)
 	f.object, f.last = s.objects, field
 	return field
 }
@@ -213,7 +220,7 @@ func (s *Shape) member(n int, name []byte) *Shape {
 // State takes in the columns of a file that has types of its own.
 func (s *Shape) State(columns schema.Schema) {
 	for _, column := range columns {
-		field := s.Column(column.Name, false)
+		field := s.column(column.Name, column.Name, false)
 		field.stated = common(field.stated, column.Type)
 	}
 }
@@ -221,9 +228,10 @@ func (s *Shape) State(columns schema.Schema) {
 // Merge takes in the shape of later records.
 func (s *Shape) Merge(later *Shape) {
 	s.merge(&later.evidence)
+	s.mergeSymbols(&later.mapped)
 	s.stated = common(s.stated, later.stated)
 	for _, field := range later.fields {
-		own := s.Column(field.name, field.nameless)
+		own := s.column(field.name, field.label, field.nameless)
 		own.family.split = own.family.split || field.family.split
 		own.Merge(field)
 	}

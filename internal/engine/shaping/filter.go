@@ -1,0 +1,61 @@
+package shaping
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// filter drops the rows that do not meet the condition, and their faults with them. A row of which that
+// cannot be told stays, as a bad one. So does a row that only removes its key.
+func (p *pass) filter(b *rows.Batch) error {
+	stays, err := p.where.Test(b.Record)
+	if err != nil {
+		return err
+	}
+	for _, bad := range b.Bad {
+		stays[bad.Row] = stays[bad.Row] || bad.Column == "" || inColumns(bad.Column, p.config.Where.Columns())
+	}
+	if i := p.wide.Index(rows.DeleteColumn.Name); i >= 0 {
+		marks := b.Record.Column(i).(*array.Boolean)
+		for row := range stays {
+			stays[row] = stays[row] || marks.IsValid(row) && marks.Value(row)
+		}
+	}
+	var kept []int
+	for row, ok := range stays {
+		if ok {
+			kept = append(kept, row)
+		}
+	}
+	if len(kept) == len(stays) {
+		return nil
+	}
+	p.dropped.Add(int64(len(stays) - len(kept)))
+	b.Bad = slices.DeleteFunc(b.Bad, func(bad rows.Bad) bool { return !stays[bad.Row] })
+	for i := range b.Bad {
+		b.Bad[i].Row, _ = slices.BinarySearch(kept, b.Bad[i].Row)
+	}
+	b.Lacks, b.Moved = b.KeepMarks(kept)
+	b.Origin = filtered{b.Origin, kept}
+	b.Record, err = batch.Filter(b.Record, func(row int) bool { return stays[row] })
+	return err
+}
+
+// inColumns reports whether a path is one of the columns, or leads into one.
+func inColumns(path string, columns []string) bool {
+	return slices.ContainsFunc(columns, func(column string) bool { return schema.SameName(path, column) || within(path, column) })
+}
+
+// filtered is the origin of some of a batch's rows.
+type filtered struct {
+	origin rows.Origin
+	kept   []int
+}
+
+func (f filtered) Place(row int) (string, int64) { return f.origin.Place(f.kept[row]) }
+func (f filtered) Original(row int) []byte       { return f.origin.Original(f.kept[row]) }
