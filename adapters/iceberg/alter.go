@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"slices"
 
+	itable "github.com/apache/iceberg-go/table"
+
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -27,7 +30,7 @@ func (t *table) Alter(_ context.Context, request driver.Alteration) (driver.Upda
 }
 
 func (a *alteration) plan(ctx context.Context, base *table) (effect driver.Effect, err error) {
-	if !slices.Contains(a.retyped, true) {
+	if !a.rewrites() {
 		return effect, nil
 	}
 	tasks, _, err := base.tasks(ctx, a.reader)
@@ -48,6 +51,9 @@ type alteration struct {
 	// from is the columns with their new names and their old types, and after those with both new.
 	from, after schema.Schema
 	steps       []string
+	// partitioning is the new one, or nil, and shape the table's metadata with that and the new columns.
+	partitioning *partition.Spec
+	shape        itable.Metadata
 	// retyped marks the columns that Iceberg cannot promote.
 	retyped []bool
 	runs    []*run
@@ -61,12 +67,22 @@ func shapeOf(t *table) [3]int {
 // specification asks, so that earlier snapshots still read as they did.
 func (a *alteration) design(base *table) (err error) {
 	a.designedFor, a.runs = shapeOf(base), nil
-	before := base.state.Schema
+	kept, err := a.request.Kept(base.state)
+	if err != nil {
+		return err
+	}
+	before := kept.Schema
+	if err := base.checkDropped(before); err != nil {
+		return err
+	}
 	after, steps, err := a.request.Apply(base.state)
 	if err != nil {
 		return err
 	}
 	a.after, a.steps = after.Schema, steps
+	if a.request.PartitionBy != nil {
+		a.partitioning = &after.Partitioning
+	}
 	a.from, err = a.request.Relabelled(base.state)
 	if err != nil {
 		return err
@@ -79,9 +95,27 @@ func (a *alteration) design(base *table) (err error) {
 				"Load the table's rows into a new table that has the type and the partitioning.")
 		}
 	}
-	_, _, err = base.reshape(a.columns(), nil)
+	a.shape, _, err = base.reshape(a.columns(), a.partitioning)
 	return err
 }
+
+// checkDropped refuses to drop a field that a spec needs.
+func (t *table) checkDropped(kept schema.Schema) error {
+	staying := icetype.ByID(kept)
+	for id, field := range icetype.ByID(t.state.Schema) {
+		if _, stays := staying[id]; !stays && t.partitionsBy(field) {
+			return errs.Hint(errs.Unsupported("column %s of %s cannot be dropped, as the table is or was partitioned by it", errs.Quote(field.Name), t.name),
+				"Load the table's rows into a new table, with Load.Exclude.")
+		}
+	}
+	return nil
+}
+
+// rewrites reports whether the table's files are written anew.
+func (a *alteration) rewrites() bool { return slices.Contains(a.retyped, true) || a.repartitions() }
+
+// repartitions reports whether the old rows move to the new partitions.
+func (a *alteration) repartitions() bool { return a.partitioning != nil && a.request.Rewrite }
 
 // partitionsBy reports whether any spec of the table needs the column. Such a one cannot be replaced
 // by a new field: earlier snapshots need their specs, and Trino cannot open a table with a spec that
@@ -120,8 +154,9 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &edit{operation: "alter", columns: a.columns(), set: a.request.Properties, remember: func(checkpoint *driver.Checkpoint) { *checkpoint = after.Checkpoint }}
-	if !slices.Contains(a.retyped, true) {
+	change := &edit{operation: "alter", columns: a.columns(), partitioning: a.partitioning, set: a.request.Properties}
+	change.remember = func(checkpoint *driver.Checkpoint) { *checkpoint = after.Checkpoint }
+	if !a.rewrites() {
 		return change, nil
 	}
 	now, err := takeCensus(ctx, base, a.reader)

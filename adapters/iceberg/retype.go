@@ -35,9 +35,31 @@ func (a *alteration) rewrite(ctx context.Context, base *table, now *census) erro
 	}
 	return writeRuns(ctx, a.reader, a.runs, func(ctx context.Context, r *run, config datafile.Config) ([]manifest.File, error) {
 		config.Schema = columns
+		if a.repartitions() {
+			return a.repartition(ctx, base, r, config)
+		}
 		return a.writeBeside(ctx, base, r.tasks[0].Data, ice.EntryContentData, config, a.converted(ctx, base, r))
 	})
 }
+
+// repartition writes a run's rows into the partitions of the new spec.
+func (a *alteration) repartition(ctx context.Context, base *table, r *run, config datafile.Config) ([]manifest.File, error) {
+	layout, err := base.newLayout(config.Schema, a.shape.PartitionSpec())
+	if err != nil {
+		return nil, err
+	}
+	config.Partition, config.MaxPartitions = datafile.BySpec(layout.partitioning, layout.columns), mostNewPartitions
+	config.TargetFileSize = base.targetFileSize()
+	config.Locations = func([]any) []string { return []string{base.newDataLocation()} }
+	written, err := a.write(ctx, config, a.converted(ctx, base, r))
+	if err != nil {
+		return nil, err
+	}
+	return layout.entries(written, 0)
+}
+
+// mostNewPartitions is how many partitions the rows of one file may go to.
+const mostNewPartitions = 10_000
 
 // converted yields a run's rows with the new names and types.
 func (a *alteration) converted(ctx context.Context, base *table, r *run) iter.Seq2[arrow.RecordBatch, error] {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/source"
 )
 
@@ -13,7 +14,7 @@ func (a *app) alterCommand() *cobra.Command {
 	var alter lakeql.Alter
 	cmd := &cobra.Command{
 		Use:     "alter TABLE",
-		Short:   "Change the types and names of columns",
+		Short:   "Change a table's columns or partitioning",
 		Example: "  lakeql alter sales --type 'amount=decimal(18,2)' --rename cust=customer_id",
 		Args:    operands(1, 1),
 		RunE: a.withSource(func(ctx context.Context, src *source.Source, args []string) error {
@@ -23,8 +24,10 @@ func (a *app) alterCommand() *cobra.Command {
 	}
 	typeFlag(cmd.Flags(), &alter.Types, "a column's new type, as `COLUMN=TYPE`; may be repeated")
 	renameFlag(cmd.Flags(), &alter.Renames, "a column's new name, as `OLD=NEW`; may be repeated")
+	cmd.Flags().StringSliceVar(&alter.Drop, "drop", nil, "remove these `COLUMNS` and nested fields")
+	value(cmd.Flags(), &alter.PartitionBy, "partition-by", "the new partitioning, as a `SPEC` such as 'day(at)', or '' for none", optional(partition.Parse))
 	pairFlag(cmd.Flags(), &alter.TableProperties, "table-property", "set a property of an Iceberg table, as `KEY=VALUE`; may be repeated")
-	cmd.Flags().BoolVar(&alter.Rewrite, "rewrite", false, "let the table be written anew where it cannot change in place")
-	cmd.MarkFlagsOneRequired("type", "rename", "table-property")
+	cmd.Flags().BoolVar(&alter.Rewrite, "rewrite", false, "let the table be written anew where it cannot change in place, and move old rows to new partitions")
+	cmd.MarkFlagsOneRequired("type", "rename", "drop", "partition-by", "table-property")
 	return cmd
 }

@@ -17,6 +17,7 @@ func (o *loadFlags) shapeFlags(f *pflag.FlagSet) {
 	pairFlag(f, &l.Set, "set", "add a column with a constant, as `COLUMN=VALUE`; may be repeated")
 	f.StringVar(&l.FileColumn, "file-column", "", "add a column of this `NAME` with the name of each row's file")
 	pairFlag(f, &l.Units, "unit", "read numbers such as $5 or 8%, as `COLUMN=SYMBOL`; the table remembers it")
+	f.BoolVar(&l.Evolve, "evolve", false, "let the table follow the input: add new columns, and widen types")
 	value(f, &l.Where, "where", "load only the rows that meet this `CONDITION`", filled)
 }
 

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,13 +9,17 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
+	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Alteration gives columns other types and names. Both maps go by the present names or paths.
+// Alteration changes a table's columns and partitioning. It goes by the present names or paths.
 type Alteration struct {
 	Types   map[string]schema.Type
 	Renames map[string]string
+	Drop    []string
+	// PartitionBy is the new partitioning, or nil for no change.
+	PartitionBy *partition.Spec
 	// Properties are set on an Iceberg table.
 	Properties map[string]string
 	// Rewrite is the user's consent to what a RewriteChooser cannot do in place.
@@ -24,16 +29,52 @@ type Alteration struct {
 }
 
 // Apply returns a table's state after the alteration, and its steps in words; no steps means that
-// nothing changes. Every field keeps its position and its ID, but the parts of a nested type that was
-// given anew have ID 0.
+// nothing changes. Every field has its ID and the position that it has in Kept, but the parts of a
+// nested type that was given anew have ID 0.
 func (a Alteration) Apply(table State) (after State, steps []string, err error) {
-	columns := table.Schema.Clone()
+	table, err = a.Kept(table)
+	if err != nil {
+		return after, nil, err
+	}
+	for _, path := range a.Drop {
+		steps = append(steps, fmt.Sprintf("drop column %q of %s", path, table.Name))
+	}
+	columns, retyped, err := a.change(table)
+	if err != nil {
+		return after, nil, err
+	}
+	relabelled, _, err := Alteration{Renames: a.Renames}.change(table)
+	if err != nil {
+		return after, nil, err
+	}
+	moves := movesOf(table.Schema, relabelled)
+	after, steps = table.moved(columns, moves), append(steps, retyped...)
+	for _, key := range slices.Sorted(maps.Keys(a.Properties)) {
+		steps = append(steps, fmt.Sprintf("set property %q of %s", key, table.Name))
+	}
+	if a.PartitionBy == nil && table.AnyPartitioning {
+		return after, steps, nil
+	}
+	if a.PartitionBy == nil {
+		return after, steps, after.Partitioning.Check(columns)
+	}
+	spec, err := a.partitioning(columns, moves)
+	if !spec.Equal(after.Partitioning) || table.AnyPartitioning || a.Rewrite {
+		steps = append(steps, fmt.Sprintf("partition %s by %s", table.Name, cmp.Or(spec.String(), "nothing")))
+	}
+	after.Partitioning, after.AnyPartitioning = spec, false
+	return after, steps, err
+}
+
+// change returns the table's columns with their new types and names.
+func (a Alteration) change(table State) (columns schema.Schema, steps []string, err error) {
+	columns = table.Schema.Clone()
 	// All paths are found before any name changes, so that two columns can swap theirs.
 	fields := map[string]*schema.Field{}
 	for _, path := range slices.Concat(slices.Collect(maps.Keys(a.Types)), slices.Collect(maps.Keys(a.Renames))) {
 		fields[path] = FieldAt(columns, path)
 		if fields[path] == nil {
-			return after, nil, errs.Hint(errs.Config("%s has no column %q", table.Name, path), "It has %s.", errs.Columns(columns.Names()))
+			return nil, nil, noColumn(table, path)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(a.Types)) {
@@ -42,25 +83,23 @@ func (a Alteration) Apply(table State) (after State, steps []string, err error) 
 			f.Type = Optional(schema.Field{Type: t}).Type
 		}
 	}
-	if err := table.Partitioning.Check(columns); err != nil && !table.AnyPartitioning {
-		return after, nil, err
-	}
 	for _, path := range slices.Sorted(maps.Keys(a.Renames)) {
 		if f, name := fields[path], strings.TrimSpace(a.Renames[path]); f.Name != name {
 			steps = append(steps, fmt.Sprintf("rename column %q of %s to %q", path, table.Name, name))
 			f.Name = name
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(a.Properties)) {
-		steps = append(steps, fmt.Sprintf("set property %q of %s", key, table.Name))
-	}
-	return table.renamed(columns), steps, checkNames(columns)
+	return columns, steps, checkNames(columns)
 }
 
-// Relabelled returns a table's columns with their new names and their old types.
+// Relabelled returns the columns that a table keeps, with their new names and their old types.
 func (a Alteration) Relabelled(table State) (schema.Schema, error) {
-	after, _, err := Alteration{Renames: a.Renames}.Apply(table)
-	return after.Schema, err
+	kept, err := a.Kept(table)
+	if err != nil {
+		return nil, err
+	}
+	columns, _, err := Alteration{Renames: a.Renames}.change(kept)
+	return columns, err
 }
 
 // Optional returns a copy of f, without ids, in which only the keys of maps are required.
@@ -118,11 +157,11 @@ func checkNames(fields schema.Schema) error {
 	return nil
 }
 
-// renamed returns the state of a table whose columns have become these, each in its old position.
-func (s State) renamed(columns schema.Schema) State {
+// moved returns the state of a table whose columns have become these.
+func (s State) moved(columns schema.Schema, moves map[string]move) State {
 	rename := func(name string) string {
-		if i := s.Schema.Index(name); i >= 0 {
-			return columns[i].Name
+		if m, ok := moves[fold.Name(name)]; ok {
+			return m.path()
 		}
 		return name
 	}
@@ -135,8 +174,12 @@ func (s State) renamed(columns schema.Schema) State {
 		after.Partitioning[i].Column = rename(field.Column)
 	}
 	// A table that goes by the default name must not lose its load times to a rename.
+	after.Checkpoint.LoadedAtColumn = ""
+	inputs := maps.Clone(moves)
 	if name := s.LoadedAtColumn(); name != "" {
 		after.Checkpoint.LoadedAtColumn = rename(name)
+		delete(inputs, fold.Name(name))
 	}
+	after.Checkpoint.Shaping = s.Checkpoint.Shaping.after(inputs)
 	return after
 }

@@ -5,30 +5,46 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
 	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Alter changes the types and names of columns, in a table or in both tables of a pair. Every value
-// is checked before any table changes.
+// Alter changes the columns, partitioning and properties of a table or of both tables of a pair. Every
+// value is checked before any table changes.
 func (e Engine) Alter(ctx context.Context, table string, options lakeql.Alter) (report lakeql.Report, err error) {
-	if len(options.Types)+len(options.Renames)+len(options.TableProperties) == 0 {
-		return report, errs.Hint(errs.Config("nothing to alter"), "Give Alter.Types COLUMN=TYPE or Alter.Renames OLD=NEW.")
+	if len(options.Types)+len(options.Renames)+len(options.Drop)+len(options.TableProperties) == 0 && options.PartitionBy == nil {
+		return report, errs.Hint(errs.Config("nothing to alter"), "Give Alter.Types COLUMN=TYPE, Alter.Renames OLD=NEW, Alter.Drop or Alter.PartitionBy.")
 	}
 	if err := checkProperties(options.TableProperties); err != nil {
 		return report, err
 	}
-	alteration := driver.Alteration{Types: options.Types, Renames: options.Renames, Properties: options.TableProperties, Rewrite: options.Rewrite, Memory: cmp.Or(options.Memory, DefaultMemory())}
 	target, err := e.lookup(ctx, table, e.toChange(options.DryRun))
 	if err != nil {
 		return report, err
 	}
+	report, err = e.alter(ctx, target, driver.Alteration{
+		Types: options.Types, Renames: options.Renames, Drop: options.Drop, PartitionBy: options.PartitionBy,
+		Properties: options.TableProperties, Rewrite: options.Rewrite, Memory: cmp.Or(options.Memory, DefaultMemory()),
+	}, options.DryRun)
+	if errors.Is(err, driver.ErrStale) && !errors.Is(err, lakeql.ErrOutcomeUnknown) {
+		err = errs.Hint(errs.New(lakeql.ErrConflict, "another writer changed %s meanwhile", target.name), "Run it again.")
+	}
+	return report, err
+}
+
+func (e Engine) alter(ctx context.Context, target target, alteration driver.Alteration, dryRun bool) (report lakeql.Report, err error) {
 	report.Tables = target.names()
 	due, err := planAlters(target, alteration)
 	if err != nil {
@@ -52,12 +68,9 @@ func (e Engine) Alter(ctx context.Context, table string, options lakeql.Alter) (
 			return report, err
 		}
 	}
-	ended, err := carryOut(ctx, &report, options.DryRun, always, updates...)
-	switch {
-	case err != nil && len(ended) > 0:
+	ended, err := carryOut(ctx, &report, dryRun, always, updates...)
+	if err != nil && len(ended) > 0 {
 		err = halfDone(fmt.Sprintf("%s is altered, and %s may not be", report.Tables[0], report.Tables[1]), err)
-	case errors.Is(err, driver.ErrStale):
-		err = errs.Hint(errs.New(lakeql.ErrConflict, "another writer changed %s meanwhile", target.name), "Run it again.")
 	}
 	return report, err
 }
@@ -67,26 +80,24 @@ type alter struct {
 	driver.Alteration
 	table driver.Table
 	after driver.State
-	// from is the columns with their new names and their old types.
-	from  schema.Schema
-	steps []string
+	// kept is the columns that are not dropped, and from is those with their new names and their old types.
+	kept, from schema.Schema
+	steps      []string
 }
 
 // planAlters returns an alter for each table that changes.
 func planAlters(target target, alteration driver.Alteration) (due []alter, err error) {
-	for _, t := range slices.Backward(target.tables) {
+	for i, t := range slices.Backward(target.tables) {
+		a := alter{Alteration: alteration, table: t}
+		if i > 0 { // T_latest has one load, and no partitions
+			a.PartitionBy = nil
+		}
 		// An earlier run may have got as far as T_all, whose old names are then gone.
 		columns := t.State().Schema
 		if len(due) > 0 && !spelledAlike(columns, due[0].table.State().Schema) && spelledAlike(columns, due[0].after.Schema) {
 			continue
 		}
-		a := alter{Alteration: alteration, table: t}
-		a.after, a.steps, err = alteration.Apply(t.State())
-		if err != nil {
-			return nil, err
-		}
-		a.from, err = alteration.Relabelled(t.State())
-		if err != nil {
+		if err := a.design(); err != nil {
 			return nil, err
 		}
 		if len(a.steps) > 0 {
@@ -94,6 +105,21 @@ func planAlters(target target, alteration driver.Alteration) (due []alter, err e
 		}
 	}
 	return due, nil
+}
+
+func (a *alter) design() error {
+	table := a.table.State()
+	kept, err := a.Kept(table)
+	if err != nil {
+		return err
+	}
+	a.kept = kept.Schema
+	a.after, a.steps, err = a.Apply(table)
+	if err != nil {
+		return err
+	}
+	a.from, err = a.Relabelled(table)
+	return err
 }
 
 func spelledAlike(a, b schema.Schema) bool {
@@ -141,27 +167,64 @@ func lostField(before, after schema.Field) string {
 
 // checkValues refuses the alter if any value would not stay the same in its new type.
 func (a alter) checkValues(ctx context.Context) error {
-	read := driver.Read{Memory: a.Memory}
-	var from, to schema.Schema
-	for i, column := range a.table.State().Schema {
+	var kept, from, to schema.Schema
+	for i, column := range a.kept {
 		if !convert.Widens(a.from[i].Type, a.after.Schema[i].Type) {
-			read.Columns, from, to = append(read.Columns, column.Name), append(from, a.from[i]), append(to, a.after.Schema[i])
+			kept, from, to = append(kept, column), append(from, a.from[i]), append(to, a.after.Schema[i])
 		}
 	}
 	if len(to) == 0 {
 		return nil
 	}
-	reader, err := a.table.Read(ctx, read)
-	if err != nil {
-		return err
-	}
-	defer reader.Release()
-	for reader.Next() {
-		if _, err := convert.Exactly(reader.RecordBatch(), from, to); err != nil {
-			return fmt.Errorf("cannot change %s: %w", a.after.Name, err)
+	for _, err := range a.converted(ctx, kept, from, to) {
+		if err != nil {
+			return err
 		}
 	}
-	return reader.Err()
+	return nil
+}
+
+// converted yields the table's rows in some columns, which are given as alter has them and as they will be.
+func (a alter) converted(ctx context.Context, kept, from, to schema.Schema) iter.Seq2[arrow.RecordBatch, error] {
+	return batch.Produce(func(emit func(arrow.RecordBatch) error) error {
+		reader, err := a.table.Read(ctx, driver.Read{Columns: kept.Names(), Memory: a.Memory / 2})
+		if err != nil {
+			return err
+		}
+		defer reader.Release()
+		for reader.Next() {
+			record, err := withoutDropped(reader.RecordBatch(), kept)
+			if err != nil {
+				return err
+			}
+			record, err = convert.Exactly(record, from, to)
+			if err != nil {
+				return fmt.Errorf("cannot change %s: %w", a.after.Name, err)
+			}
+			if err := emit(record); err != nil {
+				return err
+			}
+		}
+		return reader.Err()
+	})
+}
+
+// withoutDropped takes from a table's columns the nested fields that kept does not have.
+func withoutDropped(record arrow.RecordBatch, kept schema.Schema) (_ arrow.RecordBatch, err error) {
+	columns := slices.Clone(record.Columns())
+	for i, column := range kept {
+		if arrow.TypeEqual(columns[i].DataType(), column.Type.Arrow()) {
+			continue
+		}
+		var misfit error
+		columns[i], err = convert.Column(columns[i], column.Type, convert.Options{Name: column.Name}, func(bad rows.Bad) {
+			misfit = errs.Validation("column %s: %s", errs.Quote(bad.Column), bad.Reason)
+		})
+		if err = cmp.Or(err, misfit); err != nil {
+			return nil, err
+		}
+	}
+	return array.NewRecordBatch(kept.Arrow(), columns, record.NumRows()), nil
 }
 
 // checkProperties refuses the table properties that are not the user's to set.

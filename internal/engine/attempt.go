@@ -8,6 +8,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/engine/check"
+	"github.com/lakeqlgo/lakeql-go/internal/engine/drift"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
@@ -26,6 +27,8 @@ type attempt struct {
 	stat    rows.Stat
 	reader  rows.Reader
 	variant driver.Variant
+	// drift is nil unless the table's types may follow the input.
+	drift *drift.Drift
 	// listed holds the files that go into the ledger without Load.NewFilesOnly.
 	listed []rows.File
 	// inAll is the load's commit record in T_all, when only T_latest is left to do.
@@ -69,6 +72,9 @@ func (l *loader) try(ctx context.Context, a *attempt) (err error) {
 	if l.paired() && !l.adds() && a.inAll == nil && a.tables[1].State().Checkpoint.Sequence < a.table().Checkpoint.Sequence {
 		return errPairBehind
 	}
+	if a.drift != nil {
+		return l.evolve(ctx, a)
+	}
 	for range mostAttempts {
 		err = l.transfer(ctx, a)
 		if !errors.Is(err, rows.ErrWidened) {
@@ -98,9 +104,16 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 	if err != nil {
 		return err
 	}
+	a.drift, err = l.followDrift(ctx, a)
+	if err != nil {
+		return err
+	}
+	if a.drift != nil {
+		source, known = a.drift.Watch(source), a.drift.Known(known)
+	}
 	options := rows.Options{
 		Known: known, Declared: l.declared().Names(), Conventions: table.Checkpoint.Conventions, Position: table.Checkpoint.Positions[l.Writer],
-		Key: l.Key, TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once, Partial: l.Partial || l.DeletedWhen != "",
+		Key: l.Key, TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once || l.Evolve, Partial: l.Partial || l.DeletedWhen != "",
 		Workers: l.workers, Memory: l.Memory / inputShare, Notice: l.notices.add, Progress: l.meter.addBytes,
 	}
 	if len(l.kept(table)) > 0 {
@@ -126,24 +139,16 @@ func closeInput(reader rows.Reader) { _ = reader.Close() }
 
 // transfer reads the input once, and commits it.
 func (l *loader) transfer(ctx context.Context, a *attempt) error {
-	l.meter.restart(a.stat.Bytes)
 	if len(a.reader.Columns()) == 0 && len(l.kept(a.table())) == 0 && len(l.Columns) == 0 {
 		return l.withoutColumns(ctx, a)
 	}
-	layout, err := l.layout(a.tables, a.reader.Columns(), l.notices.add)
+	s, err := l.newStage(a)
 	if err != nil {
 		return err
 	}
-	if change := layout.changes[0]; change.NewSchema {
-		err = checkCapitals(l.routes, change.Schema)
-	}
-	if err != nil {
-		return err
-	}
-	s := &writeStage{layout: layout, plan: l.plan(a, layout)}
 	defer l.closeStage(ctx, s)
 	if err := l.read(ctx, a, s); err != nil {
-		if a.inAll != nil && !isRefusal(err) && !errors.Is(err, rows.ErrWidened) {
+		if a.inAll != nil && !isRefusal(err) && !errors.Is(err, rows.ErrWidened) && !errors.Is(err, drift.ErrMisfit) {
 			l.halfDone = true
 		}
 		return err
@@ -151,8 +156,25 @@ func (l *loader) transfer(ctx context.Context, a *attempt) error {
 	return l.finish(ctx, a, s)
 }
 
+// newStage lays out one reading of the input.
+func (l *loader) newStage(a *attempt) (*writeStage, error) {
+	l.meter.restart(a.stat.Bytes)
+	layout, err := l.layout(a.tables, a.reader.Columns(), l.notices.add)
+	if err != nil {
+		return nil, err
+	}
+	if change := layout.changes[0]; change.NewSchema {
+		err = checkCapitals(l.routes, change.Schema)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &writeStage{layout: layout, plan: l.plan(a, layout)}, nil
+}
+
 // withoutColumns ends a load that has nothing to make a table from.
 func (l *loader) withoutColumns(ctx context.Context, a *attempt) error {
+	l.meter.restart(a.stat.Bytes)
 	checker, err := check.New(check.Config{Progress: l.meter.addRows})
 	if err != nil {
 		return err

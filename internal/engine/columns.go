@@ -58,16 +58,18 @@ func (r request) columns(table driver.State, input schema.Schema, notice func(st
 	if len(columns) == 0 {
 		columns, owner = r.declared()[:len(r.Columns)], "the endpoint"
 	}
-	columns, unknown := extend(columns, input, "", r.NewColumns == lakeql.Add)
+	adds := r.NewColumns == lakeql.Add || r.NewColumns == "" && r.Evolve
+	columns, unknown := extend(columns, input, "", adds)
 	switch {
 	case len(unknown) == 0:
-	case r.NewColumns == lakeql.Add:
+	case adds:
 		notice("the load adds " + errs.Columns(unknown))
 	case r.NewColumns == lakeql.Ignore:
 		notice("left out " + errs.Columns(unknown) + ", which " + owner + " does not have")
 	default:
 		return nil, errs.Hint(errs.Validation("the input has %s, which %s does not have", errs.Columns(unknown), owner),
-			"Use Load.NewColumns add or Load.NewColumns ignore. If a column was renamed, use `Source.Alter with Alter.Renames OLD=NEW`.")
+			"Use Load.Evolve or Load.NewColumns add to keep them, or Load.Exclude or Load.NewColumns ignore to leave them out. "+
+				"If a column was renamed, use `Source.Alter with Alter.Renames OLD=NEW`.")
 	}
 	return columns, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 )
 
 // rewrite is the driver.Update that alters a table by replacing its rows with themselves, converted.
@@ -44,14 +43,8 @@ func (r *rewrite) Prepare(ctx context.Context) error {
 		return err
 	}
 	r.write = write
-	reader, err := r.alter.table.Read(ctx, driver.Read{Memory: r.plan.Memory})
-	if err != nil {
-		return err
-	}
-	defer reader.Release()
-	worker := write.Worker()
-	for chunk := 0; reader.Next(); chunk++ {
-		record, err := convert.Exactly(reader.RecordBatch(), r.alter.from, r.plan.Columns)
+	worker, chunk := write.Worker(), 0
+	for record, err := range r.alter.converted(ctx, r.alter.kept, r.alter.from, r.plan.Columns) {
 		if err != nil {
 			return err
 		}
@@ -62,9 +55,7 @@ func (r *rewrite) Prepare(ctx context.Context) error {
 		if err := worker.EndChunk(ctx, chunk); err != nil {
 			return err
 		}
-	}
-	if err := reader.Err(); err != nil {
-		return err
+		chunk++
 	}
 	return write.Flush(ctx)
 }
@@ -72,7 +63,7 @@ func (r *rewrite) Prepare(ctx context.Context) error {
 func (r *rewrite) Begin(ctx context.Context) (driver.Tx, error) {
 	tx, err := r.write.Committer(0).Begin(ctx)
 	checkpoint := r.alter.after.Checkpoint
-	return rewriteTx{tx, driver.CommitRecord{Rows: r.count, Key: checkpoint.Key, LoadedAtColumn: checkpoint.LoadedAtColumn}}, err
+	return rewriteTx{tx, driver.CommitRecord{Rows: r.count, Key: checkpoint.Key, LoadedAtColumn: checkpoint.LoadedAtColumn, Shaping: checkpoint.Shaping}}, err
 }
 
 func (r *rewrite) Close(ctx context.Context) error {
@@ -82,7 +73,7 @@ func (r *rewrite) Close(ctx context.Context) error {
 	return r.write.Close(ctx)
 }
 
-// rewriteTx commits with a commit record that has no id, and that carries the key to its new names.
+// rewriteTx commits with a commit record that has no id, and that carries what the table remembers to the new names.
 type rewriteTx struct {
 	driver.Tx
 	commitRecord driver.CommitRecord

@@ -153,7 +153,7 @@ func (c *Checker) find(in rows.Batch) []rows.Bad {
 func (c *Checker) reject(in rows.Batch, bad []rows.Bad) error {
 	if !c.config.Skip {
 		err := rowError(in.Origin, bad[0])
-		err.Hint = strings.TrimSpace("Fix the row, or use Load.OnBadRow skip Load.Rejects bad.jsonl. " + bad[0].Hint)
+		err.Hint = remedies(bad[0])
 		return err
 	}
 	if err := c.config.Rejects.add(in, bad); err != nil {
@@ -167,6 +167,16 @@ func (c *Checker) reject(in rows.Batch, bad []rows.Bad) error {
 		return err
 	}
 	return nil
+}
+
+// remedies names those that lose nothing first.
+func remedies(bad rows.Bad) string {
+	evolve := ""
+	if bad.Wider != nil {
+		evolve = "Load.Evolve gives the column a type that holds the value."
+	}
+	all := []string{evolve, bad.Hint, "Fix the row, or use Load.OnBadRow skip Load.Rejects bad.jsonl."}
+	return strings.Join(slices.DeleteFunc(all, func(remedy string) bool { return remedy == "" }), " ")
 }
 
 func describe(origin rows.Origin, bad rows.Bad) lakeql.BadRow {

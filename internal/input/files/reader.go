@@ -103,6 +103,7 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 	switch {
 	case err == nil:
 		rule.Mapping = r.options.Mapping
+		r.plan.AwaitBlanks(rule, target)
 		err = r.load(ctx, target, rule, sink)
 	case r.canInferFully(): // a later row may settle what reads two ways
 		err = errInferFully

@@ -61,12 +61,20 @@ func (d *Driver) planAlter(t *table, alter driver.Alteration) (a alteration, err
 	if err != nil {
 		return a, err
 	}
+	kept, err := alter.Kept(state)
+	if err != nil {
+		return a, err
+	}
+	if err := a.drop(kept.Schema); err != nil {
+		return a, err
+	}
 	a.to = a.after.Schema
 	var away, back []string
 	stored := a.from.Schema() // the columns with the types that the server is to convert them to
 	for i, c := range a.from {
 		to := a.to[i]
-		if !c.Type.Equal(to.Type) && (c.Read != nil && to.Type.Nested() || c.Type.Nested() != to.Type.Nested()) {
+		text := c.Type.Kind == schema.String || to.Type.Kind == schema.String
+		if !c.Type.Equal(to.Type) && (c.Read != nil && to.Type.Nested() || c.Type.Nested() != to.Type.Nested() && !text) {
 			return a, errs.Hint(errs.Unsupported("this source cannot change column %s from %s to %s", errs.Quote(c.Name), c.Type, to.Type),
 				"Load all the rows again, with Load.ResetSchema.")
 		}
@@ -79,11 +87,37 @@ func (d *Driver) planAlter(t *table, alter driver.Alteration) (a alteration, err
 			away, back = append(away, d.Dialect.RenameColumn(t.name, c.Name, spare)), append(back, d.Dialect.RenameColumn(t.name, spare, to.Name))
 		}
 	}
-	if !sameColumns(stored, state.Schema) {
-		a.statements = d.Dialect.Retype(t.name, a.from, stored)
+	if !sameColumns(stored, kept.Schema) {
+		a.statements = append(a.statements, d.Dialect.Retype(t.name, a.from, stored)...)
 	}
 	a.statements = slices.Concat(a.statements, away, back)
 	return a, d.Dialect.CheckColumns(a.to)
+}
+
+// columnKeeper is a Dialect that cannot drop a column in a transaction.
+type columnKeeper interface {
+	KeepColumns(table driver.Name, kept sqlload.Columns) []string
+}
+
+// drop plans the removal of the columns that kept does not have, and takes them out of a.from.
+func (a *alteration) drop(kept schema.Schema) error {
+	var staying sqlload.Columns
+	for _, c := range a.from {
+		switch i := kept.Index(c.Name); {
+		case i < 0:
+			a.statements = append(a.statements, "ALTER TABLE "+a.sql.Name(a.table.name)+" DROP COLUMN "+a.sql.Quote(c.Name))
+		case !kept[i].Type.Equal(c.Type):
+			return errs.Hint(errs.Unsupported("this source cannot drop a field inside column %s", errs.Quote(c.Name)),
+				"Load all the rows again, with Load.ResetSchema and Load.Exclude.")
+		default:
+			staying = append(staying, c)
+		}
+	}
+	if keeper, ok := a.Dialect.(columnKeeper); ok && len(a.statements) > 0 {
+		a.statements = keeper.KeepColumns(a.table.name, staying)
+	}
+	a.from = staying
+	return nil
 }
 
 func (a alteration) run(ctx context.Context) error {
@@ -103,6 +137,7 @@ func (a alteration) run(ctx context.Context) error {
 	known := t.known
 	known.Number, known.Checkpoint = known.Number+1, a.after.Checkpoint
 	known.setLayout(a.to, a.after.Partitioning)
+	known.Settled = known.Settled || !a.after.AnyPartitioning
 	return a.remember(ctx, t, known)
 }
 
@@ -111,7 +146,7 @@ func (a alteration) check(ctx context.Context) error {
 	for i, c := range a.from {
 		var err error
 		switch to := a.to[i].Type; {
-		case c.Type.Equal(to):
+		case c.Type.Equal(to), c.Type.Nested() && to.Kind == schema.String:
 		case to.Nested():
 			err = a.checkNested(ctx, c, to)
 		default:
@@ -158,6 +193,9 @@ func readsAs(name string, values arrow.Array, to schema.Type) error {
 	defer builder.Release()
 	for row := 0; row < values.Len() && refusal == nil; row++ {
 		stored := string(render.JSON(nil, values, row))
+		if texts, ok := values.(*array.String); ok && texts.IsValid(row) {
+			stored = texts.Value(row)
+		}
 		if sqlload.Append(builder, to, stored) != nil || string(render.JSON(nil, builder.NewArray(), 0)) != string(render.JSON(nil, converted, row)) {
 			refusal = errs.Hint(errs.Unsupported("column %s is stored as JSON, and %s would have to be rewritten as %s", errs.Quote(name), errs.Quote(stored), to),
 				"Load all the rows again, with Load.ResetSchema.")
