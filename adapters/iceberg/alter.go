@@ -21,7 +21,7 @@ import (
 // table is partitioned by the column.
 func (t *table) Alter(_ context.Context, request driver.Alteration) (driver.Update, error) {
 	a := &alteration{drafts: drafts{store: t.lake.store}, reader: t.lake.newReader(0, request.Memory/2), request: request}
-	if err := errors.Join(t.writable(), a.design(t)); err != nil {
+	if err := errors.Join(t.writable(), checkProperties(request.Properties), a.design(t)); err != nil {
 		return nil, err
 	}
 	u := t.newUpdate(a.propose)
@@ -95,7 +95,7 @@ func (a *alteration) design(base *table) (err error) {
 				"Load the table's rows into a new table that has the type and the partitioning.")
 		}
 	}
-	a.shape, _, err = base.reshape(a.columns(), a.partitioning)
+	a.shape, _, err = base.reshapeReplacing(a.columns(), a.partitioning, a.replaced())
 	return err
 }
 
@@ -143,6 +143,17 @@ func (a *alteration) columns() schema.Schema {
 	return icetype.Number(columns, a.designedFor[2])
 }
 
+// replaced returns the old id of each column that becomes a new field, by its new one.
+func (a *alteration) replaced() map[int]int {
+	old := map[int]int{}
+	for i, column := range a.columns() {
+		if a.retyped[i] {
+			old[column.ID] = a.from[i].ID
+		}
+	}
+	return old
+}
+
 // propose returns the change to base, and rewrites the files that no earlier call has.
 func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	if shapeOf(base) != a.designedFor {
@@ -154,7 +165,7 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &edit{operation: "alter", columns: a.columns(), partitioning: a.partitioning, set: a.request.Properties}
+	change := &edit{operation: "alter", columns: a.columns(), replaced: a.replaced(), partitioning: a.partitioning, set: a.request.Properties}
 	change.remember = func(checkpoint *driver.Checkpoint) { *checkpoint = after.Checkpoint }
 	if !a.rewrites() {
 		return change, nil

@@ -26,6 +26,13 @@ func (p *pass) filter(b *rows.Batch) error {
 			stays[row] = stays[row] || marks.IsValid(row) && marks.Value(row)
 		}
 	}
+	dropped, err := Keep(b, stays)
+	p.dropped.Add(int64(dropped))
+	return err
+}
+
+// Keep takes out of a batch the rows that do not stay, with all that it says of them.
+func Keep(b *rows.Batch, stays []bool) (dropped int, err error) {
 	var kept []int
 	for row, ok := range stays {
 		if ok {
@@ -33,17 +40,16 @@ func (p *pass) filter(b *rows.Batch) error {
 		}
 	}
 	if len(kept) == len(stays) {
-		return nil
+		return 0, nil
 	}
-	p.dropped.Add(int64(len(stays) - len(kept)))
-	b.Bad = slices.DeleteFunc(b.Bad, func(bad rows.Bad) bool { return !stays[bad.Row] })
+	b.Bad = slices.DeleteFunc(slices.Clone(b.Bad), func(bad rows.Bad) bool { return !stays[bad.Row] })
 	for i := range b.Bad {
 		b.Bad[i].Row, _ = slices.BinarySearch(kept, b.Bad[i].Row)
 	}
 	b.Lacks, b.Moved = b.KeepMarks(kept)
 	b.Origin = filtered{b.Origin, kept}
 	b.Record, err = batch.Filter(b.Record, func(row int) bool { return stays[row] })
-	return err
+	return len(stays) - len(kept), err
 }
 
 // inColumns reports whether a path is one of the columns, or leads into one.
