@@ -35,7 +35,7 @@ type HistoryEntry struct {
 	// an entry for each.
 	LoadID   string   `json:"load_id,omitempty"`
 	Strategy Strategy `json:"strategy,omitempty"`
-	// Operation is "load", "rollback", "alter", "maintain", or another engine's word for its change.
+	// Operation is "load", "delete", "erase", "rollback", "alter", "maintain", or another engine's word for its change.
 	Operation   string `json:"operation"`
 	RowsAdded   int64  `json:"rows_added"`
 	RowsDeleted int64  `json:"rows_deleted"`
@@ -99,11 +99,25 @@ type DeleteRows struct {
 	// Where is a condition in SQL: columns and nested fields, literals, comparisons, IN, IS NULL, AND,
 	// OR and NOT. A row for which it is null stays.
 	Where string
-	// Erase also removes every other trace of the rows, and with that the table's history.
+	// Erase also removes the rows from every file of an Iceberg table, its staged loads' too. All earlier
+	// snapshots go, and loads that are running start again or fail.
 	Erase bool
 	// Memory is as in [Load].
 	Memory int64
 	DryRun bool
+}
+
+// DeleteResult is what a delete did, or in a dry run would do.
+type DeleteResult struct {
+	Tables []string `json:"tables"`
+	// RowsDeleted is the sum of RowsByTable, which has an entry for each of Tables.
+	RowsDeleted int64            `json:"rows_deleted"`
+	RowsByTable map[string]int64 `json:"rows_by_table"`
+	// StagedRowsDeleted and SnapshotsExpired are those of an erasure.
+	StagedRowsDeleted int64    `json:"staged_rows_deleted"`
+	SnapshotsExpired  int64    `json:"snapshots_expired"`
+	SQL               []string `json:"sql,omitempty"`
+	Notices           []string `json:"notices,omitempty"`
 }
 
 // Drop says how to remove a table.

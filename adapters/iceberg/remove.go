@@ -31,6 +31,7 @@ type remover struct {
 	searched map[string]bool
 	found    tableread.Positions
 	written  map[string]*deletion // by partition
+	copies   copies
 }
 
 // deletion is the rows that go from the files of one partition, and the delete files that say so.
@@ -69,6 +70,8 @@ type removal struct {
 	// partition.
 	tasks, emptied []tableread.Task
 	deletions      map[string]*deletion
+	// fresh has all the rows, by their files.
+	fresh tableread.Positions
 }
 
 // removeFrom makes an edit that has no files yet remove the rows from base.
@@ -76,6 +79,10 @@ func (r *remover) removeFrom(ctx context.Context, base *table, e *edit) error {
 	found, err := r.locate(ctx, base)
 	if err != nil {
 		return err
+	}
+	if found.rows > 0 && base.copiesOnWrite(e) {
+		e.rowsDeleted = found.rows
+		return r.copyWithout(ctx, base, e, found.fresh)
 	}
 	spent, err := spentDeletes(ctx, r.reader, found.tasks, found.emptied)
 	if err != nil {
@@ -102,10 +109,13 @@ func (r *remover) locate(ctx context.Context, base *table) (*removal, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := &removal{tasks: tasks, deletions: map[string]*deletion{}}
+	found := &removal{tasks: tasks, deletions: map[string]*deletion{}, fresh: tableread.Positions{}}
 	for i, task := range hit {
 		fresh := roaring64.AndNot(r.found[task.Data.FilePath()], deleted[i])
 		found.rows += int64(fresh.GetCardinality())
+		if !fresh.IsEmpty() {
+			found.fresh[task.Data.FilePath()] = fresh
+		}
 		switch key := task.Data.PartitionKey(); {
 		case fresh.IsEmpty():
 		case int64(fresh.GetCardinality()+deleted[i].GetCardinality()) == task.Data.Count():

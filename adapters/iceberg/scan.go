@@ -17,6 +17,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -39,28 +40,91 @@ func (t *table) Read(ctx context.Context, read driver.Read) (_ array.RecordReade
 	return t.read(ctx, files, columns, read)
 }
 
-func (t *table) read(ctx context.Context, files []manifest.File, columns schema.Schema, read driver.Read) (array.RecordReader, error) {
+func (t *table) read(ctx context.Context, files []manifest.File, columns schema.Schema, read driver.Read) (_ array.RecordReader, err error) {
+	var where *condition.Bound
+	shown, needed := columns, columns
+	loadedAt := driver.State{Schema: columns, Checkpoint: t.state.Checkpoint}.LoadedAtColumn()
 	if len(read.Columns) > 0 {
-		columns = pick(columns, read.Columns)
+		shown = pick(columns, read.Columns)
+		needed = shown
 	}
-	records := batch.Reader(columns.Arrow(), t.readFiles(ctx, files, columns, read.Memory/2))
+	if read.Where != nil {
+		where, err = read.Where.Bind(columns)
+		if err != nil {
+			return nil, err
+		}
+		needed = withColumns(needed, where.Columns())
+	}
+	reader := t.lake.newReader(0, read.Memory/2)
+	t.inform(reader)
+	sieve := keySieve(columns, read)
 	if len(read.LatestBy) == 0 {
-		return batch.Limit(records, read.Limit), nil
+		sieve.Where = where
+		records := batch.Reader(needed.Arrow(), reader.Sift(ctx, reader.Plan(files), needed, sieve))
+		return batch.Limit(narrowed(records, where, shown), read.Limit), nil
 	}
+	if err := t.checkOrdered(read.LatestBy, loadedAt); err != nil {
+		return nil, err
+	}
+	needed = withColumns(needed, pick(columns, read.LatestBy), pick(columns, []string{loadedAt}))
+	records := batch.Reader(needed.Arrow(), reader.Sift(ctx, reader.Plan(files), needed, sieve))
 	defer records.Release()
-	then := driver.State{Schema: columns, Checkpoint: t.state.Checkpoint}
-	// Rows have an order only within a partition.
-	if then.LoadedAtColumn() == "" && slices.ContainsFunc(t.state.Partitioning, func(f partition.Field) bool {
-		return !slices.ContainsFunc(read.LatestBy, func(name string) bool { return schema.SameName(name, f.Column) })
-	}) {
-		return nil, errs.Hint(errs.Config("table %s has no column with the time of the load, and a key's rows may be in several of its partitions", t.name),
-			"Name the columns that it is partitioned by as part of the key, or load it with the time of the load.")
-	}
-	latest, err := keys.Latest(ctx, records, columns, read.LatestBy, then.LoadedAtColumn(), read.Memory/4)
+	latest, err := keys.Latest(ctx, records, needed, read.LatestBy, loadedAt, read.Memory/4)
 	if err != nil {
 		return nil, err
 	}
-	return batch.Limit(latest, read.Limit), nil
+	return batch.Limit(narrowed(latest, where, shown), read.Limit), nil
+}
+
+// checkOrdered refuses a key whose last row cannot be told: rows have an order only within a partition.
+func (t *table) checkOrdered(key []string, loadedAt string) error {
+	if loadedAt != "" || !slices.ContainsFunc(t.state.Partitioning, func(f partition.Field) bool {
+		return !slices.ContainsFunc(key, func(name string) bool { return schema.SameName(name, f.Column) })
+	}) {
+		return nil
+	}
+	return errs.Hint(errs.Config("table %s has no column with the time of the load, and a key's rows may be in several of its partitions", t.name),
+		"Name the columns that it is partitioned by as part of the key, or load it with the time of the load.")
+}
+
+// withColumns returns columns, and after them those of more that they lack.
+func withColumns(columns schema.Schema, more ...schema.Schema) schema.Schema {
+	columns = slices.Clone(columns)
+	for _, column := range slices.Concat(more...) {
+		if !slices.ContainsFunc(columns, func(f schema.Field) bool { return f.ID == column.ID }) {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// keySieve returns the sieve of a read's keys. It passes all if a column of the key is missing.
+func keySieve(columns schema.Schema, read driver.Read) tableread.Sieve {
+	key := keys.LocateAll(columns, read.Key)
+	if key == nil {
+		return tableread.Sieve{}
+	}
+	return tableread.Sieve{Key: key.Fields(), Keys: read.Keys}
+}
+
+// narrowed returns the rows of in that meet where, unless that is nil, with just their first columns.
+// It takes over in.
+func narrowed(in array.RecordReader, where *condition.Bound, shown schema.Schema) array.RecordReader {
+	if where == nil && len(shown) == in.Schema().NumFields() {
+		return in
+	}
+	layout := shown.Arrow()
+	return batch.Map(in, layout, func(record arrow.RecordBatch) (arrow.RecordBatch, error) {
+		part := array.NewRecordBatch(layout, record.Columns()[:len(shown)], record.NumRows())
+		if where == nil {
+			return part, nil
+		}
+		passed, err := where.Test(record)
+		if err != nil {
+			return nil, err
+		}
+		return batch.Filter(part, func(row int) bool { return passed[row] })
+	})
 }
 
 // readFiles yields the live rows of the data files among files, in order.
@@ -84,6 +148,7 @@ func (l *warehouse) newReader(workers int, memory int64) *tableread.Reader {
 // inform tells a reader what it must know of the table's metadata.
 func (t *table) inform(reader *tableread.Reader) {
 	reader.Mapping, reader.Specs, reader.Schemas = t.meta.NameMapping(), map[int]ice.PartitionSpec{}, []schema.Schema{t.state.Schema}
+	reader.Defaults = icetype.InitialDefaults(t.meta)
 	for _, spec := range t.meta.PartitionSpecs() {
 		reader.Specs[spec.ID()] = spec
 	}

@@ -92,7 +92,8 @@ func (a *app) dropCommand() *cobra.Command {
 			if !yes && !a.dryRun {
 				plan, err := src.Drop(ctx, args[0], lakeql.Drop{DryRun: true})
 				if err == nil {
-					err = confirmDrop(ctx, strings.Join(plan.Tables, " and "))
+					tables := strings.Join(plan.Tables, " and ")
+					err = confirm(ctx, "dropping "+tables, "Drop "+tables+", with all rows and history?", "dropped")
 				}
 				if err != nil {
 					return err
@@ -105,15 +106,16 @@ func (a *app) dropCommand() *cobra.Command {
 	return cmd
 }
 
-func confirmDrop(ctx context.Context, tables string) error {
+// confirm asks a question about what cannot be undone. Doing and done name that, as "dropping" and "dropped".
+func confirm(ctx context.Context, doing, question, done string) error {
 	if !isTerminal(os.Stdin) {
-		return errs.Hint(errs.Config("there is no terminal on which to ask before dropping %s", tables),
-			"Nothing was dropped. Add --yes if you mean it.")
+		return errs.Hint(errs.Config("there is no terminal on which to ask before %s", doing),
+			"Nothing was %s. Add --yes if you mean it.", done)
 	}
-	fmt.Fprintf(os.Stderr, "Drop %s, with all rows and history? This cannot be undone. [y/N] ", display.Escape(tables))
+	fmt.Fprintf(os.Stderr, "%s This cannot be undone. [y/N] ", display.Escape(question))
 	answer, _ := bufio.NewReader(stdin(ctx)).ReadString('\n')
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return errs.New(lakeql.ErrCancelled, "nothing was dropped")
+		return errs.New(lakeql.ErrCancelled, "nothing was %s", done)
 	}
 	return nil
 }

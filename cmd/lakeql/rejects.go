@@ -23,12 +23,17 @@ func openRejects(ctx context.Context, at string, inputs []string, settings *conf
 			return nil, errs.Hint(errs.Config("--rejects %s is part of the input %s", at, input), "Name a file outside the input.")
 		}
 	}
-	lake := cmp.Or(settings.Lake, settings).Iceberg
-	catalog, isFile := strings.CutPrefix(cmp.Or(lake.Catalog, "sqlite:"+objstore.Join(lake.Location, "catalog.db")), "sqlite:")
-	if isFile && strings.HasPrefix(resolve(at)+"-", resolve(catalog)+"-") { // with its -wal and -shm
+	if isCatalog(at, settings) {
 		return nil, errs.Hint(errs.Config("--rejects %s is the lake's catalog", at), "Name another file.")
 	}
 	return rejects.Open(ctx, at, settings.Storage, func(to string) { notify("the earlier rejects are now in " + to) })
+}
+
+// isCatalog reports whether a location is the lake's SQLite catalog, or its -wal or -shm.
+func isCatalog(at string, settings *config.Settings) bool {
+	lake := cmp.Or(settings.Lake, settings).Iceberg
+	catalog, isFile := strings.CutPrefix(cmp.Or(lake.Catalog, "sqlite:"+objstore.Join(lake.Location, "catalog.db")), "sqlite:")
+	return isFile && strings.HasPrefix(resolve(at)+"-", resolve(catalog)+"-")
 }
 
 // reaches reports whether a file, a folder, a pattern or "-" takes in the file at a location.

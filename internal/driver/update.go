@@ -73,7 +73,7 @@ type Effect struct {
 	// Snapshot is the one that it made.
 	Snapshot int64
 
-	RowsDeleted, FilesWritten, BytesWritten                                        int64
+	RowsDeleted, StagedRowsDeleted, FilesWritten, BytesWritten                     int64
 	FilesCompacted, FilesRemoved, SnapshotsExpired, PendingDropped, UploadsAborted int64
 }
 

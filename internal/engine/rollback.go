@@ -93,7 +93,7 @@ func rollbackTargets(ctx context.Context, target target, id int64) ([]*lineage.S
 		return snapshots, err
 	}
 	other := 1 - lead
-	snapshots[other] = counterpart(lines[lead], snapshots[lead], lines[other])
+	snapshots[other] = counterpart(lines[lead], snapshots[lead], lines[other], lead == 0)
 	if snapshots[other] == nil {
 		return nil, noCounterpart(target.tables[other].State().Name, "Each table of the pair can be rolled back under its own name.")
 	}

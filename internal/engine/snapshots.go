@@ -56,7 +56,7 @@ func madeBy(l lineage.Lineage, load lineage.Load) *lineage.Snapshot {
 // inStep reports whether a snapshot of T_latest, which may be nil, goes with one of T_all. A load of no
 // rows may have made no snapshot in T_all.
 func inStep(history lineage.Lineage, inAll *lineage.Snapshot, current lineage.Lineage, inLatest *lineage.Snapshot) bool {
-	if inLatest == nil {
+	if inLatest == nil || isDelete(inAll) && inLatest.Time.Before(inAll.Time) {
 		return false
 	}
 	ours, theirs := lastLoad(current, inLatest.ID), lastLoad(history, inAll.ID)
@@ -65,26 +65,45 @@ func inStep(history lineage.Lineage, inAll *lineage.Snapshot, current lineage.Li
 
 // counterpart returns the pair's other table as it was after the loads that a snapshot has, or nil. If
 // that table never had the last of them, it is the one before.
-func counterpart(from lineage.Lineage, snapshot *lineage.Snapshot, to lineage.Lineage) *lineage.Snapshot {
-	live := to.Ancestors(to.Current)
+func counterpart(from lineage.Lineage, snapshot *lineage.Snapshot, to lineage.Lineage, fromAll bool) *lineage.Snapshot {
+	live, made := to.Ancestors(to.Current), lastShared(from, snapshot, to)
+	// What came between that load and the next, such as a compaction, goes with it.
+	for i := slices.Index(live, made) - 1; i >= 0; i-- {
+		_, next := pairLoad(live[i])
+		if next || isDelete(live[i]) && deletedLater(from, snapshot, live[i], fromAll) {
+			break
+		}
+		made = live[i]
+	}
+	return made
+}
+
+// lastShared returns the snapshot in which the other table got the last load, or the erasure, that both had.
+func lastShared(from lineage.Lineage, snapshot *lineage.Snapshot, to lineage.Lineage) *lineage.Snapshot {
 	for _, s := range from.Ancestors(snapshot.ID) {
 		load, ok := pairLoad(s)
-		if !ok {
-			continue
+		if ok && madeBy(to, load) != nil {
+			return madeBy(to, load)
 		}
-		made := madeBy(to, load)
-		// What came between that load and the next, such as a compaction, goes with it.
-		for i := slices.Index(live, made) - 1; i >= 0; i-- {
-			if _, next := pairLoad(live[i]); next {
-				break
-			}
-			made = live[i]
-		}
-		if made != nil {
-			return made
+		if s.Operation == driver.EraseOperation && len(to.Snapshots) > 0 && to.Snapshots[0].Operation == driver.EraseOperation {
+			return &to.Snapshots[0]
 		}
 	}
 	return nil
+}
+
+func isDelete(s *lineage.Snapshot) bool { return s.Operation == driver.DeleteOperation }
+
+// deletedLater reports whether a delete in the pair's other table came after a snapshot. A delete has no
+// number, but it commits to T_all first.
+func deletedLater(from lineage.Lineage, snapshot, deleted *lineage.Snapshot, fromAll bool) bool {
+	if !fromAll {
+		return deleted.Time.After(snapshot.Time)
+	}
+	live := from.Ancestors(from.Current)
+	return slices.ContainsFunc(live[:max(slices.Index(live, snapshot), 0)], func(next *lineage.Snapshot) bool {
+		return isDelete(next) && !next.Time.After(deleted.Time)
+	})
 }
 
 const showHistory = "`lakeql history` shows those that are kept."

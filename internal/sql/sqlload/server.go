@@ -79,6 +79,17 @@ func (e Server) Scan(ctx context.Context, table Relation, read driver.Read) (arr
 			return nil, err
 		}
 	}
+	if read.Where != nil {
+		where, err := e.Where(table.Columns, read.Where)
+		if err != nil {
+			return nil, err
+		}
+		word := " WHERE "
+		if len(read.LatestBy) > 0 {
+			word = " AND " // Newest ends in a WHERE of its own
+		}
+		from += word + where
+	}
 	rest := List(columns, func(c Column) string { return c.Read.Of(e.Quote(c.Name)) }) + " FROM " + from
 	query := "SELECT " + rest
 	if read.Limit > 0 {

@@ -68,3 +68,8 @@ func (a against) possible(summarize func(Field) Summary) bool {
 	}
 	return false
 }
+
+// Compare orders two values of one type that are not null.
+func Compare(a arrow.Array, i int, b arrow.Array, j int) int {
+	return valuesOf(a)(i).compare(valuesOf(b)(j))
+}

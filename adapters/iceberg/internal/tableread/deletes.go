@@ -39,6 +39,9 @@ func (p Positions) of(path string) *roaring64.Bitmap {
 // Deleted returns the positions of the task's deleted rows. The caller may change the bitmap.
 func (r *Reader) Deleted(ctx context.Context, task Task) (*roaring64.Bitmap, error) {
 	deleted, byColumns := roaring64.New(), map[string][]manifest.File{}
+	if task.Without != nil {
+		deleted.Or(task.Without)
+	}
 	for _, file := range task.Deletes {
 		if file.ContentType() == ice.EntryContentEqDeletes {
 			ids := fmt.Sprint(file.EqualityFieldIDs())

@@ -115,7 +115,15 @@ func (f *dataFile) guard(step func() error) (err error) {
 
 // read emits all rows, each batch with the position of its first.
 func (f *dataFile) read(ctx context.Context, emit func(arrow.RecordBatch, uint64) error) error {
+	return f.sift(ctx, Sieve{}, emit)
+}
+
+// sift is read for the row groups that pass a sieve.
+func (f *dataFile) sift(ctx context.Context, sieve Sieve, emit func(arrow.RecordBatch, uint64) error) error {
 	for group := range f.starts {
+		if !f.wanted(sieve, group) {
+			continue
+		}
 		if err := f.readGroup(ctx, group, emit); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package tableread
 
 import (
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	ice "github.com/apache/iceberg-go"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
@@ -10,6 +11,8 @@ import (
 type Task struct {
 	Data    manifest.File
 	Deletes []manifest.File
+	// Without, unless nil, holds the positions of more rows to leave out.
+	Without *roaring64.Bitmap
 }
 
 // Plan pairs the data files among files, in their order, with the delete files among them, by the

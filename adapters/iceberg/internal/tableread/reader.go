@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -46,6 +47,13 @@ const readAhead = 8
 // Read yields the live rows of tasks, in order, as batches of columns.Arrow(). A batch's memory is
 // never reused.
 func (r *Reader) Read(ctx context.Context, tasks []Task, columns schema.Schema) iter.Seq2[arrow.RecordBatch, error] {
+	return r.Sift(ctx, tasks, columns, Sieve{})
+}
+
+// Sift is Read without the files and row groups that a sieve rules out. Other unwanted rows remain.
+func (r *Reader) Sift(ctx context.Context, tasks []Task, columns schema.Schema, sieve Sieve) iter.Seq2[arrow.RecordBatch, error] {
+	passes := r.fileTest(sieve)
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(task Task) bool { return !passes(task.Data) })
 	return batch.Produce(func(emit func(arrow.RecordBatch) error) error {
 		ctx, cancel := context.WithCancel(ctx)
 		var ahead []func() (*dataFile, error)
@@ -72,7 +80,7 @@ func (r *Reader) Read(ctx context.Context, tasks []Task, columns schema.Schema) 
 				return err
 			}
 			ahead = ahead[1:]
-			if err := r.readLive(ctx, task, file, emit); err != nil {
+			if err := r.readLive(ctx, task, file, sieve, emit); err != nil {
 				return err
 			}
 		}
@@ -80,13 +88,13 @@ func (r *Reader) Read(ctx context.Context, tasks []Task, columns schema.Schema) 
 	})
 }
 
-func (r *Reader) readLive(ctx context.Context, task Task, file *dataFile, emit func(arrow.RecordBatch) error) error {
+func (r *Reader) readLive(ctx context.Context, task Task, file *dataFile, sieve Sieve, emit func(arrow.RecordBatch) error) error {
 	defer file.close()
 	deleted, err := r.Deleted(ctx, task)
 	if err != nil {
 		return err
 	}
-	return file.read(ctx, func(record arrow.RecordBatch, first uint64) error {
+	return file.sift(ctx, sieve, func(record arrow.RecordBatch, first uint64) error {
 		return keys.Without(record, first, deleted, emit)
 	})
 }

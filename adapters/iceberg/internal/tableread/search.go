@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -25,18 +24,11 @@ const positionBits = 40
 // columns, of only the files and row groups whose bounds can hold a key.
 func (r *Reader) Match(ctx context.Context, files []manifest.File, columns schema.Schema, set *keys.Set) (_ Positions, err error) {
 	key := keyColumns(columns)
-	leaves := key.leaves()
-	files = slices.DeleteFunc(slices.Clone(files), func(file manifest.File) bool {
-		lower, upper := file.LowerBoundValues(), file.UpperBoundValues()
-		bounds := make([]keys.Bounds, len(leaves))
-		for i, leaf := range leaves {
-			bounds[i] = keys.Bounds{Lower: lower[leaf.ID], Upper: upper[leaf.ID]}
-		}
-		return !set.MayHold(bounds)
-	})
+	sieve := Sieve{Key: key.leaves(), Keys: set}
+	files = r.sifted(files, sieve)
 	probe := set.NewProbe()
 	defer func() { err = errors.Join(err, probe.Close()) }()
-	err = r.search(ctx, files, columns, set.MayHold, func(record arrow.RecordBatch, first uint64) error {
+	err = r.search(ctx, files, columns, sieve, func(record arrow.RecordBatch, first uint64) error {
 		return probe.Add(key.values(record), first)
 	})
 	if err != nil {
@@ -48,12 +40,42 @@ func (r *Reader) Match(ctx context.Context, files []manifest.File, columns schem
 
 // Where returns the rows of files, deleted or not, whose value in a column passes a test.
 func (r *Reader) Where(ctx context.Context, files []manifest.File, column schema.Field, test func(values arrow.Array, row int) bool) (Positions, error) {
+	return r.find(ctx, files, schema.Schema{column}, Sieve{}, func(record arrow.RecordBatch) ([]bool, error) {
+		answers := make([]bool, record.NumRows())
+		for row := range answers {
+			answers[row] = test(record.Column(0), row)
+		}
+		return answers, nil
+	})
+}
+
+// Meeting returns the rows of files, deleted or not, that meet a condition.
+func (r *Reader) Meeting(ctx context.Context, files []manifest.File, where *condition.Bound) (Positions, error) {
+	sieve := Sieve{Where: where}
+	files = r.sifted(files, sieve)
+	if len(where.Columns()) > 0 {
+		return r.find(ctx, files, where.Columns(), sieve, where.Test)
+	}
+	found := Positions{} // It is true for all rows, or else no file is left.
+	for _, file := range files {
+		if file.Count() > 0 {
+			found.of(file.FilePath()).AddRange(0, uint64(file.Count()))
+		}
+	}
+	return found, nil
+}
+
+func (r *Reader) find(ctx context.Context, files []manifest.File, columns schema.Schema, sieve Sieve, test func(arrow.RecordBatch) ([]bool, error)) (Positions, error) {
 	var mu sync.Mutex
 	hits := roaring64.New()
-	err := r.search(ctx, files, schema.Schema{column}, func([]keys.Bounds) bool { return true }, func(record arrow.RecordBatch, first uint64) error {
+	err := r.search(ctx, files, columns, sieve, func(record arrow.RecordBatch, first uint64) error {
+		answers, err := test(record)
+		if err != nil {
+			return err
+		}
 		var passed []uint64
-		for row := range int(record.NumRows()) {
-			if test(record.Column(0), row) {
+		for row, answer := range answers {
+			if answer {
 				passed = append(passed, first+uint64(row))
 			}
 		}
@@ -79,8 +101,8 @@ func byFile(hits *roaring64.Bitmap, files []manifest.File) Positions {
 	return found
 }
 
-// search visits the row groups of files that wanted lets through, several at once.
-func (r *Reader) search(ctx context.Context, files []manifest.File, columns schema.Schema, wanted func([]keys.Bounds) bool, visit func(arrow.RecordBatch, uint64) error) error {
+// search visits the row groups of files that pass the sieve, several at once.
+func (r *Reader) search(ctx context.Context, files []manifest.File, columns schema.Schema, sieve Sieve, visit func(arrow.RecordBatch, uint64) error) error {
 	decoders, large := semaphore.NewWeighted(int64(max(r.Workers, 1))), semaphore.NewWeighted(int64(max(r.Workers, 1)))
 	opening, ctx := errgroup.WithContext(ctx)
 	opening.SetLimit(max(r.Workers, readAhead))
@@ -99,7 +121,7 @@ func (r *Reader) search(ctx context.Context, files []manifest.File, columns sche
 			defer file.close()
 			reading, ctx := errgroup.WithContext(ctx)
 			for group := range file.starts {
-				if !wanted(file.bounds(group)) {
+				if !file.wanted(sieve, group) {
 					continue
 				}
 				if err := decoders.Acquire(ctx, 1); err != nil {
@@ -116,23 +138,4 @@ func (r *Reader) search(ctx context.Context, files []manifest.File, columns sche
 		})
 	}
 	return opening.Wait()
-}
-
-// bounds returns a row group's statistics, for the columns whose form there is Iceberg's too.
-func (f *dataFile) bounds(group int) []keys.Bounds {
-	bounds, meta := make([]keys.Bounds, len(f.columns)), f.parquet.Footer()
-	for i, column := range f.columns {
-		if column.source < 0 || !arrow.TypeEqual(f.parquet.Nodes()[column.source].Type, column.dataType) || column.field.Type.Nested() {
-			continue
-		}
-		if column.field.Type.Kind == schema.Decimal && meta.Schema.Column(column.leaf).PhysicalType() != parquet.Types.FixedLenByteArray {
-			continue
-		}
-		if chunks := meta.RowGroups[group].Columns; column.leaf < len(chunks) && chunks[column.leaf].MetaData != nil {
-			if stats := chunks[column.leaf].MetaData.Statistics; stats != nil {
-				bounds[i] = keys.Bounds{Lower: stats.MinValue, Upper: stats.MaxValue}
-			}
-		}
-	}
-	return bounds
 }

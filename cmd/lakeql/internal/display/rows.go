@@ -3,6 +3,7 @@ package display
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"strings"
 
@@ -22,6 +23,10 @@ const (
 	JSONL   Format = "jsonl"
 	// JSONItems is the inside of a JSON array.
 	JSONItems Format = "json"
+	Parquet   Format = "parquet"
+	// Arrow is the IPC stream format, and ArrowFile the IPC file format.
+	Arrow     Format = "arrow"
+	ArrowFile Format = "arrow file"
 )
 
 // Rows writes rows as they arrive, in bounded memory.
@@ -32,6 +37,8 @@ type Rows struct {
 	Terminal bool
 	// Limit is the most rows to write; nil means all.
 	Limit *int64
+	// File is where the rows go in place of the standard output, if anywhere. The caller opens it.
+	File string
 }
 
 // Names returns the names of a reader's columns.
@@ -43,11 +50,15 @@ func Names(reader array.RecordReader) []string {
 	return names
 }
 
-// Write writes the rows of reader. After a failure, what it wrote ends with a whole row.
-func (r Rows) Write(reader array.RecordReader) error {
+// Write writes the rows of reader. After a failure, text that it wrote ends with a whole row.
+func (r Rows) Write(ctx context.Context, reader array.RecordReader) error {
 	names := Names(reader)
 	var line []byte
 	switch r.Format {
+	case Parquet:
+		return r.parquet(ctx, reader)
+	case Arrow, ArrowFile:
+		return r.arrow(reader)
 	case Aligned:
 		return r.aligned(reader, names)
 	case CSV:
@@ -81,17 +92,14 @@ func (r Rows) line(line []byte) error {
 }
 
 func (r Rows) each(reader array.RecordReader, visit func(record arrow.RecordBatch, row int) error) error {
-	var count int64
-	more := func() bool { return r.Limit == nil || count < *r.Limit }
-	for more() && reader.Next() {
-		record := reader.RecordBatch()
-		for row := 0; row < int(record.NumRows()) && more(); row, count = row+1, count+1 {
+	return r.batches(reader, func(record arrow.RecordBatch) error {
+		for row := range int(record.NumRows()) {
 			if err := visit(record, row); err != nil {
 				return err
 			}
 		}
-	}
-	return reader.Err()
+		return nil
+	})
 }
 
 // aligned takes the columns' widths from the first rows, so that it need not hold them all.

@@ -1,0 +1,45 @@
+package insert
+
+import (
+	"context"
+	"errors"
+
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
+)
+
+// Delete implements driver.Deleter.
+func (t *Table) Delete(ctx context.Context, deletion driver.Deletion) (driver.Update, error) {
+	if !t.state.Versioned {
+		return nil, driver.CannotDelete(t.state.Name)
+	}
+	where, err := dialect.SQL.Where(catalog.Whole(t.state).Columns, deletion.Where)
+	if err != nil {
+		return nil, err
+	}
+	from := dialect.SQL.Name(t.state.Name) + " WHERE " + where
+	count, err := t.dest.Server().Count(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	action := &driver.Action{On: t, Effect: driver.Effect{SQL: []string{"DELETE FROM " + from}, RowsDeleted: count}}
+	if count == 0 { // Trino would make a snapshot all the same
+		return action, nil
+	}
+	action.Do = func(ctx context.Context, _ driver.Entry, effect *driver.Effect) error {
+		_, err := t.dest.Client.Exec(ctx, sqlload.Statement{SQL: effect.SQL[0]})
+		if err == nil || errors.Is(err, lakeql.ErrAuth) {
+			return err
+		}
+		return catalog.Unknown(t.state.Name, err)
+	}
+	return action, nil
+}
+
+// RecordVerdicts notes what only the table's snapshots show of its loads, so that those may go.
+func (t *Table) RecordVerdicts(ctx context.Context) (driver.Update, error) {
+	return t.recordVerdicts(ctx, driver.Upkeep{})
+}
