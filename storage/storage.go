@@ -1,5 +1,5 @@
 // Package storage is the files under a table: put, get, list and delete. It knows nothing of tables
-// or strategies. Its back ends are the packages local, s3 and minio.
+// or strategies. Its back ends are the packages local, s3, minio, azure and sftp.
 package storage
 
 import (
@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// Store holds objects. A location is "s3://bucket/key" (also s3a:// and s3n://), "file:///path" or
-// a plain path; what follows the scheme is taken as it is, and never percent-decoded.
+// Store holds objects. A location is "s3://bucket/key" (also s3a:// and s3n://), "abfss://…",
+// "sftp://…", "file:///path" or a plain path; what follows the scheme is taken as it is, and never percent-decoded.
 //
 // A Store is safe for concurrent use. No call waits for ever. A call that fails with a network error
 // or a time-out may be repeated.
@@ -135,4 +135,24 @@ type Config struct {
 	// Timeout is how long a request may make no progress before it is sent again. The default is
 	// 30 seconds. A store that asks its clients to slow down is given ten times as long.
 	Timeout time.Duration
+	// Azure and SFTP are for programs that import the packages of those names. Timeout counts there too.
+	Azure Azure
+	SFTP  SFTP
+}
+
+// Azure says how to reach abfss:// locations. With none of its three keys, those in the variables
+// AZURE_STORAGE_CONNECTION_STRING, AZURE_STORAGE_KEY and AZURE_STORAGE_SAS_TOKEN count, and then
+// Azure's default credential.
+type Azure struct {
+	ConnectionString, AccountKey, SASToken string
+	// Endpoint is the URL of the account's blob service, if that is not the one that a location names.
+	Endpoint string
+}
+
+// SFTP says how to reach sftp:// locations.
+type SFTP struct {
+	// KeyFile is a private key. The default is the agent's keys, and then the usual files in ~/.ssh.
+	KeyFile, Passphrase string
+	// KnownHosts is the file with the servers' keys. The default is ~/.ssh/known_hosts and the machine's.
+	KnownHosts string
 }

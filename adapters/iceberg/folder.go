@@ -32,8 +32,8 @@ func homeOf(pointer string) string {
 
 // folders returns all the folders that the table's files go to, in their canonical spelling.
 func (t *table) folders() []string {
-	folders := subfolders(t.location())
-	for _, key := range []string{itable.WriteDataPathKey, itable.WriteMetadataPathKey, journal.PathProperty} {
+	folders := append(subfolders(t.location()), t.dataFolder())
+	for _, key := range []string{itable.WriteMetadataPathKey, journal.PathProperty} {
 		if folder := t.properties()[key]; folder != "" {
 			folders = append(folders, folder)
 		}
@@ -84,7 +84,7 @@ func (t *table) marked(location string) bool {
 }
 
 // hashedFolders are those of Iceberg's object-storage layout.
-var hashedFolders = regexp.MustCompile(`(/[01]{4}){3}/[01]{8}$`)
+var hashedFolders = regexp.MustCompile(`(/[01]{4}){3}(/[01]{8})?$`)
 
 // placed reports whether a file is in a folder where lakeql puts the table's files. In any other, one
 // with the same name is someone's copy.

@@ -5,14 +5,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
-	itable "github.com/apache/iceberg-go/table"
-
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
-	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
@@ -35,6 +31,8 @@ type warehouse struct {
 	config  Config
 	store   storage.Store
 	catalog catalog.Catalog
+	// scheme is that of the location as the user spelled it, such as s3a.
+	scheme string
 	// bucket is the catalog, if that is objects in the lake.
 	bucket *catalog.Bucket
 	// address is that of the catalog, without secrets. embedded means that it is a SQLite file in the lake's folder.
@@ -62,8 +60,9 @@ func open(config Config, store storage.Store) (*Lake, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
+	scheme, _, _ := strings.Cut(config.Location, "://")
 	config.Location = objstore.Canonical(config.Location)
-	l := &warehouse{store: relocatedStore{store, config.Location}, embedded: config.Catalog == "" && objstore.IsLocal(config.Location)}
+	l := &warehouse{scheme: scheme, store: relocatedStore{store, config.Location}, embedded: config.Catalog == "" && objstore.IsLocal(config.Location)}
 	config.Schema, config.CatalogName = cmp.Or(config.Schema, "default"), cmp.Or(config.CatalogName, "lakeql")
 	if l.embedded {
 		config.Catalog = "sqlite:" + filepath.Join(config.Location, "catalog.db")
@@ -111,12 +110,7 @@ func (c Config) check() error {
 	case r.KeepSnapshots < 0 || r.KeepFor < 0 || r.MaxSnapshots < 0:
 		return errs.Config("the settings for keeping snapshots cannot be negative")
 	}
-	for key := range c.TableProperties {
-		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") && key != journal.PathProperty {
-			return errs.Config("the table property %s cannot be set", errs.Quote(key))
-		}
-	}
-	return nil
+	return checkProperties(c.TableProperties)
 }
 
 func (l *warehouse) Secrets() []string { return l.secrets }

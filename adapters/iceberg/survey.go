@@ -75,6 +75,10 @@ func (t *table) survey(ctx context.Context) (*survey, error) {
 	listed := namesOf(now.metadataFiles())
 	for _, file := range s.files {
 		at := file.Location
+		if now.isVersion(at) {
+			s.versions.add(at)
+			continue
+		}
 		past := now.mark().On(at) && catalog.Number(at) <= catalog.Number(now.pointer)
 		if !isMetadata(at) || listed.has(at) || past {
 			continue

@@ -121,7 +121,7 @@ func (t *table) trimmed(after *table, written []string) (stale, recent []string)
 	}
 	listed := namesOf(after.metadataFiles())
 	stale = slices.DeleteFunc(written, listed.has)
-	if t.meta == nil || !t.collects() || !t.properties().GetBool(itable.MetadataDeleteAfterCommitEnabledKey, true) {
+	if t.meta == nil || !t.collects() || !t.isSet(itable.MetadataDeleteAfterCommitEnabledKey, false) {
 		return stale, nil
 	}
 	log := slices.Collect(t.meta.PreviousFiles())

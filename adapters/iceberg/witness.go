@@ -98,5 +98,5 @@ func (t *table) checkCurrent(ctx context.Context, seen *witness) error {
 
 func (t *table) outdated(newer string) error {
 	return errs.Hint(errs.New(lakeql.ErrConflict, "table %s has newer commits than the catalog %s knows: %s", t.name, t.lake.address, shown(newer)),
-		"Use the catalog that has them. If that is lost, set the table's metadata location in this one to the newest such file.")
+		"Use the catalog that has them. If that is lost, `lakeql register` the newest such file in a new one.")
 }

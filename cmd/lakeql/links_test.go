@@ -14,11 +14,12 @@ import (
 // A program that imports one package must not pay for the clients of the others.
 func TestWhatEachPublicPackageLinks(t *testing.T) {
 	const module = "github.com/lakeqlgo/lakeql-go/"
-	objectStores := []string{"input", "input/arrowv17", "stream", "adapters/iceberg", "adapters/trino"}
+	objectStores := []string{"storage/azure", "storage/sftp", "input", "input/arrowv17", "stream", "adapters/iceberg", "adapters/trino"}
 	mayLink := map[string][]string{
 		"github.com/trinodb/":                     {"adapters/trino"},
 		"github.com/microsoft/go-mssqldb":         {"adapters/fabric"},
-		"github.com/Azure/":                       {"adapters/fabric"},
+		"github.com/Azure/":                       {"adapters/fabric", "storage/azure"},
+		"github.com/pkg/sftp":                     {"storage/sftp"},
 		"github.com/jackc/pgx":                    {"adapters/postgres", "adapters/iceberg"},
 		"github.com/apache/iceberg-go":            {"adapters/iceberg"},
 		"modernc.org/sqlite":                      {"adapters/iceberg"},

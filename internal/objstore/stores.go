@@ -99,6 +99,12 @@ func IsLocal(at string) bool {
 	return scheme == "file"
 }
 
+// WrittenInPlace reports whether a file at this location may show before it is whole.
+func WrittenInPlace(at string) bool {
+	scheme, _ := location.Scheme(at)
+	return scheme == "file" || scheme == "sftp"
+}
+
 type router struct {
 	config storage.Config
 	local  storage.Store

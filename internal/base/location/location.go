@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Scheme returns a location's scheme in lower case, with s3a and s3n as "s3", and "file" for a
-// plain path. The rest is the path, or BUCKET/KEY.
+// Scheme returns a location's scheme in lower case, with s3a and s3n as "s3", abfs as "abfss", and
+// "file" for a plain path. The rest is the path, or BUCKET/KEY.
 func Scheme(location string) (scheme, rest string) {
 	scheme, rest, found := strings.Cut(location, "://")
 	if !found || strings.ContainsAny(scheme, `/\`) {
@@ -20,6 +20,8 @@ func Scheme(location string) (scheme, rest string) {
 	switch scheme = strings.ToLower(scheme); scheme {
 	case "s3a", "s3n":
 		return "s3", rest
+	case "abfs":
+		return "abfss", rest
 	case "file":
 		return scheme, localPath(rest)
 	}

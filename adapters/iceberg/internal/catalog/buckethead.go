@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/apache/iceberg-go/table"
 	"github.com/zeebo/xxh3"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
@@ -208,7 +207,7 @@ func (b *Bucket) parse(name driver.Name, number int, data []byte) (_ head, err e
 		now.Metadata = last.Metadata
 		return now, nil
 	}
-	now.Metadata, err = table.ParseMetadataBytes(data)
+	now.Metadata, err = parseMetadata(data)
 	if err != nil {
 		return head{}, fmt.Errorf("table %s: reading %s: %w", name, now.Location, err)
 	}

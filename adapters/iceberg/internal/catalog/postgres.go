@@ -24,6 +24,7 @@ func openPostgres(config Config, store storage.Store) (Catalog, error) {
 		return nil, errs.Hint(errs.Config("the catalog's PostgreSQL URL is not valid"),
 			"Write postgres://USER@HOST:PORT/DATABASE. A password follows the user after a colon, with its special characters percent-encoded.")
 	}
+	parsed.DefaultQueryExecMode = pgx.QueryExecModeExec // A pooler may give each statement another connection.
 	return newDatabase(config, store, stdlib.OpenDB(*parsed), postgres{}), nil
 }
 

@@ -15,5 +15,16 @@ func storageKeys(c *storage.Config) keys {
 		"encryption":        &c.Encryption,
 		"kms_key_id":        &c.KMSKeyID,
 		"requester_pays":    &c.RequesterPays,
+		"azure": keys{
+			"connection_string": &c.Azure.ConnectionString,
+			"account_key":       &c.Azure.AccountKey,
+			"sas_token":         &c.Azure.SASToken,
+			"endpoint":          &c.Azure.Endpoint,
+		},
+		"sftp": keys{
+			"key_file":    &c.SFTP.KeyFile,
+			"passphrase":  &c.SFTP.Passphrase,
+			"known_hosts": &c.SFTP.KnownHosts,
+		},
 	}
 }
