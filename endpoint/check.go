@@ -13,14 +13,18 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-const version = "1.0"
+const (
+	version1 = "1.0"
+	version2 = "2.0"
+)
 
 func (c *checker) endpoint(n node) *Endpoint {
 	if !n.required().object("version", "catalog", "schema", "tableName", "dataSource", "fields", "mutation") {
 		return nil
 	}
+	c.version = oneOf(n.get("version"), version1, version2)
 	e := &Endpoint{
-		Version:    oneOf(n.get("version"), version),
+		Version:    c.version,
 		Catalog:    n.get("catalog").name(longestTableName),
 		Schema:     n.get("schema").name(longestTableName),
 		TableName:  n.get("tableName").name(longestTableName),
@@ -30,10 +34,34 @@ func (c *checker) endpoint(n node) *Endpoint {
 	if mutation := n.get("mutation"); mutation.value != nil && mutation.value != false {
 		e.Mutation = c.mutation(mutation, e.Fields)
 	}
+	if c.version == version2 {
+		checkAutoFill(n.get("fields"), e)
+	}
 	if len(c.mistakes) > 0 {
 		return nil
 	}
 	return e
+}
+
+// checkAutoFill has the rules that version 2.0 adds.
+func checkAutoFill(fields node, e *Endpoint) {
+	for _, item := range fields.items() {
+		name, autoFill := item.get("name").text(), item.get("options").get("autoFill")
+		if autoFill.value == nil {
+			continue
+		}
+		if item.get("type").value != "DateTime" {
+			autoFill.wrong("needs a DateTime field in version 2.0")
+		}
+		if e.Mutation != nil && !e.Mutation.autoFills() {
+			autoFill.wrong("needs the strategy append or full_load_append")
+		}
+		for _, companion := range companions(name) {
+			if fieldNamed(e.Fields, companion.Name) != nil {
+				autoFill.wrong("brings the field %q, which version 2.0 may not declare; take that out", companion.Name)
+			}
+		}
+	}
 }
 
 func (c *checker) fields(n node, top bool) []Field {
@@ -115,12 +143,18 @@ func (c *checker) validation(n node, f Field) Validation {
 
 func (c *checker) mutation(n node, fields []Field) *Mutation {
 	as[map[string]any](n, "an object or false")
-	if !n.object("loadStrategy", "basePath", "partitioning", "partitioningFormat", "key") {
+	keys := []string{"loadStrategy", "writeMethod", "basePath", "partitioning", "partitioningFormat", "key", "upsert"}
+	if c.version != version2 { // early files name their store, which is the source's business here
+		keys = append(keys, "type", "bucket", "region", "endpoint")
+	}
+	if !n.object(keys...) {
 		return nil
 	}
 	m := &Mutation{
 		LoadStrategy:       oneOf(n.get("loadStrategy"), engine.Strategies()...),
+		WriteMethod:        oneOf(n.get("writeMethod"), lakeql.WriteStorage, lakeql.WriteInsert),
 		BasePath:           n.get("basePath").text(),
+		Upsert:             n.get("upsert").flag(),
 		PartitioningFormat: oneOf(n.get("partitioningFormat"), "year", "year/month", defaultFormat),
 	}
 	if slices.Contains(strings.Split(m.BasePath, "/"), "..") {
@@ -133,16 +167,31 @@ func (c *checker) mutation(n node, fields []Field) *Mutation {
 		}
 		m.Key = append(m.Key, name)
 	}
-	partitioning := n.get("partitioning")
+	if m.Upsert && m.LoadStrategy != "" && m.LoadStrategy != lakeql.Append {
+		n.get("upsert").wrong("needs the loadStrategy append")
+	}
+	if m.WriteMethod == lakeql.WriteInsert && m.BasePath != "" {
+		n.get("basePath").wrong("is not for the writeMethod insert")
+	}
+	c.partitioning(n.get("partitioning"), m, fields)
+	return m
+}
+
+func (c *checker) partitioning(partitioning node, m *Mutation, fields []Field) {
+	switch {
+	case m.WriteMethod == lakeql.WriteInsert && partitioning.value != nil && partitioning.value != false:
+		partitioning.wrong("is not for the writeMethod insert")
+	case c.version == version2 && partitioning.value == true:
+		partitioning.wrong(`cannot be true in version 2.0; declare a field with autoFill, and name its components, as in "at:year/at:month"`)
+	}
 	if on, ok := partitioning.value.(bool); ok {
 		m.Partitioning.None = !on
 	} else if m.Partitioning.By = as[string](partitioning, "true, false or a string"); partitioning.value == "" {
 		partitioning.wrong("is empty")
 	}
-	if _, err := m.folders(fields); err != nil {
+	if _, err := m.folders(c.version, fields); err != nil {
 		partitioning.wrong("%v", err)
 	}
-	return m
 }
 
 func fieldNamed(fields []Field, name string) *Field {

@@ -14,6 +14,7 @@ import (
 
 // Endpoint is the content of an endpoint.json.
 type Endpoint struct {
+	// Version is "1.0" or "2.0", which differ in their defaults.
 	Version   string `json:"version"`
 	Catalog   string `json:"catalog"`
 	Schema    string `json:"schema"`
@@ -62,14 +63,20 @@ type Validation struct {
 type Mutation struct {
 	// LoadStrategy defaults to append.
 	LoadStrategy lakeql.Strategy `json:"loadStrategy,omitempty"`
-	BasePath     string          `json:"basePath,omitempty"`
-	Key          []string        `json:"key,omitempty"`
-	Partitioning Partitioning    `json:"partitioning,omitzero"`
+	// WriteMethod is storage or insert. Empty leaves it to the source.
+	WriteMethod lakeql.WriteStrategy `json:"writeMethod,omitempty"`
+	BasePath    string               `json:"basePath,omitempty"`
+	Key         []string             `json:"key,omitempty"`
+	// Upsert turns an append into an upsert. LakeQL has none, and refuses it as a LoadStrategy, but
+	// passes over this key.
+	Upsert       bool         `json:"upsert,omitempty"`
+	Partitioning Partitioning `json:"partitioning,omitzero"`
 	// PartitioningFormat is "year", "year/month" or, by default, "year/month/day".
 	PartitioningFormat string `json:"partitioningFormat,omitempty"`
 }
 
-// Partitioning is true, false or a text in JSON. The zero value is true: by the time of the load.
+// Partitioning is true, false or a text in JSON. The zero value is the version's default: by
+// the time of the load in 1.0, and none in 2.0.
 type Partitioning struct {
 	// None is false in JSON.
 	None bool

@@ -83,7 +83,7 @@ func TestReadOnlyEndpointNamesMutation(t *testing.T) {
 
 func TestEveryMistakeHasItsPath(t *testing.T) {
 	_, err := endpoint.Parse([]byte(`{
-	  "version": "2.0", "catalog": "my-hive", "schema": 3, "tabelName": "t",
+	  "version": "3.0", "catalog": "my-hive", "schema": 3, "tabelName": "t",
 	  "fields": [
 	    {"name": "a", "type": "Text"},
 	    {"name": "A", "type": "Object"},
@@ -135,7 +135,8 @@ func TestPulledEndpointGivesTheTableBack(t *testing.T) {
 		require.NoError(t, err)
 		load, err := loadOf(t, string(written))
 		require.NoError(t, err)
-		require.Equal(t, original.Columns, load.Columns)
+		require.Equal(t, "2.0", pulled.Version)
+		require.Equal(t, original.Columns, load.Columns[:len(original.Columns)])
 		if expressible {
 			require.Empty(t, notices)
 			require.Equal(t, text, load.Folders.Spec("_loaded_at").String())

@@ -34,14 +34,38 @@ func (e *Endpoint) Load() (lakeql.Load, error) {
 			`To load it, give it one, such as "mutation": {"loadStrategy": "append"}.`)
 	}
 	load := lakeql.Load{
-		Table:    e.Catalog + "." + e.Schema + "." + e.TableName,
-		Strategy: e.Mutation.LoadStrategy,
-		Key:      e.Mutation.Key,
-		BasePath: e.Mutation.BasePath,
+		Table:         e.Catalog + "." + e.Schema + "." + e.TableName,
+		Strategy:      e.Mutation.strategy(),
+		WriteStrategy: e.Mutation.WriteMethod,
+		Key:           e.Mutation.Key,
+		BasePath:      e.Mutation.BasePath,
 	}
-	load.Columns = declare(&load, e.Fields, "")
-	load.Folders, err = e.Mutation.folders(e.Fields)
+	var fields []Field
+	for _, f := range e.Fields {
+		fields = append(fields, f)
+		if f.Options.AutoFill != "" && e.Version == version2 {
+			fields = append(fields, companions(f.Name)...)
+		}
+	}
+	load.Columns = declare(&load, fields, "")
+	load.Folders, err = e.Mutation.folders(e.Version, e.Fields)
 	return load, err
+}
+
+func (m *Mutation) strategy() lakeql.Strategy {
+	if m.Upsert {
+		return lakeql.Upsert
+	}
+	return m.LoadStrategy
+}
+
+func (m *Mutation) autoFills() bool {
+	return slices.Contains([]lakeql.Strategy{"", lakeql.Append, lakeql.FullLoadAppend}, m.strategy())
+}
+
+// companions returns the fields that go with one that has the time of the load.
+func companions(name string) []Field {
+	return []Field{{Name: name + "_year", Type: "Integer"}, {Name: name + "_month", Type: "Integer"}}
 }
 
 // declare returns the fields as columns, and adds their options to load.
@@ -86,13 +110,14 @@ var components = []partition.Component{
 	partition.HourComponent, partition.MinuteComponent, partition.SecondComponent,
 }
 
-func (m *Mutation) folders(fields []Field) (partition.Folders, error) {
-	if m.Partitioning.None {
+func (m *Mutation) folders(version string, fields []Field) (partition.Folders, error) {
+	by := m.Partitioning.By
+	if m.Partitioning.None || by == "" && (version == version2 || m.WriteMethod == lakeql.WriteInsert) {
 		return nil, nil
 	}
 	var folders partition.Folders
-	by := m.Partitioning.By
-	if f := fieldNamed(fields, by); by == "" || f != nil && f.dated() {
+	// The first files of version 2.0 could still name a date field alone, with a format.
+	if f := fieldNamed(fields, by); by == "" || f != nil && f.dated() && (version != version2 || m.PartitioningFormat != "") {
 		for component := range strings.SplitSeq(cmp.Or(m.PartitioningFormat, defaultFormat), "/") {
 			folders = append(folders, partition.Folder{Column: by, Component: partition.Component(component)})
 		}
@@ -108,6 +133,8 @@ func (m *Mutation) folders(fields []Field) (partition.Folders, error) {
 			return nil, fmt.Errorf("%s is not one of %v", errs.Quote(component), components)
 		case hasComponent && !f.dated():
 			return nil, fmt.Errorf("%q is not a Date or DateTime field, and has no %s", name, component)
+		case !hasComponent && f.dated() && version == version2:
+			return nil, fmt.Errorf(`%[1]q is a %[2]s field, which needs components in version 2.0, as in "%[1]s:year/%[1]s:month"`, name, f.Type)
 		case slices.Contains(folders, folder):
 			return nil, fmt.Errorf("%q is there twice", segment)
 		}

@@ -30,7 +30,10 @@ func decode(data []byte) (any, error) {
 }
 
 // checker collects the mistakes of a document.
-type checker struct{ mistakes []string }
+type checker struct {
+	version  string
+	mistakes []string
+}
 
 func (c *checker) err() error {
 	switch len(c.mistakes) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,9 +21,9 @@ type Source interface {
 	Describe(ctx context.Context, table string) (lakeql.TableInfo, error)
 }
 
-// Pull returns an endpoint that appends to a table, or upserts if the table remembers a key; for the
-// pair of a full_load_append, one with that strategy. The notices name what endpoint.json cannot say
-// exactly. A name that it cannot hold is an error.
+// Pull returns an endpoint of version 2.0 that appends to a table, or upserts if the table remembers a
+// key; for the pair of a full_load_append, one with that strategy. The notices name what endpoint.json
+// cannot say exactly. A name that it cannot hold is an error.
 func Pull(ctx context.Context, source Source, table string) (e *Endpoint, notices []string, err error) {
 	name, err := driver.ParseName(table)
 	if err != nil {
@@ -39,30 +40,71 @@ func Pull(ctx context.Context, source Source, table string) (e *Endpoint, notice
 	if err != nil {
 		return nil, nil, err
 	}
-	if e, notices, err = fromTable(info); err == nil && pair {
-		e.Mutation.LoadStrategy = lakeql.FullLoadAppend
-	}
-	return e, notices, err
+	return fromTable(info, pair)
 }
 
-func fromTable(table lakeql.TableInfo) (e *Endpoint, notices []string, err error) {
+func fromTable(table lakeql.TableInfo, pair bool) (e *Endpoint, notices []string, err error) {
 	p := &puller{}
 	e = &Endpoint{
-		Version: version, Catalog: cmp.Or(table.Catalog, "iceberg"), Schema: table.Schema, TableName: table.Name,
-		Mutation: &Mutation{LoadStrategy: lakeql.Append, Key: table.Key},
+		Version: version2, Catalog: cmp.Or(table.Catalog, "iceberg"), Schema: table.Schema, TableName: table.Name,
+		Mutation: &Mutation{LoadStrategy: lakeql.Append, BasePath: basePath(table), Key: table.Key},
 	}
-	if len(table.Key) > 0 {
-		e.Mutation.LoadStrategy = lakeql.Upsert
+	switch {
+	case pair:
+		e.Mutation.LoadStrategy = lakeql.FullLoadAppend
+	case len(table.Key) > 0:
+		e.Mutation.Upsert = true
+		p.notices = append(p.notices, "lakeql upserts by this endpoint; LakeQL has no upsert, and would append")
 	}
-	// A load fills this column in any table that has it, so an input does not have it.
-	columns := slices.DeleteFunc(slices.Clone(table.Columns), func(f schema.Field) bool { return f.Name == table.LoadedAtColumn })
-	e.Fields = p.fields(columns, "")
+	e.Fields = p.fields(table.Columns, "")
+	e.autoFill(table)
 	p.partitioning(e, table)
 	if _, err := e.Load(); err != nil {
 		return nil, nil, errs.Hint(errs.Unsupported("%s.%s cannot be written as an %w", table.Schema, table.Name, err),
 			"Rename such columns with `lakeql alter`.")
 	}
 	return e, p.notices, nil
+}
+
+var inLayout = regexp.MustCompile(`^\w+://[^/]+/(.+)/(?:all|latest)(?:\.parquet|-[0-9a-f-]{36})$`)
+
+// basePath is where in its bucket a Hive table has its folders. LakeQL wants one for any table.
+func basePath(table lakeql.TableInfo) string {
+	if match := inLayout.FindStringSubmatch(table.Location); match != nil {
+		return match[1]
+	}
+	return table.Schema + "/" + table.Name
+}
+
+// writeTime is the column in which version 1.0 has the time of the load.
+const writeTime = "load_timestamp"
+
+// autoFill sees to the fields that a load fills, so that no input needs them.
+func (e *Endpoint) autoFill(table lakeql.TableInfo) {
+	remove := func(name string) {
+		e.Fields = slices.DeleteFunc(e.Fields, func(f Field) bool { return f.Name == name })
+	}
+	var filled []string
+	lacks := func(f Field) bool { return table.Columns.Index(f.Name) < 0 }
+	if !slices.ContainsFunc(companions(writeTime), lacks) {
+		filled = append(filled, writeTime)
+	}
+	// Any load fills this one, so it is declared only for the partitioning to name it.
+	if e.Mutation.autoFills() && slices.ContainsFunc(table.Partitioning, func(f partition.Field) bool { return f.Column == table.LoadedAtColumn }) {
+		filled = append(filled, table.LoadedAtColumn)
+	} else {
+		remove(table.LoadedAtColumn)
+	}
+	for _, name := range filled {
+		f := fieldNamed(e.Fields, name)
+		if f == nil || f.Type != "DateTime" || !e.Mutation.autoFills() {
+			continue
+		}
+		f.Options = Options{AutoFill: "write_timestamp"}
+		for _, companion := range companions(name) {
+			remove(companion.Name)
+		}
+	}
 }
 
 type puller struct{ notices []string }
@@ -87,7 +129,12 @@ func (p *puller) shape(t schema.Type, path string) *Items {
 	case schema.Struct:
 		return &Items{Type: "Object", Fields: p.fields(t.Fields, path+".")}
 	case schema.List:
-		return &Items{Type: "Array", Items: p.shape(t.Fields[0].Type, path)}
+		element := t.Fields[0].Type
+		if element.Kind == schema.List { // which LakeQL refuses
+			p.notices = append(p.notices, fmt.Sprintf("field %q is a %s, which endpoint.json does not have; its items are written as String", path, t))
+			element = schema.Type{Kind: schema.String}
+		}
+		return &Items{Type: "Array", Items: p.shape(element, path)}
 	}
 	for name, kind := range kinds {
 		if kind == t.Kind {
@@ -100,34 +147,27 @@ func (p *puller) shape(t schema.Type, path string) *Items {
 	return &Items{Type: name}
 }
 
-// partitioning finds the form that gives the table's own spec. Where there is none it is false,
+// partitioning finds the segments that give the table's own spec. Where there are none it is false,
 // with which a load follows an existing table.
 func (p *puller) partitioning(e *Endpoint, table lakeql.TableInfo) {
 	var segments []string
-	var format string
 	for _, f := range table.Partitioning {
-		var names []string
-		for _, component := range components[:slices.Index(components, partition.Component(f.Transform))+1] {
-			names, segments = append(names, string(component)), append(segments, f.Column+":"+string(component))
-		}
-		if format = strings.Join(names, "/"); format == "" {
+		finest := slices.Index(components, partition.Component(f.Transform))
+		if finest < 0 {
 			segments = append(segments, f.Column)
 		}
-	}
-	var forms []Mutation
-	if len(table.Partitioning) == 1 && format != "" && strings.HasPrefix(defaultFormat, format) {
-		forms = []Mutation{{PartitioningFormat: format}, {Partitioning: Partitioning{By: table.Partitioning[0].Column}, PartitioningFormat: format}}
-	}
-	if len(segments) > 0 {
-		forms = append(forms, Mutation{Partitioning: Partitioning{By: strings.Join(segments, "/")}})
-	}
-	for _, form := range forms {
-		if folders, err := form.folders(e.Fields); err == nil && folders.Spec(table.LoadedAtColumn).Equal(table.Partitioning) {
-			e.Mutation.Partitioning, e.Mutation.PartitioningFormat = form.Partitioning, form.PartitioningFormat
-			return
+		for _, component := range components[:finest+1] {
+			segments = append(segments, f.Column+":"+string(component))
 		}
 	}
-	if e.Mutation.Partitioning.None = true; len(segments) > 0 {
-		p.notices = append(p.notices, fmt.Sprintf("endpoint.json cannot say partitioning by %s; loads into this table keep it all the same", table.Partitioning))
+	e.Mutation.Partitioning = Partitioning{None: true}
+	if len(segments) == 0 {
+		return
 	}
+	form := Mutation{Partitioning: Partitioning{By: strings.Join(segments, "/")}}
+	if folders, err := form.folders(version2, e.Fields); err == nil && folders.Spec("").Equal(table.Partitioning) {
+		e.Mutation.Partitioning = form.Partitioning
+		return
+	}
+	p.notices = append(p.notices, fmt.Sprintf("endpoint.json cannot say partitioning by %s; loads into this table keep it all the same", table.Partitioning))
 }
