@@ -26,7 +26,8 @@ type Config struct {
 	// Source is what Trino's logs and resource groups call this client. The default is "lakeql".
 	Source string
 
-	// User is "lakeql" by default. With Password it logs in by basic authentication.
+	// User is by default the one whom Token names, or else "lakeql". With Password it logs in by
+	// basic authentication.
 	User, Password string
 	// Token is a bearer token, in place of Password.
 	Token string

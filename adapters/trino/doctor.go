@@ -22,8 +22,8 @@ func (s *cluster) Capabilities(ctx context.Context) (lakeql.Capabilities, error)
 	if err != nil {
 		return lakeql.Capabilities{}, err
 	}
-	iceberg := r.Connector == catalog.Iceberg
-	can := lakeql.Capabilities{Type: "trino", Query: true, TimeTravel: iceberg, Rollback: iceberg, Views: r.Connector == catalog.Hive}
+	iceberg := r.Kind == catalog.Iceberg
+	can := lakeql.Capabilities{Type: "trino", Query: true, TimeTravel: iceberg, Rollback: iceberg, Views: r.Kind == catalog.Hive}
 	if !can.Views {
 		// Only an attempt tells. This one cannot succeed, as its schema does not exist.
 		err := r.Run(ctx, "CREATE VIEW "+dialect.SQL.Name(nowhere(r.Name))+" AS SELECT 1 AS probe")
@@ -60,21 +60,24 @@ func (s *cluster) Doctor(ctx context.Context) []lakeql.Check {
 }
 
 func (s *cluster) checkCatalog(ctx context.Context) []lakeql.Check {
-	c, err := catalog.New(ctx, s.client, s.config.Catalog, "")
+	c, err := catalog.New(ctx, s.client, s.config.Catalog, "", s.config.TableProperties)
 	var schemas []string
 	if err == nil {
 		schemas, err = c.Server().Schemas(ctx, c.Name)
 	}
 	switch {
 	case err != nil:
-	case s.lake != nil && c.Connector != catalog.Iceberg:
+	case s.lake != nil && c.Kind != catalog.Iceberg:
 		err = errs.Hint(errs.Config("catalog %s has the connector %s, but the source has a lake", c.Name, c.Connector), "Name the Iceberg catalog that reads the lake.")
 	case s.lake != nil:
 		err = s.sameSchemas(ctx, schemas)
-	case s.store != nil && c.Connector != catalog.Hive:
+	case s.store != nil && c.Kind != catalog.Hive:
 		err = errs.Hint(errs.Config("catalog %s has the connector %s, but the source has a location for Hive tables", c.Name, c.Connector), "Name a Hive catalog, or leave the location out.")
 	}
 	checks := []lakeql.Check{driver.Check("trino catalog", "catalog "+c.Name+", with the connector "+c.Connector, err, "")}
+	if err == nil && c.Kind == catalog.Hive {
+		checks = append(checks, driver.Check("timestamps", "views and other clients see microseconds", s.checkPrecision(ctx, c), ""))
+	}
 	if err == nil && s.store != nil {
 		// The call cannot succeed, and says so in another way if the procedure is turned off.
 		err := c.Run(ctx, dialect.Procedure(nowhere(c.Name), "register_partition", "ARRAY['a']", "ARRAY['a']"))
@@ -86,6 +89,17 @@ func (s *cluster) checkCatalog(ctx context.Context) []lakeql.Check {
 		checks = append(checks, driver.Check("partitions", "partition folders can be registered", err, ""))
 	}
 	return checks
+}
+
+// checkPrecision looks at a Hive catalog as a session does that sets nothing. A view always does.
+func (s *cluster) checkPrecision(ctx context.Context, c catalog.Catalog) error {
+	c.Client = s.client
+	session, err := c.Session(ctx)
+	if err != nil || session[catalog.Precision] == "MICROSECONDS" {
+		return err
+	}
+	return errs.Hint(errs.Config("catalog %s shows timestamps in %s, so views and other clients do not see them as they were loaded",
+		c.Name, strings.ToLower(session[catalog.Precision])), "Set hive.timestamp-precision=MICROSECONDS in the catalog's properties.")
 }
 
 // sameSchemas notices a lake that is not the one behind Trino's catalog.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/hive"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/insert"
@@ -23,8 +24,11 @@ func (s *cluster) paths(ctx context.Context, catalogName string) (p paths, err e
 	if err != nil {
 		return p, err
 	}
-	p.sql = &insert.Path{Catalog: c, BatchRows: s.config.BatchSize, MaxLength: s.config.MaxStatementLength, KeepPending: s.config.KeepPending, Outbox: &s.outbox}
-	if c.Connector == catalog.Hive && s.store != nil {
+	p.sql = &insert.Path{
+		Catalog: c, BatchRows: s.config.BatchSize, MaxLength: s.config.MaxStatementLength - client.ReadOverhead,
+		KeepPending: s.config.KeepPending, Outbox: &s.outbox,
+	}
+	if c.Kind == catalog.Hive && s.store != nil {
 		p.files = &hive.Path{Catalog: c, Store: s.store, Location: s.config.Location, Grace: s.grace}
 	}
 	if s.lake == nil || c.Name != s.config.Catalog {

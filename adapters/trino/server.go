@@ -21,7 +21,7 @@ func (s *cluster) Query(ctx context.Context, sql string) (array.RecordReader, er
 		return nil, err
 	}
 	conn := s.client
-	if c.Connector == catalog.Hive {
+	if c.Kind == catalog.Hive {
 		conn = c.Client // for its microseconds
 	}
 	rows, columns, err := catalog.Select(ctx, conn.Once(), strings.TrimRight(sql, "; \t\r\n"))

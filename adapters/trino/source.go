@@ -72,7 +72,10 @@ func (s *cluster) open(config Config) (err error) {
 		return err
 	}
 	config.Catalog, config.Schema = dialect.Fold(config.Catalog), dialect.Fold(cmp.Or(config.Schema, "default"))
-	config.User, config.Timeout = cmp.Or(config.User, "lakeql"), cmp.Or(config.Timeout, time.Hour)
+	config.Timeout = cmp.Or(config.Timeout, time.Hour)
+	if config.Token == "" { // a token names its own user, and any other would be impersonated
+		config.User = cmp.Or(config.User, "lakeql")
+	}
 	config.AutoThreshold = cmp.Or(config.AutoThreshold, defaultAutoThreshold)
 	config.MaxStatementLength = cmp.Or(config.MaxStatementLength, defaultStatementLength)
 	config.Location = strings.TrimRight(config.Location, "/")
@@ -176,8 +179,8 @@ func (s *cluster) catalog(ctx context.Context, name string) (catalog.Catalog, er
 	if s.lake != nil && name == s.config.Catalog {
 		connector = catalog.Iceberg
 	}
-	c, err := catalog.New(ctx, s.client, name, connector)
-	c.Schema, c.Properties = s.config.Schema, s.config.TableProperties
+	c, err := catalog.New(ctx, s.client, name, connector, s.config.TableProperties)
+	c.Schema = s.config.Schema
 	if err == nil {
 		s.catalogs.Store(name, c)
 	}

@@ -4,6 +4,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
@@ -15,40 +16,16 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// The connectors that get more than plain SQL.
-const (
-	Iceberg = "iceberg"
-	Hive    = "hive"
-)
-
 // Catalog runs statements on the tables of one catalog.
 type Catalog struct {
 	client.Client
 	Name, Connector string
+	// Kind is that of the tables that the catalog creates: Iceberg, Hive, or another word.
+	Kind string
 	// Schema is the source's default one.
 	Schema string
 	// Properties are the source's, for new tables.
 	Properties dialect.Properties
-}
-
-// New returns the catalog of this name. It asks for the connector if that is not given.
-func New(ctx context.Context, c client.Client, name, connector string) (Catalog, error) {
-	if connector == "" {
-		query := "SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = " + dialect.SQL.Literal(name)
-		if err := sqlload.One(ctx, c, query, &connector); err != nil {
-			return Catalog{}, err
-		}
-	}
-	switch connector {
-	case "":
-		return Catalog{}, errs.Hint(errs.Config("Trino at %s has no catalog %s", c.URL(), errs.Quote(name)),
-			"`lakeql query 'SHOW CATALOGS'` shows those that exist.")
-	case Iceberg: // statistics would be a second commit for every statement
-		c = c.WithSession(name+".collect_extended_statistics_on_write", "false")
-	case Hive: // the default would round to milliseconds
-		c = c.WithSession(name+".timestamp_precision", "MICROSECONDS")
-	}
-	return Catalog{Client: c, Name: name, Connector: connector}, nil
 }
 
 // Server runs the commands that are alike on every SQL server. All of those are safe to repeat.
@@ -73,7 +50,7 @@ func (c Catalog) Resolve(name driver.Name) (driver.Name, error) {
 	if strings.Contains(name.Table, "$") {
 		return name, errs.Config("table name %s holds a $, which in Trino marks the tables about a table", errs.Quote(name.Table))
 	}
-	if c.Connector == Hive && name.Catalog == c.Name && (unsafeInHive.MatchString(name.Schema) || unsafeInHive.MatchString(name.Table)) {
+	if c.Kind == Hive && name.Catalog == c.Name && (unsafeInHive.MatchString(name.Schema) || unsafeInHive.MatchString(name.Table)) {
 		return name, errs.Config("%s cannot be a Hive table's name, which becomes a folder's: it holds a slash or a character beyond U+FFFF, or starts with a dot", errs.Quote(name.String()))
 	}
 	return name, driver.CheckUnreserved(name)
@@ -85,6 +62,20 @@ type Relation struct {
 	// View is the statement that made it, if it is a view, and Definition is that of a table.
 	View string
 	dialect.Definition
+	// Kind is as in Catalog, for a table.
+	Kind string
+}
+
+// BackingPrefix starts the name of a table that holds the rows of one of lakeql's views.
+const BackingPrefix = driver.Reserved + "data_"
+
+var backingName = regexp.MustCompile(`\b` + BackingPrefix + `[0-9a-f]{32}\b`)
+
+// Backing returns the name of the table that holds the relation's rows. A view would show them at the
+// catalog's own precision, whatever the session's.
+func (r Relation) Backing(name driver.Name) driver.Name {
+	name.Table = cmp.Or(backingName.FindString(r.View), name.Table)
+	return name
 }
 
 // Show looks a name up.
@@ -101,7 +92,7 @@ func (c Catalog) Show(ctx context.Context, name driver.Name) (Relation, error) {
 		return Relation{}, err
 	}
 	definition, err := dialect.ParseDefinition(text)
-	return Relation{Exists: true, Definition: definition}, err
+	return Relation{Exists: true, Definition: definition, Kind: c.kindOf(definition)}, err
 }
 
 // Select runs a query whose columns are not known beforehand. The caller closes the result.

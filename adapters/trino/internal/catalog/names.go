@@ -29,7 +29,7 @@ func (c Catalog) Check(change driver.Change) error {
 		switch {
 		case slices.Contains(hiddenColumns, dialect.Fold(f.Name)):
 			return errs.Hint(errs.Validation("column %s has the name of one of Trino's hidden columns", errs.Quote(f.Name)), "Rename it.")
-		case c.Connector != Hive:
+		case c.Kind != Hive:
 		case strings.Contains(f.Name, ",") || f.Name != strings.TrimSpace(f.Name):
 			return errs.Hint(errs.Validation("column %s: a Hive column's name cannot hold a comma, or start or end with a space", errs.Quote(f.Name)), renameOrIceberg)
 		default:

@@ -5,6 +5,7 @@ package client
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"database/sql"
 	"errors"
@@ -16,9 +17,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 // Trino answers every request within seconds, however long the query runs.
@@ -34,7 +33,8 @@ type Config struct {
 	URL                     string
 	TLS                     *tls.Config
 	Catalog, Schema, Source string
-	// User is who statements run as, and Authorization the header that logs in, if any.
+	// User is who statements run as, or empty for the one who logs in. Authorization is the header that
+	// logs in, if any.
 	User, Authorization string
 	Timeout             time.Duration
 	Retries             int
@@ -90,7 +90,7 @@ func (c Client) Repeating() Client {
 	return c
 }
 
-// Once returns a client whose Query may be given any statement, as it never repeats one.
+// Once returns a client whose Query may be given any statement, as it sends it once, and as it is.
 func (c Client) Once() Client {
 	c.singleQuery = true
 	return c
@@ -146,7 +146,7 @@ func (c Client) Open(ctx context.Context, statement string) (*Rows, error) {
 		err = c.Intercept(statement, func() error {
 			q := c.newQuery(ctx)
 			var result *sql.Rows
-			err := q.advance(http.MethodPost, statement)
+			err := q.advance(http.MethodPost, c.uncached(statement))
 			if err == nil {
 				err = q.fill()
 			}
@@ -167,6 +167,21 @@ func (c Client) Open(ctx context.Context, statement string) (*Rows, error) {
 		}
 		return rows, err
 	})
+}
+
+// ReadOverhead is the most characters by which a read is longer when it is sent.
+const ReadOverhead = 100
+
+// uncached keeps a server from answering one of lakeql's own reads with an earlier result. No two have the
+// same text, and a query also calls a function that rules caching out, in a place where it is never run.
+func (c Client) uncached(statement string) string {
+	switch {
+	case c.singleQuery:
+		return statement
+	case strings.HasPrefix(statement, "SELECT "):
+		return "WITH uncached_" + rand.Text() + " AS (SELECT random() AS r) " + statement
+	}
+	return statement + " /* uncached " + rand.Text() + " */"
 }
 
 func repeat[T any](ctx context.Context, c Client, again func(error) bool, attempt func() (T, error), options ...backoff.RetryOption) (T, error) {
@@ -196,36 +211,4 @@ func (r *Rows) Types() []string {
 		types[i] = column.Type.String()
 	}
 	return types
-}
-
-// Await returns once nothing of a query runs any more, so that what it did can be looked up.
-func (c Client) Await(ctx context.Context, queryID string) error {
-	for {
-		running, err := c.Running(ctx, queryID)
-		if err != nil || !running {
-			return err
-		}
-		select {
-		case <-time.After(300 * time.Millisecond):
-		case <-ctx.Done():
-			return errs.New(lakeql.ErrTimeout, "query %s is still running", queryID)
-		}
-	}
-}
-
-// Running reports whether a query can still change a table. One that was killed counts as failed
-// at once, while the task that commits may be at work: so its tasks are asked, too.
-func (c Client) Running(ctx context.Context, queryID string) (running bool, err error) {
-	where := " WHERE query_id = " + sqlload.ANSI{}.Literal(queryID)
-	err = sqlload.One(ctx, c, "SELECT count(*) > 0 FROM (SELECT state FROM system.runtime.queries"+where+
-		" UNION ALL SELECT state FROM system.runtime.tasks"+where+
-		") WHERE state NOT IN ('FINISHED', 'FAILED', 'CANCELED', 'ABORTED')", &running)
-	return running, err
-}
-
-// Kill asks the server to stop a query, even if ctx has ended. Await tells whether it did.
-func (c Client) Kill(ctx context.Context, queryID string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killTimeout)
-	defer cancel()
-	_, _ = c.send(ctx, http.MethodDelete, c.config.URL+"/v1/query/"+url.PathEscape(queryID), "")
 }

@@ -67,8 +67,14 @@ func networkError(err error, server string) error {
 	return errs.Hint(errs.New(kind, "cannot reach Trino at %s: %w", server, err), "Check the source's host, port and TLS setting.")
 }
 
+// httpStatus is the cause of an error for a reply whose status is not OK.
+type httpStatus int
+
+func (s httpStatus) Error() string { return http.StatusText(int(s)) }
+
 func statusError(response *http.Response, body, server string) error {
 	err := errs.New(lakeql.ErrQuery, "Trino at %s answered %d: %s", server, response.StatusCode, short(body))
+	err.Cause = httpStatus(response.StatusCode)
 	if seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")); seconds > 0 {
 		err.Cause = backoff.RetryAfter(min(seconds, 30))
 	}

@@ -73,7 +73,7 @@ func (q *query) advance(method, statement string) error {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	if decoder.Decode(&r) != nil || r.ID == "" {
-		return q.garbled()
+		return q.client.garbled()
 	}
 	if q.id == "" {
 		q.id = r.ID
@@ -94,8 +94,8 @@ func (q *query) advance(method, statement string) error {
 	return nil
 }
 
-func (q *query) garbled() error {
-	return errs.New(lakeql.ErrNetwork, "the reply from %s is not Trino's, or was cut off", q.client.config.URL)
+func (c Client) garbled() error {
+	return errs.New(lakeql.ErrNetwork, "the reply from %s is not Trino's, or was cut off", c.config.URL)
 }
 
 // fill waits for some rows, or for the end of the result.
@@ -126,11 +126,11 @@ func (q *query) Next(values []driver.Value) error {
 	case len(q.rows) == 0:
 		return io.EOF
 	case len(q.rows[0]) != len(values):
-		return q.garbled()
+		return q.client.garbled()
 	}
 	for i, value := range q.rows[0] {
 		if values[i], err = q.columns[i].Type.value(value); err != nil {
-			return q.garbled()
+			return q.client.garbled()
 		}
 	}
 	q.rows = q.rows[1:]

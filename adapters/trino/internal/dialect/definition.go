@@ -17,6 +17,8 @@ type Definition struct {
 	Columns    []Column
 	Comment    string
 	Properties Properties
+	// Unread is what else the statement says of the table, which lakeql does not understand.
+	Unread string
 }
 
 // Column is a column as the table stores it. Required means NOT NULL.
@@ -26,6 +28,8 @@ type Column struct {
 	Fit     Fit
 	// Declared is the type in SQL, where Fit is not Exact.
 	Declared string
+	// Unread is as in Definition, such as a DEFAULT.
+	Unread string
 }
 
 // Properties is a WITH clause. Its values are SQL expressions.
@@ -103,6 +107,22 @@ func (d Definition) Writable(name driver.Name, allowed Fit) error {
 		}
 	}
 	return nil
+}
+
+// Restatable refuses to make a table anew that would lose a part of its definition. Those of the columns
+// count only if these are to stay.
+func (d Definition) Restatable(name driver.Name, columnsStay bool) error {
+	unread := d.Unread
+	for _, c := range d.Columns {
+		if columnsStay && c.Unread != "" {
+			unread = c.Unread + " of column " + errs.Quote(c.Name)
+		}
+	}
+	if unread == "" {
+		return nil
+	}
+	return errs.Hint(errs.Unsupported("%s would have to be made anew, and lakeql cannot state its %s again", name, unread),
+		"Load into a new table, or change this one with Trino's own SQL.")
 }
 
 // String is the column as CREATE TABLE and ADD COLUMN take it.

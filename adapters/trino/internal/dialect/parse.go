@@ -165,13 +165,17 @@ func ParseDefinition(text string) (Definition, error) {
 		d.Comment, rest = unquote(rest[1]), rest[2:]
 	}
 	if rest.starts("with") {
-		properties, _ := rest[1:].group()
+		var properties []tokens
+		properties, rest = rest[1:].group()
 		for _, property := range properties {
-			if len(property) > 2 {
+			if len(property) > 2 && property[1] == "=" {
 				d.Properties[unquote(property[0])] = strings.Join(property[2:], "")
+			} else {
+				rest = slices.Concat(property, rest)
 			}
 		}
 	}
+	d.Unread = strings.Join(rest, " ")
 	return d, nil
 }
 
@@ -182,12 +186,18 @@ func (ts tokens) parseColumn() Column {
 	if c.Fit != Exact {
 		c.Declared = strings.Join(ts[1:len(ts)-len(rest)], " ")
 	}
-	if c.Required = rest.starts("not", "null"); c.Required {
-		rest = rest[2:]
+	var unread tokens
+	for len(rest) > 0 {
+		switch {
+		case rest.starts("not", "null"):
+			c.Required, rest = true, rest[2:]
+		case len(rest) > 1 && rest.starts("comment") && strings.HasSuffix(rest[1], "'"):
+			c.Comment, rest = unquote(rest[1]), rest[2:]
+		default:
+			unread, rest = append(unread, rest[0]), rest[1:]
+		}
 	}
-	if len(rest) > 1 && rest.starts("comment") {
-		c.Comment = unquote(rest[1])
-	}
+	c.Unread = strings.Join(unread, " ")
 	return c
 }
 

@@ -173,6 +173,8 @@ func (l level) values(column arrow.Array) (_ speller, err error) {
 			return func(dst []byte, row int) []byte {
 				return c.Value(row).ToTime(arrow.Microsecond).AppendFormat(dst, layout)
 			}, nil
+		case *array.String:
+			return l.datesInText(c, layout)
 		}
 		return nil, errs.Config("column %s is no date or timestamp, so it has no %s", errs.Quote(l.Source), l.Component)
 	}
@@ -189,6 +191,26 @@ func (l level) values(column arrow.Array) (_ speller, err error) {
 		}
 		return appendEscaped(dst, string(text), l.real)
 	}, err
+}
+
+// datesInText is for a Date field in a table of LakeQL's, which stores it as text.
+func (l level) datesInText(column *array.String, layout string) (speller, error) {
+	dates := make([]time.Time, column.Len())
+	for row := range dates {
+		if column.IsNull(row) {
+			continue
+		}
+		text := column.Value(row)
+		date, err := time.Parse(time.DateOnly, text)
+		if err != nil {
+			date, err = time.Parse(time.RFC3339, text)
+		}
+		if err != nil {
+			return nil, errs.Validation("column %s: %s is not a date such as 2026-08-29, so it has no %s to partition by", errs.Quote(l.Source), errs.Quote(text), l.Component)
+		}
+		dates[row] = date.UTC()
+	}
+	return func(dst []byte, row int) []byte { return dates[row].AppendFormat(dst, layout) }, nil
 }
 
 // Only a real partition column gets its value from the folder. So elsewhere the empty string, which

@@ -8,7 +8,6 @@ package hive
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -62,11 +61,6 @@ type Table struct {
 	begun *intent
 }
 
-// backingPrefix starts the name of a table behind a view.
-const backingPrefix = driver.Reserved + "data_"
-
-var backingName = regexp.MustCompile(`\b` + backingPrefix + `[0-9a-f]{32}\b`)
-
 // Open implements driver.Path. It takes note of an unfinished change that has happened.
 func (d *Path) Open(ctx context.Context, name driver.Name, hints driver.Hints) (driver.Table, error) {
 	t := &Table{dest: d, state: driver.State{Name: name}}
@@ -92,11 +86,9 @@ func (d *Path) Open(ctx context.Context, name driver.Name, hints driver.Hints) (
 
 // readDefinition asks Trino what the name stands for.
 func (t *Table) readDefinition(ctx context.Context) error {
-	t.backing = t.state.Name
-	relation, err := t.dest.Show(ctx, t.backing)
-	t.view, t.state.Exists = relation.View, relation.Exists
-	if behind := backingName.FindString(t.view); behind != "" {
-		t.backing.Table = behind
+	relation, err := t.dest.Show(ctx, t.state.Name)
+	t.view, t.state.Exists, t.backing = relation.View, relation.Exists, relation.Backing(t.state.Name)
+	if t.backing != t.state.Name {
 		relation, err = t.dest.Show(ctx, t.backing)
 	}
 	t.definition, t.folder = relation.Definition, strings.TrimRight(relation.Properties.Text("external_location"), "/")
@@ -163,12 +155,14 @@ func (t *Table) Rows(ctx context.Context) (int64, error) {
 	if !t.state.Exists {
 		return 0, nil
 	}
-	return t.dest.Server().Count(ctx, dialect.SQL.Name(t.state.Name))
+	return t.dest.Server().Count(ctx, dialect.SQL.Name(t.backing))
 }
 
 // Read implements driver.Table.
 func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
-	return t.dest.Server().Scan(ctx, catalog.Whole(t.state), read)
+	table := catalog.Whole(t.state)
+	table.Name = t.backing
+	return t.dest.Server().Scan(ctx, table, read)
 }
 
 // Path implements driver.Rewriter.

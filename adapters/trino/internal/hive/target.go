@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
@@ -52,7 +53,7 @@ func newTarget(ctx context.Context, plan driver.Plan, change driver.Change) (*ta
 	}
 	if change.Remove == driver.RemoveAll {
 		to.replace(base, plan.Notice)
-		return to, nil
+		return to, t.definition.Restatable(t.state.Name, !change.ResetSchema)
 	}
 	return to, to.first(ctx, base, plan.Notice)
 }
@@ -78,15 +79,17 @@ func (to *target) extend() error {
 
 // base returns the folder that holds the table's folders.
 func (to *target) base(basePath string, name driver.Name) (string, error) {
+	below, present := path.Clean("/"+basePath), layoutFolder.ReplaceAllString(to.folder, "")
 	switch {
 	case slices.Contains(strings.Split(strings.ReplaceAll(basePath, `\`, "/"), "/"), ".."):
 		return "", errs.Config("basePath %s leads out of the source's location", errs.Quote(basePath))
 	case strings.Contains(basePath, "://"):
 		return strings.TrimRight(basePath, "/"), nil
-	case path.Clean("/"+basePath) != "/":
-		return objstore.Join(to.dest.Location, path.Clean("/" + basePath)[1:]), nil
-	case layoutFolder.MatchString(to.folder):
-		return layoutFolder.ReplaceAllString(to.folder, ""), nil
+	// LakeQL's basePath starts at the bucket, and so may lead through the source's location.
+	case layoutFolder.MatchString(to.folder) && strings.HasSuffix(present, strings.TrimSuffix(below, "/")):
+		return present, nil
+	case below != "/":
+		return objstore.Join(to.dest.Location, below[1:]), nil
 	}
 	return objstore.Join(to.dest.Location, segment(name.Schema), segment(name.Table)), nil
 }
@@ -111,7 +114,7 @@ func (to *target) first(ctx context.Context, base string, notice func(string)) e
 // replace plans the replacement of all rows. Only a view can be pointed elsewhere with no gap.
 func (to *target) replace(base string, notice func(string)) {
 	id := uuid.New()
-	to.into, to.next = objstore.Join(base, "latest-"+id.String()), to.beside(backingPrefix+hex.EncodeToString(id[:]))
+	to.into, to.next = objstore.Join(base, "latest-"+id.String()), to.beside(catalog.BackingPrefix+hex.EncodeToString(id[:]))
 	definition := to.define()
 	to.create = []string{definition.Create(to.next)}
 	to.show = []string{createView(to.state.Name, to.next, definition)}
@@ -127,7 +130,7 @@ func (to *target) replace(base string, notice func(string)) {
 	}
 	if to.view == "" {
 		id = uuid.New()
-		to.replaces.Table = backingPrefix + hex.EncodeToString(id[:])
+		to.replaces.Table = catalog.BackingPrefix + hex.EncodeToString(id[:])
 		to.show = append([]string{dialect.Rename(to.state.Name, to.beside(to.replaces.Table))}, to.show...)
 		notice(to.state.Name.String() + " becomes a view, so that its rows can be replaced with no gap; this once it is missing for a moment")
 	}

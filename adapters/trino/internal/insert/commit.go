@@ -64,7 +64,7 @@ func (w *write) commit(ctx context.Context, i int, commitRecord driver.CommitRec
 	if err := t.createLog(ctx); err != nil {
 		return 0, err
 	}
-	if err := w.prepare(ctx, s, a); err != nil {
+	if err := w.prepare(ctx, t, s, a); err != nil {
 		return 0, err
 	}
 	changed, err := t.carryOut(ctx, s, a)
@@ -93,7 +93,7 @@ func (t *Table) newAttempt(commitRecord driver.CommitRecord, change driver.Chang
 	return a
 }
 
-func (w *write) prepare(ctx context.Context, s script, a *attempt) error {
+func (w *write) prepare(ctx context.Context, t *Table, s script, a *attempt) error {
 	if s.next.Table == "" {
 		return w.dest.Run(ctx, s.prepare...)
 	}
@@ -102,7 +102,7 @@ func (w *write) prepare(ctx context.Context, s script, a *attempt) error {
 	if err != nil {
 		return err
 	}
-	if w.dest.Connector == catalog.Hive {
+	if t.dest.Kind == catalog.Hive {
 		a.Identity = queryID
 	}
 	return w.dest.Run(ctx, s.prepare[1:]...)

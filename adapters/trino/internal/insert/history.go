@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
@@ -84,6 +85,7 @@ func (t *Table) SnapshotAt(ctx context.Context, at time.Time) (int64, error) {
 // Read implements driver.Table.
 func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
 	table := catalog.Whole(t.state)
+	table.Name = t.relation.Backing(table.Name)
 	if read.Snapshot == 0 {
 		return t.dest.Server().Scan(ctx, table, read)
 	}
@@ -109,9 +111,14 @@ func (t *Table) Logged() bool { return len(t.attempts) > 0 }
 
 // Revert implements driver.Versioned.
 func (t *Table) Revert(_ context.Context, snapshot int64) (driver.Update, error) {
-	call := dialect.Procedure(t.state.Name, "rollback_to_snapshot", strconv.FormatInt(snapshot, 10))
-	return &driver.Action{On: t, Effect: driver.Effect{SQL: []string{call}}, Do: func(ctx context.Context, entry driver.Entry, _ *driver.Effect) error {
-		if err := t.dest.Ensure(ctx, call); err != nil {
+	id := strconv.FormatInt(snapshot, 10)
+	statement := "ALTER TABLE " + dialect.SQL.Name(t.state.Name) + " EXECUTE rollback_to_snapshot(" + id + ")"
+	return &driver.Action{On: t, Effect: driver.Effect{SQL: []string{statement}}, Do: func(ctx context.Context, entry driver.Entry, _ *driver.Effect) error {
+		err := t.dest.Ensure(ctx, statement)
+		if client.Named(err, "PROCEDURE_NOT_FOUND") { // an older Trino has only the call that newer ones deprecate
+			err = t.dest.Ensure(ctx, dialect.Procedure(t.state.Name, "rollback_to_snapshot", id))
+		}
+		if err != nil {
 			return err
 		}
 		return t.Reverted(context.WithoutCancel(ctx), snapshot, entry)

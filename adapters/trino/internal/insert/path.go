@@ -27,9 +27,12 @@ type Path struct {
 	Lake           driver.Path
 	ParquetPending bool
 	Outbox         *Outbox
+
+	// foreign marks the path to a table of another Kind than the catalog's own, which _lakeql_loads has.
+	foreign bool
 }
 
-func (d *Path) iceberg() bool { return d.Connector == catalog.Iceberg }
+func (d *Path) iceberg() bool { return d.Kind == catalog.Iceberg }
 
 // Promises implements driver.Path.
 func (d *Path) Promises() driver.Promises {
@@ -54,7 +57,14 @@ func (d *Path) Promises() driver.Promises {
 // Open implements driver.Path.
 func (d *Path) Open(ctx context.Context, name driver.Name, hints driver.Hints) (driver.Table, error) {
 	t := &Table{dest: d, declared: hints.Columns, state: driver.State{Name: name}}
-	if err := t.read(ctx); err != nil {
+	err := t.read(ctx)
+	if kind := t.relation.Kind; kind != "" && kind != d.Kind {
+		other := *d
+		other.Kind, other.foreign = kind, true
+		t.dest = &other
+		err = t.read(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	t.unfinished = t.undecided()
@@ -86,7 +96,7 @@ func (d *Path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 // stored is the column in which this catalog keeps f. CREATE TABLE AS cannot say NOT NULL, so that
 // is remembered in _lakeql_loads.
 func (d *Path) stored(f schema.Field) dialect.Column {
-	if d.Connector == catalog.Hive {
+	if d.Kind == catalog.Hive {
 		return dialect.HiveColumn(f)
 	}
 	return dialect.Column{Field: schema.Field{Name: dialect.Fold(f.Name), Type: f.Type}}

@@ -125,7 +125,7 @@ func (t *Table) beside(table string) driver.Name {
 // traceFiles gives the attempts on a table without snapshots their status. In Hive, a table records
 // the query that created it, and its files are named after the queries that wrote them.
 func (t *Table) traceFiles(ctx context.Context) (err error) {
-	hive := t.dest.Connector == catalog.Hive
+	hive := t.dest.Kind == catalog.Hive
 	if hive {
 		if t.identity, err = t.readIdentity(ctx); err != nil {
 			return err

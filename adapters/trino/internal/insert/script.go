@@ -53,9 +53,9 @@ func (d *Path) script(change driver.Change, plan driver.Plan, from rowQuery, exa
 	}
 	whole := !t.state.Exists || change.Remove == driver.RemoveAll
 	switch {
-	case whole && !d.iceberg():
-		return t.swap(change, from, example), nil
-	case whole && (!t.precious || change.ResetSchema):
+	case whole && !t.dest.iceberg():
+		return t.swap(change, from, example), t.relation.Restatable(name, !change.ResetSchema)
+	case whole && (change.ResetSchema || t.replaceable()):
 		verb := "CREATE TABLE "
 		if t.state.Exists {
 			verb = "CREATE OR REPLACE TABLE "
@@ -64,7 +64,7 @@ func (d *Path) script(change driver.Change, plan driver.Plan, from rowQuery, exa
 		if plan.Mixed {
 			query = "SELECT " + names(columns) + " FROM (" + query + ") WHERE NOT " + dialect.SQL.Quote(rows.DeleteColumn.Name)
 		}
-		return script{commit: []string{verb + dialect.SQL.Name(name) + t.redefine(change).Clauses() + " AS " + query}}, nil
+		return script{commit: []string{verb + dialect.SQL.Name(name) + t.redefine(change).Clauses() + " AS " + query}}, t.relation.Restatable(name, false)
 	}
 	if change.NewSchema {
 		if s.prepare, err = t.addFields(nil, t.state.Schema, change.Schema); err != nil {
@@ -85,6 +85,11 @@ func (d *Path) script(change driver.Change, plan driver.Plan, from rowQuery, exa
 	return s, nil
 }
 
+// replaceable reports whether CREATE OR REPLACE TABLE AS would keep all of an Iceberg table's definition.
+func (t *Table) replaceable() bool {
+	return !t.precious && !t.dest.foreign && t.relation.Restatable(t.state.Name, true) == nil
+}
+
 // accepts refuses a change that SQL cannot carry out on this table.
 func (t *Table) accepts(change driver.Change) error {
 	if t.relation.View != "" {
@@ -93,6 +98,9 @@ func (t *Table) accepts(change driver.Change) error {
 	}
 	if t.relation.Properties["external_location"] != "" && (change.Remove == driver.RemoveAll || slices.ContainsFunc(t.relation.Columns, dialect.Column.IsFolder)) {
 		return errs.Hint(errs.Unsupported("%s is a table of plain files, which SQL cannot change in this way", t.state.Name), useStorage)
+	}
+	if !t.dest.iceberg() && change.Remove != driver.RemoveNothing && change.Remove != driver.RemoveAll {
+		return errs.Unsupported("%s is no Iceberg table, so a load cannot remove some of its rows", t.state.Name)
 	}
 	if err := t.dest.Check(change); err != nil || change.ResetSchema {
 		return err

@@ -119,7 +119,7 @@ func (t *Table) describe(ctx context.Context) (err error) {
 	}
 	s.Versioned, s.Snapshot = t.dest.iceberg(), t.snapshots.Current
 	t.recall()
-	if s.Schema = t.relation.Schema(t.spelling(stated)); t.dest.Connector == catalog.Hive {
+	if s.Schema = t.relation.Schema(t.spelling(stated)); t.dest.Kind == catalog.Hive {
 		if s.Schema = dialect.WithZones(s.Schema, t.known.Schema()); !t.Logged() || !t.attempts[0].Creates {
 			s.Schema = dialect.WithZones(s.Schema, t.declared)
 		}

@@ -42,7 +42,7 @@ func (t *Table) Upkeep(ctx context.Context, upkeep driver.Upkeep) iter.Seq2[driv
 	if t.dest.Lake == nil {
 		steps = append(steps, t.expire)
 	}
-	if t.Logged() {
+	if t.Logged() && !t.dest.foreign {
 		steps = append(steps, t.compactLog)
 	}
 	return driver.Steps(ctx, upkeep, steps...)
