@@ -22,7 +22,7 @@ func (r request) loadedAtColumn(table driver.State, input schema.Schema) (string
 	}
 	name := cmp.Or(own, r.LoadedAtColumn, driver.DefaultLoadedAtColumn)
 	inInput := input.Index(name) >= 0
-	byWriteTime := slices.ContainsFunc(r.Folders, func(f partition.Folder) bool { return f.Column == "" }) ||
+	byWriteTime := r.foldersByWriteTime() ||
 		!inInput && slices.ContainsFunc(r.PartitionBy, func(f partition.Field) bool { return schema.SameName(f.Column, name) })
 	asked := r.LoadedAt || (r.paired() || byWriteTime) && len(r.kept(table)) == 0
 	// In a copy of another table that no load has stamped yet, the column is the input's own.
@@ -35,6 +35,24 @@ func (r request) loadedAtColumn(table driver.State, input schema.Schema) (string
 			"Use Load.NewColumns ignore to leave the input's values out, or Load.LoadedAtColumn to give a new table another name for it.")
 	}
 	return name, nil
+}
+
+func (r request) foldersByWriteTime() bool {
+	return slices.ContainsFunc(r.Folders, func(f partition.Folder) bool { return f.Column == "" })
+}
+
+// writeTime is the column that LakeQL adds and fills, undeclared, where the folders go by the time of the load.
+const writeTime = "load_timestamp"
+
+// writeTimeColumns returns the columns that a new table needs beyond an endpoint's, for LakeQL to read it.
+func (r request) writeTimeColumns(table driver.State) schema.Schema {
+	if !table.LakeQLLayout || !r.autoFills || !r.foldersByWriteTime() {
+		return nil
+	}
+	number := schema.Type{Kind: schema.Long}
+	return schema.Schema{
+		{Name: writeTime, Type: schema.Type{Kind: schema.Timestamptz}}, {Name: writeTime + "_year", Type: number}, {Name: writeTime + "_month", Type: number},
+	}
 }
 
 // generated returns the positions of the columns that the load fills itself.
@@ -51,8 +69,17 @@ func (r request) generated(columns, input schema.Schema, loadedAt string) (map[i
 	if !r.autoFills {
 		return generated, nil
 	}
+	parts := map[string]check.Generated{"": check.Instant, "_year": check.Year, "_month": check.Month}
+	// Nobody asked for these, so they give way to an input that has the time itself.
+	if r.foldersByWriteTime() && input.Index(writeTime) < 0 {
+		for suffix, generate := range parts {
+			if i := columns.Index(writeTime + suffix); i >= 0 && generate.Fits(columns[i].Type) && input.Index(writeTime+suffix) < 0 {
+				generated[i] = generate
+			}
+		}
+	}
 	for _, name := range r.AutoFill {
-		for suffix, generate := range map[string]check.Generated{"": check.Instant, "_year": check.Year, "_month": check.Month} {
+		for suffix, generate := range parts {
 			i := columns.Index(name + suffix)
 			switch {
 			case i < 0:
