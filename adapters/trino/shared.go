@@ -67,6 +67,11 @@ func (t *sharedTable) Lineage(ctx context.Context) (lineage.Lineage, error) {
 	return line, err
 }
 
+// ForRewrite leaves every alteration to the lake, which has the files.
+func (*sharedTable) ForRewrite(context.Context, driver.Alteration) (driver.Table, error) {
+	return nil, nil
+}
+
 func (t *sharedTable) Alter(ctx context.Context, alteration driver.Alteration) (driver.Update, error) {
 	stored, err := t.inLake(ctx)
 	if err != nil {

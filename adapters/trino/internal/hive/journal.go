@@ -50,6 +50,8 @@ type retired struct {
 	Table  string    `json:"table"`
 	Folder string    `json:"folder,omitempty"`
 	At     time.Time `json:"at"`
+	// Kept means that Table is the user's to drop.
+	Kept bool `json:"kept,omitempty"`
 }
 
 // intent is a change that has begun.
@@ -97,7 +99,7 @@ func (j journal) after(in *intent) journal {
 	if in.Next != "" {
 		j.Own, j.Partitioning = true, in.Partitioning
 	}
-	if in.Replaces != nil {
+	if in.Replaces != nil && !in.Replaces.Kept {
 		j.Retired = append(slices.Clone(j.Retired), retired{Table: in.Replaces.Table, Folder: in.Replaces.Folder, At: time.Now().UTC()})
 	}
 	ledger := make(map[string]rows.File, len(j.Ledger)+len(record.Files))

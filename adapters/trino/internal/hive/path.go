@@ -59,6 +59,8 @@ type Table struct {
 	journal    journal
 	// begun is the change that the stored journal says has begun, or nil.
 	begun *intent
+	// rewrite is nil unless ForRewrite returned the table.
+	rewrite *rewrite
 }
 
 // Open implements driver.Path. It takes note of an unfinished change that has happened.
@@ -102,6 +104,7 @@ func (t *Table) readDefinition(ctx context.Context) error {
 func (t *Table) describe(hints driver.Hints) {
 	declared := hints.Columns
 	s := &t.state
+	s.LakeQLLayout = true
 	if !t.journal.describes(t.folder) {
 		t.journal = journal{Retired: t.journal.Retired, Intent: t.journal.Intent}
 	}
@@ -160,9 +163,16 @@ func (t *Table) Rows(ctx context.Context) (int64, error) {
 
 // Read implements driver.Table.
 func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
+	if t.rewrite != nil && t.rewrite.selection == nil {
+		return t.readFiles(ctx, read), nil
+	}
 	table := catalog.Whole(t.state)
 	table.Name = t.backing
-	return t.dest.Server().Scan(ctx, table, read)
+	reader, err := t.dest.Server().Scan(ctx, table, read)
+	if err != nil || t.rewrite == nil {
+		return reader, err
+	}
+	return t.rewrite.selection.Check(reader), nil
 }
 
 // Path implements driver.Rewriter.

@@ -91,10 +91,8 @@ func (to *target) checkPlaces(ctx context.Context, in *intent) error {
 	if len(columns) == 0 || in.Next != "" || to.journal.Own {
 		return nil
 	}
-	_, folder, _ := strings.Cut(asURL(in.Folder), "://")
-	elsewhere := map[string]bool{}
-	from := dialect.SQL.Name(to.backing) + ` WHERE strpos("$path", ` + dialect.SQL.Literal(folder+"/") + ") = 0"
-	if err := to.dest.readPartitions(ctx, from, columns, elsewhere); err != nil {
+	elsewhere, err := to.partitionsElsewhere(ctx, columns)
+	if err != nil {
 		return err
 	}
 	for _, file := range in.Files {
@@ -104,6 +102,14 @@ func (to *target) checkPlaces(ctx context.Context, in *intent) error {
 		}
 	}
 	return nil
+}
+
+// partitionsElsewhere returns the values of those that have rows outside the table's folder.
+func (t *Table) partitionsElsewhere(ctx context.Context, columns []string) (map[string]bool, error) {
+	_, folder, _ := strings.Cut(asURL(t.folder), "://")
+	elsewhere := map[string]bool{}
+	from := dialect.SQL.Name(t.backing) + ` WHERE strpos("$path", ` + dialect.SQL.Literal(folder+"/") + ") = 0"
+	return elsewhere, t.dest.readPartitions(ctx, from, columns, elsewhere)
 }
 
 func (d *Path) readPartitions(ctx context.Context, from string, columns []string, known map[string]bool) error {

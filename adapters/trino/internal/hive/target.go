@@ -1,6 +1,7 @@
 package hive
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"path"
@@ -43,6 +44,9 @@ func newTarget(ctx context.Context, plan driver.Plan, change driver.Change) (*ta
 	}
 	if len(to.layout) == 0 || change.ResetSchema {
 		to.layout = levelsFor(change)
+	}
+	if t.rewrite != nil && len(to.layout) == 0 {
+		to.layout = slices.Clone(t.rewrite.levels)
 	}
 	if t.state.Exists && change.Remove == driver.RemoveNothing {
 		return to, to.extend()
@@ -123,14 +127,23 @@ func (to *target) replace(base string, notice func(string)) {
 		return
 	}
 	to.replaces = &retired{Table: to.backing.Table}
-	if layoutFolder.MatchString(to.folder) && !strings.HasPrefix(objstore.Canonical(to.into), objstore.Canonical(to.folder)+"/") {
-		to.replaces.Folder = to.folder
-	} else {
-		notice("the replaced files in " + to.folder + " stay, as that folder may hold more than this table")
-	}
 	if to.view == "" {
 		id = uuid.New()
 		to.replaces.Table = catalog.BackingPrefix + hex.EncodeToString(id[:])
+	}
+	switch {
+	case to.rewrite != nil && to.rewrite.selection != nil:
+		if to.view == "" {
+			to.replaces.Table = to.rewrite.selection.Aside.Table
+		}
+		to.replaces.Kept = true
+		notice("keep the old table as " + to.beside(to.replaces.Table).String() + ", with its files in " + to.folder)
+	case layoutFolder.MatchString(to.folder) && !strings.HasPrefix(objstore.Canonical(to.into), objstore.Canonical(to.folder)+"/"):
+		to.replaces.Folder = to.folder
+	default:
+		notice("the replaced files in " + to.folder + " stay, as that folder may hold more than this table")
+	}
+	if to.view == "" {
 		to.show = append([]string{dialect.Rename(to.state.Name, to.beside(to.replaces.Table))}, to.show...)
 		notice(to.state.Name.String() + " becomes a view, so that its rows can be replaced with no gap; this once it is missing for a moment")
 	}
@@ -143,6 +156,10 @@ func (to *target) define() dialect.Definition {
 		c := dialect.HiveColumn(f)
 		if old, ok := to.definition.Column(f.Name); ok && c.Comment == "" && !old.IsFolder() && !to.change.ResetSchema {
 			c.Comment = old.Comment
+		}
+		if to.rewrite != nil {
+			altered, _ := to.rewrite.next.Column(f.Name)
+			c.Comment = cmp.Or(c.Comment, altered.Comment)
 		}
 		next.Columns = append(next.Columns, c)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
@@ -27,7 +26,7 @@ func (t *Table) Measure(ctx context.Context, info *lakeql.TableInfo) (err error)
 		if err != nil {
 			return err
 		}
-		if name := file.Location[strings.LastIndex(file.Location, "/")+1:]; name != "" && !strings.ContainsAny(name[:1], "_.") {
+		if !hidden(file.Location) {
 			info.Files, info.Bytes = info.Files+1, info.Bytes+file.Size
 		}
 	}

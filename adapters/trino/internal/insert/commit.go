@@ -94,10 +94,16 @@ func (t *Table) newAttempt(commitRecord driver.CommitRecord, change driver.Chang
 }
 
 func (w *write) prepare(ctx context.Context, t *Table, s script, a *attempt) error {
+	if s.empties {
+		if err := t.dest.RefuseFiltered(ctx, t.state.Name); err != nil {
+			return err
+		}
+	}
 	if s.next.Table == "" {
 		return w.dest.Run(ctx, s.prepare...)
 	}
-	w.spare, a.Next, a.Old = append(w.spare, s.next), s.next.Table, s.old.Table
+	w.spare = append(w.spare, s.next)
+	a.Next, a.Old, a.KeepsOld = s.next.Table, s.old.Table, s.keepsOld
 	queryID, err := w.dest.Track(ctx, s.prepare[0])
 	if err != nil {
 		return err
@@ -177,7 +183,7 @@ func (t *Table) confirm(ctx context.Context, a *attempt, noSnapshot bool) error 
 		if a.number%compactEvery == 0 {
 			_ = t.dest.Run(ctx, optimize(sqlload.LoadsName(t.state.Name))) // it only saves time
 		}
-	case a.Old == "" || t.dest.Ensure(ctx, dialect.SQL.DropTable(t.beside(a.Old))) == nil:
+	case a.Old == "" || a.KeepsOld || t.dest.Ensure(ctx, dialect.SQL.DropTable(t.beside(a.Old))) == nil:
 		_ = t.log().Add(ctx, entry) // with no verdict, the next load settles the attempt
 	}
 	return nil

@@ -87,7 +87,11 @@ func (t *Table) Read(ctx context.Context, read driver.Read) (array.RecordReader,
 	table := catalog.Whole(t.state)
 	table.Name = t.relation.Backing(table.Name)
 	if read.Snapshot == 0 {
-		return t.dest.Server().Scan(ctx, table, read)
+		reader, err := t.dest.Server().Scan(ctx, table, read)
+		if err != nil || t.rewrite == nil {
+			return reader, err
+		}
+		return t.rewrite.Check(reader), nil
 	}
 	table.Version = fmt.Sprint(" FOR VERSION AS OF ", read.Snapshot)
 	columns, err := t.dest.Columns(ctx, dialect.SQL.Name(table.Name)+table.Version)
@@ -134,15 +138,5 @@ func (t *Table) Reverted(ctx context.Context, snapshot int64, entry driver.Entry
 	t.snapshots.trace(t.attempts)
 	note := &attempt{Base: snapshot}
 	note.Sequence, note.RecordedAt = entry.Sequence, time.Now().UTC()
-	return t.note(ctx, note)
-}
-
-// Renamed records what an alter that went past the log has made of the columns.
-func (t *Table) Renamed(ctx context.Context, after driver.State) error {
-	if !t.Logged() {
-		return nil
-	}
-	note := &attempt{Columns: dialect.Remember(after.Schema), Identity: t.identity}
-	note.Key, note.LoadedAtColumn = after.Checkpoint.Key, after.Checkpoint.LoadedAtColumn
 	return t.note(ctx, note)
 }

@@ -33,6 +33,8 @@ type attempt struct {
 	// Next is the table that a swap renames into place, and Old the name to which the present one goes.
 	Next string `json:"next,omitempty"`
 	Old  string `json:"old,omitempty"`
+	// KeepsOld means that Old is the user's to drop.
+	KeepsOld bool `json:"keeps_old,omitempty"`
 	// Columns is set when they change, and Partitioning with them if the table does not record it.
 	Columns      dialect.Known  `json:"columns,omitempty"`
 	Partitioning partition.Spec `json:"partitioning,omitempty"`

@@ -89,6 +89,9 @@ func (d *Path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 			return nil, err
 		}
 		statements = append(statements, s.statements()...)
+		if t := change.Table.(*Table); t.rewrite != nil {
+			plan.Notice(t.whereKept())
+		}
 	}
 	return append(statements, dialect.SQL.DropTable(pending)), nil
 }

@@ -108,7 +108,7 @@ func (t *Table) repair(ctx context.Context, a *attempt) error {
 		}
 	}
 	switch {
-	case a.status == live && a.Old != "":
+	case a.status == live && a.Old != "" && !a.KeepsOld:
 		return t.dest.Ensure(ctx, dialect.SQL.DropTable(t.beside(a.Old)))
 	case a.status == undone && !t.dest.KeepPending:
 		return t.dest.Ensure(ctx, dialect.SQL.DropTable(t.beside(a.Next)))
@@ -141,12 +141,9 @@ func (t *Table) traceFiles(ctx context.Context) (err error) {
 		case hive && (a.Next != "" || a.Identity != t.identity):
 			a.status = liveIf(a.Identity == t.identity)
 		case hive:
-			var found bool
-			query := "SELECT true FROM " + dialect.SQL.Name(t.state.Name) + ` WHERE strpos("$path", ` + dialect.SQL.Literal(a.QueryID) + ") > 0 LIMIT 1"
-			if err := sqlload.One(ctx, t.dest.Client, query, &found); err != nil {
+			if a.status, err = t.findFiles(ctx, a.QueryID); err != nil {
 				return err
 			}
-			a.status = liveIf(found)
 		}
 		if a.status == live {
 			newest = a
@@ -156,6 +153,20 @@ func (t *Table) traceFiles(ctx context.Context) (err error) {
 		t.undoAll()
 	}
 	return nil
+}
+
+// findFiles tells whether a query has written to a Hive table.
+func (t *Table) findFiles(ctx context.Context, queryID string) (status, error) {
+	var found bool
+	query := "SELECT true FROM " + dialect.SQL.Name(t.state.Name) + ` WHERE strpos("$path", ` + dialect.SQL.Literal(queryID) + ") > 0 LIMIT 1"
+	if err := sqlload.One(ctx, t.dest.Client, query, &found); err != nil || found {
+		return liveIf(found), err
+	}
+	filtered, err := t.dest.Filtered(ctx, t.state.Name)
+	if err != nil || filtered {
+		return unknown, err
+	}
+	return undone, nil
 }
 
 func (t *Table) readIdentity(ctx context.Context) (string, error) {

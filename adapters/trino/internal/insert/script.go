@@ -10,7 +10,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
-	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -27,8 +26,9 @@ type script struct {
 	// commit is empty if no row changes. Its first statement is the one that the log knows, and only
 	// a swap has a second.
 	commit []string
-	// next and old name the tables of a swap.
+	// next and old name the tables of a swap, which drops the old one unless it keepsOld.
 	next, old driver.Name
+	keepsOld  bool
 	// countRemoved counts the rows that a MERGE removes.
 	countRemoved string
 	// empties marks a DELETE of all rows.
@@ -37,7 +37,7 @@ type script struct {
 
 func (s script) statements() []string {
 	statements := slices.Concat(s.prepare, s.commit)
-	if s.old.Table != "" {
+	if s.old.Table != "" && !s.keepsOld {
 		statements = append(statements, dialect.SQL.DropTable(s.old))
 	}
 	return statements
@@ -112,6 +112,21 @@ const useStorage = "Use Load.WriteStrategy storage."
 
 // redefine returns the table's definition after a change that makes it anew.
 func (t *Table) redefine(change driver.Change) dialect.Definition {
+	var next dialect.Definition
+	if t.rewrite != nil {
+		next = t.rewrite.next
+	} else {
+		next = t.afterLoad(change)
+	}
+	if t.dest.iceberg() && (change.ResetSchema || !t.state.Exists && len(change.Partitioning) > 0) {
+		next.Properties.SetTexts("partitioning", dialect.Partitioning(change.Partitioning))
+	}
+	last := next.Properties.Texts("partitioned_by") // Hive wants those at the end, in order
+	slices.SortStableFunc(next.Columns, func(a, b dialect.Column) int { return slices.Index(last, a.Name) - slices.Index(last, b.Name) })
+	return next
+}
+
+func (t *Table) afterLoad(change driver.Change) dialect.Definition {
 	next := dialect.Definition{Comment: t.relation.Comment, Properties: t.relation.Properties.Clone()}
 	if !t.state.Exists {
 		next.Properties = t.dest.Properties.Clone()
@@ -123,28 +138,14 @@ func (t *Table) redefine(change driver.Change) dialect.Definition {
 		}
 		next.Columns = append(next.Columns, c)
 	}
-	for _, property := range []string{"sorted_by", "partitioned_by", "orc_bloom_filter_columns"} {
+	for _, property := range dialect.ColumnLists {
 		if change.ResetSchema {
 			next.Properties.SetTexts(property, slices.DeleteFunc(next.Properties.Texts(property), func(item string) bool {
 				return change.Schema.Index(item) < 0 && change.Schema.Index(dialect.Identifiers(item)[0]) < 0
 			}))
 		}
 	}
-	if t.dest.iceberg() && (change.ResetSchema || !t.state.Exists && len(change.Partitioning) > 0) {
-		next.Properties.SetTexts("partitioning", partitioning(change.Partitioning))
-	}
-	last := next.Properties.Texts("partitioned_by") // Hive wants those at the end, in order
-	slices.SortStableFunc(next.Columns, func(a, b dialect.Column) int { return slices.Index(last, a.Name) - slices.Index(last, b.Name) })
 	return next
-}
-
-func partitioning(spec partition.Spec) []string {
-	fields := make([]string, len(spec))
-	for i, field := range spec {
-		field.Column = dialect.Fold(field.Column)
-		fields[i] = field.String()
-	}
-	return fields
 }
 
 // swap fills a new table, and renames it into place.
@@ -161,6 +162,9 @@ func (t *Table) swap(change driver.Change, from rowQuery, example bool) script {
 	}
 	if t.state.Exists {
 		s.old = t.beside(driver.Reserved + "old_" + unique) // not a pending table: for a moment it has the only copy
+		if t.rewrite != nil {
+			s.old, s.keepsOld = t.rewrite.Aside, true
+		}
 		s.commit = []string{dialect.Rename(name, s.old)}
 	}
 	s.commit = append(s.commit, dialect.Rename(s.next, name))

@@ -33,6 +33,8 @@ type Table struct {
 	known dialect.Known
 	// precious marks a definition that CREATE OR REPLACE TABLE AS cannot state.
 	precious bool
+	// rewrite is nil unless ForRewrite returned the table.
+	rewrite *rewrite
 
 	hasLog bool
 	// number is the highest in the log, and attempts are those since the table was created.

@@ -100,6 +100,9 @@ func (t *Table) compact(context.Context, driver.Upkeep) (driver.Update, error) {
 }
 
 func (t *Table) deleteOld(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
+	if err := t.dest.RefuseFiltered(ctx, t.state.Name); err != nil {
+		return nil, err
+	}
 	old := dialect.SQL.OlderThan(catalog.Whole(t.state), upkeep.TimeColumn, upkeep.Cutoff)
 	count, err := t.dest.Server().Count(ctx, old)
 	if count == 0 {
