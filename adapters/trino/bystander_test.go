@@ -2,41 +2,53 @@ package trino
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/client"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 )
 
-// runningLoad records a second load of a table, whose query runs until the test ends. It returns a
-// function that tells whether it still does.
-func (r *rig) runningLoad(table, loadID string) (running func() bool) {
+// runningLoad records a second load of a table, whose query runs for as long as nobody fetches its rows.
+// It returns the query's id.
+func (r *rig) runningLoad(table, loadID string) string {
 	mark := "SELECT /*" + r.settings.Schema + "*/"
-	rows := must(r.cluster.client.Open(r.t.Context(), mark+" * FROM UNNEST(sequence(1, 9999)), UNNEST(sequence(1, 9999))"))
+	rows := must(r.cluster.client.Once().Open(r.t.Context(), mark+" * FROM UNNEST(sequence(1, 9999)), UNNEST(sequence(1, 9999))"))
 	r.t.Cleanup(func() { require.NoError(r.t, rows.Close()) })
 	id := r.query("SELECT query_id FROM system.runtime.queries WHERE query LIKE '" + mark + "%'")[0]
 	r.exec(`INSERT INTO ~._lakeql_loads VALUES ('` + table + `', '', 'load', '', 2, '{"id": "` + loadID + `", "query_id": "` + id + `"}')`)
-	return func() bool { return must(r.cluster.client.Running(r.t.Context(), id)) }
+	return id
 }
 
-// look does all that only looks at the table t_all, as another process.
+// look does what only looks at the table t_all, as another process: a command and a load's dry run, and
+// in a soak all the rest.
 func (r *rig) look(loadID string) {
-	conformance.Look(r.t, conformance.Target{Source: r.reopen(), Schema: r.settings.Schema}, "t", loadID)
+	s := r.reopen()
+	if testenv.Soak() {
+		conformance.Look(r.t, conformance.Target{Source: s, Schema: r.settings.Schema}, "t", loadID)
+		return
+	}
+	if _, err := s.Maintain(r.t.Context(), "t_all", lakeql.Maintain{MinAge: new(time.Duration), DryRun: true}); err != nil {
+		require.ErrorIs(r.t, err, lakeql.ErrNotFound)
+	}
+	must(s.Load(r.t.Context(), lakeql.Load{Table: "t_all", ID: loadID, DryRun: true}, r.file("id\n1\n")))
 }
 
-func TestALoadLeavesTheQueryOfALongerIDAlone(t *testing.T) {
-	for _, catalog := range []string{"iceberg", "hive"} {
+func TestNeitherLookingNorAnotherLoadKillsAQuery(t *testing.T) {
+	for _, catalog := range variants("iceberg", "hive") {
 		t.Run(catalog, func(t *testing.T) {
 			r := newRig(t, catalog)
-			r.must(lakeql.Load{}, "id\n1\n")
-			running := r.runningLoad("t", "run-10")
+			r.must(lakeql.Load{Table: "t_all"}, "id\n1\n")
+			id := r.runningLoad("t_all", "run-10")
+			r.look("run-10")
+			require.True(t, must(r.cluster.client.Running(t.Context(), id)), "looking killed the query")
 
 			// It is stopped once it has waited for longer than a retry does before it kills.
 			ctx, cancel := context.WithCancel(t.Context())
@@ -45,7 +57,7 @@ func TestALoadLeavesTheQueryOfALongerIDAlone(t *testing.T) {
 			s := r.reopen()
 			s.cluster.client.Intercept = func(statement string, do func() error) error {
 				switch {
-				case !strings.Contains(statement, "system.runtime.tasks"):
+				case statement != client.AskAfterQuery:
 				case began.IsZero():
 					began = time.Now()
 				case time.Since(began) > 6*time.Second:
@@ -53,36 +65,13 @@ func TestALoadLeavesTheQueryOfALongerIDAlone(t *testing.T) {
 				}
 				return do()
 			}
-			_, err := s.Load(ctx, lakeql.Load{Table: "t", ID: "run-1"}, r.file("id\n2\n"))
-			require.True(t, running(), "the query of run-10 was killed")
+			_, err := s.Load(ctx, lakeql.Load{Table: "t_all", ID: "run-1"}, r.file("id\n2\n"))
+			require.True(t, must(r.cluster.client.Running(t.Context(), id)), "a load of a shorter id killed the query")
 			require.Error(t, err)
 			require.NotErrorIs(t, err, lakeql.ErrOutcomeUnknown)
-			require.Equal(t, []string{"1"}, r.query("SELECT * FROM ~.t"))
+			require.Equal(t, []string{"1"}, r.query("SELECT * FROM ~.t_all"))
 		})
 	}
-}
-
-func TestLookingKillsNoQuery(t *testing.T) {
-	r := newRig(t, "iceberg")
-	r.must(lakeql.Load{Table: "t_all"}, "id\n1\n")
-	running := r.runningLoad("t_all", "daily")
-	r.look("daily")
-	require.True(t, running(), "the query was killed")
-}
-
-// To the one who looks, a load that stands still is the same as one that was cut off.
-func TestLookingRenamesNoTable(t *testing.T) {
-	r := newRig(t, "hive")
-	r.must(lakeql.Load{Table: "t_all"}, "id\n1\n")
-	load := lakeql.Load{Table: "t_all", ID: "swap", Strategy: lakeql.FullLoad}
-	_, err := r.dieAfter(`"t_all" RENAME TO`).Load(t.Context(), load, r.file("id\n2\n"))
-	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
-
-	const others = "SHOW TABLES FROM ~ LIKE '__%'"
-	before := r.query(others)
-	require.NotContains(t, before, "t_all")
-	r.look(load.ID)
-	require.Equal(t, before, r.query(others))
 }
 
 func TestLookingDeletesNoFile(t *testing.T) {

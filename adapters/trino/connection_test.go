@@ -107,6 +107,10 @@ func TestLoginAndSession(t *testing.T) {
 	must(s.open(t).Schemas(t.Context()))
 	require.Equal(t, "Bearer t0ken", s.requests[len(s.requests)-1].Header.Get("Authorization"))
 
+	s.config.User, s.config.Impersonate = "", ""
+	must(s.open(t).Schemas(t.Context()))
+	require.NotContains(t, s.requests[len(s.requests)-1].Header, "X-Trino-User")
+
 	s.config.CAFile, s.config.TLS = "", true
 	_, err := s.open(t).Schemas(t.Context())
 	require.ErrorContains(t, err, "CA file")
@@ -154,6 +158,32 @@ func TestOnlyReadsAreRepeated(t *testing.T) {
 	_, err = source.Schemas(t.Context())
 	require.ErrorIs(t, err, lakeql.ErrQuery)
 	require.Equal(t, 3, s.count(http.MethodPost))
+}
+
+func TestAQueryRunsUntilItsTasksHaveEnded(t *testing.T) {
+	s := newStandIn(t)
+	c := s.open(t).cluster.client
+	for info, want := range map[string]bool{
+		`{"state": "QUEUED"}`: true, `{"state": "FAILED", "finalQueryInfo": false}`: true,
+		`{"state": "FINISHED"}`: false, `{"state": "FAILED", "finalQueryInfo": true}`: false,
+	} {
+		s.answer = func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, info) }
+		require.Equal(t, want, must(c.Running(t.Context(), "q")), info)
+	}
+	s.answer = answerStatus(http.StatusGone)
+	require.False(t, must(c.Running(t.Context(), "q")))
+	s.answer = answerStatus(http.StatusForbidden)
+	_, err := c.Running(t.Context(), "q")
+	require.ErrorIs(t, err, lakeql.ErrAuth)
+
+	s.answer = func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/query/q" {
+			http.NotFound(w, r)
+			return
+		}
+		_, _ = io.WriteString(w, `{"id": "q", "columns": [{"name": "v", "typeSignature": {"rawType": "boolean"}}], "data": [[true]]}`)
+	}
+	require.True(t, must(c.Running(t.Context(), "q")), "a statement asks where a proxy passes nothing else")
 }
 
 func TestATimeOutKillsTheQuery(t *testing.T) {

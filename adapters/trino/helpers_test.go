@@ -17,6 +17,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
 	"github.com/lakeqlgo/lakeql-go/input"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -67,6 +68,18 @@ func (r *rig) reopen() *Source {
 // expand makes ~ stand for the rig's catalog and schema.
 func (r *rig) expand(statement string) string {
 	return strings.ReplaceAll(statement, "~", r.settings.Catalog+"."+r.settings.Schema)
+}
+
+func (r *rig) name(table string) driver.Name {
+	return driver.Name{Catalog: r.settings.Catalog, Schema: r.settings.Schema, Table: table}
+}
+
+// variants returns the first, and in a soak the others too, which repeat it in another setting.
+func variants[T any](first T, others ...T) []T {
+	if testenv.Soak() {
+		return append([]T{first}, others...)
+	}
+	return []T{first}
 }
 
 func (r *rig) exec(statements ...string) {

@@ -3,6 +3,7 @@ package trino
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"path"
 	"strings"
 	"testing"
@@ -61,22 +62,42 @@ func TestHiveLayout(t *testing.T) {
 	require.Empty(t, r.query("SHOW TABLES FROM ~"))
 }
 
+// asLakeQL creates the table t as LakeQL would, with one row: a Date is text, and the folders are not registered.
+func (r *rig) asLakeQL(moreColumns string) {
+	seed := r.settings.Location + "/seed"
+	r.must(lakeql.Load{Table: "seed", BasePath: "seed", Types: map[string]schema.Type{"day": {Kind: schema.String}}}, statsRow("01"))
+	body := must(r.cluster.store.Get(r.t.Context(), seed+"/"+r.objects("seed")[0]))
+	require.NoError(r.t, r.cluster.store.Put(r.t.Context(), r.settings.Location+"/stats/all.parquet/year=2026/month=08/day=01/old.parquet", must(io.ReadAll(body))))
+	require.NoError(r.t, body.Close())
+	r.exec("CREATE TABLE ~.t (day varchar, at timestamp(6), owner row(mail varchar)" + moreColumns + ") " +
+		"WITH (format = 'PARQUET', external_location = '" + r.settings.Location + "/stats/all.parquet/')")
+}
+
+const (
+	writeTimeColumns = ", load_timestamp timestamp(6), load_timestamp_year bigint, load_timestamp_month bigint"
+	// stamped counts the rows that have all three.
+	stamped = "SELECT count_if(load_timestamp_year = year(load_timestamp) AND load_timestamp_month = month(load_timestamp)) FROM "
+)
+
 func TestHiveTableThatLakeQLMade(t *testing.T) {
 	r := newRig(t, "hive", withFiles)
 	r.cluster.grace = 0
-	const columns = "(day date, at timestamp(6), owner row(mail varchar))"
-	r.must(lakeql.Load{Table: "seed", Columns: r.endpoint(`{"loadStrategy": "append", "basePath": "x"}`).Columns}, statsRow("01"))
-	seed := r.settings.Schema + "/seed/all.parquet"
-	object := must(r.cluster.store.Open(t.Context(), r.settings.Location+"/"+seed+"/"+r.objects(seed)[0]))
-	data := make([]byte, object.Info().Size)
-	_, _ = object.ReadAt(data, 0)
-	require.NoError(t, r.cluster.store.Put(t.Context(), r.settings.Location+"/stats/all.parquet/year=2026/month=08/day=01/old.parquet", data))
-	r.exec("CREATE TABLE ~.t " + columns + " WITH (format = 'PARQUET', external_location = '" + r.settings.Location + "/stats/all.parquet/')")
+	r.asLakeQL(writeTimeColumns)
 	before := r.query("SHOW CREATE TABLE ~.t")
 
 	r.must(r.endpoint(`{"loadStrategy": "append", "basePath": "stats"}`), statsRow("02"))
+	require.Equal(t, []string{"1"}, r.query(stamped+"~.t"))
+	byDay := r.endpoint(`{"loadStrategy": "append", "basePath": "stats", "partitioning": "day"}`)
+	r.must(byDay, statsRow("03"))
+	_, err := r.try(byDay, `{"day": "soon"}`)
+	require.ErrorIs(t, err, lakeql.ErrValidation)
 	require.Equal(t, before, r.query("SHOW CREATE TABLE ~.t"))
-	require.Contains(t, folders(r.objects("stats")), time.Now().UTC().Format("all.parquet/year=2006/month=01/day=02"))
+	require.Subset(t, folders(r.objects("stats")), []string{time.Now().UTC().Format("all.parquet/year=2006/month=01/day=02"), "all.parquet/year=2026/month=08/day=03"})
+
+	pulled, _, err := endpoint.Pull(t.Context(), r, "t")
+	require.NoError(t, err)
+	r.must(must(pulled.Load()), statsRow("04"))
+	require.Equal(t, []string{"2"}, r.query(stamped+"~.t"))
 
 	copied := "iceberg." + r.settings.Schema
 	r.exec("CREATE SCHEMA " + copied)
@@ -84,12 +105,28 @@ func TestHiveTableThatLakeQLMade(t *testing.T) {
 	require.Equal(t, []string{
 		`{"day":"2026-08-01","at":"2026-08-01T08:00:00.123456Z","owner":{"mail":"a@b.c"}}`,
 		`{"day":"2026-08-02","at":"2026-08-02T08:00:00.123456Z","owner":{"mail":"a@b.c"}}`,
-	}, r.scan(copied+".t", lakeql.Scan{}))
+	}, r.scan(copied+".t", lakeql.Scan{})[:2])
 
-	result := r.must(r.endpoint(`{"loadStrategy": "full_load", "basePath": "stats"}`), statsRow("03"))
+	result := r.must(r.endpoint(`{"loadStrategy": "full_load", "basePath": "stats"}`), statsRow("05"))
 	require.Contains(t, strings.Join(result.Notices, "\n"), "becomes a view")
-	require.Equal(t, []string{"2026-08-03"}, r.query("SELECT CAST(day AS varchar) FROM ~.t"))
+	require.Equal(t, []string{"2026-08-05"}, r.query("SELECT day FROM ~.t"))
 	require.Len(t, r.objects("stats"), 1)
+}
+
+func TestARewriteKeepsATableThatLakeQLMade(t *testing.T) {
+	r := newRig(t, "hive", withFiles)
+	r.cluster.grace = 0
+	r.asLakeQL("")
+	r.refusesAlter("t", retype("day", "date", false), "Alter.Rewrite")
+	must(r.Alter(t.Context(), "t", retype("day", "date", true)))
+	kept := r.query("SHOW TABLES FROM ~ LIKE 't_before%'")
+	require.Equal(t, []string{"date", "varchar"}, r.query("SELECT typeof(day) FROM ~.t UNION ALL SELECT typeof(day) FROM ~."+kept[0]))
+}
+
+func TestANewHiveTableHasLakeQLsWriteTime(t *testing.T) {
+	r := newRig(t, "hive", withFiles)
+	r.must(r.endpoint(`{"loadStrategy": "append", "basePath": "stats"}`), statsRow("01"))
+	require.Equal(t, []string{"1"}, r.query(stamped+"~.t"))
 }
 
 func TestHivePartitionWithAFolderOfItsOwn(t *testing.T) {

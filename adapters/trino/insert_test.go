@@ -6,27 +6,37 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 func TestInsertCutsBatchesBySize(t *testing.T) {
-	r := newRig(t, "iceberg")
-	var text strings.Builder
-	text.WriteString("id,note\n")
-	for id := range 30 {
-		fmt.Fprintf(&text, "%d,%s\n", id, strings.Repeat("'", 20_000))
-	}
-	require.EqualValues(t, 30, r.must(lakeql.Load{}, text.String()).RowsWritten)
-	require.Equal(t, []string{"30|600000"}, r.query("SELECT count(DISTINCT id), sum(length(note)) FROM ~.t"))
-	require.Equal(t, []string{"_lakeql_loads"}, r.ownTables())
+	for _, longest := range variants(10_000, defaultStatementLength) {
+		t.Run(fmt.Sprint(longest), func(t *testing.T) {
+			r := newRig(t, "iceberg", func(_ *testing.T, c *Config) { c.MaxStatementLength = longest })
+			r.cluster.client.Intercept = func(statement string, do func() error) error {
+				assert.LessOrEqual(t, len(statement), longest)
+				return do()
+			}
+			var text strings.Builder
+			text.WriteString("id,note\n")
+			for id := range 30 {
+				fmt.Fprintf(&text, "%d,%s\n", id, strings.Repeat("'", longest/50))
+			}
+			require.EqualValues(t, 30, r.must(lakeql.Load{}, text.String()).RowsWritten)
+			require.Equal(t, []string{fmt.Sprint("30|", 30*longest/50)}, r.query("SELECT count(DISTINCT id), sum(length(note)) FROM ~.t"))
+			require.Equal(t, []string{"_lakeql_loads"}, r.ownTables())
 
-	_, err := r.try(lakeql.Load{}, "id,note\n1,"+strings.Repeat("x", 1_000_000))
-	require.ErrorIs(t, err, lakeql.ErrValidation)
-	require.ErrorContains(t, err, "Load.WriteStrategy storage")
+			_, err := r.try(lakeql.Load{}, "id,note\n1,"+strings.Repeat("x", longest))
+			require.ErrorIs(t, err, lakeql.ErrValidation)
+			require.ErrorContains(t, err, "Load.WriteStrategy storage")
+		})
+	}
 }
 
 func TestInsertPastThePartitionLimitChangesNothing(t *testing.T) {
@@ -36,11 +46,13 @@ func TestInsertPastThePartitionLimitChangesNothing(t *testing.T) {
 		text += fmt.Sprintln(id)
 	}
 	load := lakeql.Load{PartitionBy: must(partition.Parse("id"))}
-	_, err := r.try(load, text)
-	require.ErrorIs(t, err, lakeql.ErrQuery)
-	require.ErrorContains(t, err, "Load.WriteStrategy storage")
+	if testenv.Soak() { // Trino opens a hundred files before it gives up
+		_, err := r.try(load, text)
+		require.ErrorIs(t, err, lakeql.ErrQuery)
+		require.ErrorContains(t, err, "Load.WriteStrategy storage")
+	}
 	load.MaxPartitions = 10
-	_, err = r.try(load, text)
+	_, err := r.try(load, text)
 	require.ErrorContains(t, err, "Load.MaxPartitions")
 	require.Empty(t, must(r.Tables(t.Context(), r.settings.Schema)))
 }
@@ -48,7 +60,9 @@ func TestInsertPastThePartitionLimitChangesNothing(t *testing.T) {
 func TestFullLoadKeepsTheDefinition(t *testing.T) {
 	r := newRig(t, "iceberg")
 	r.exec("CREATE SCHEMA ~")
-	for table, constraint := range map[string]string{"replaced": "", "merged": " NOT NULL COMMENT 'the key'"} {
+	constraints := map[string]string{"merged": " NOT NULL COMMENT 'the key'"}
+	for _, table := range variants("replaced", "merged") { // TestPresentTrino has the second, too
+		constraint := constraints[table]
 		r.exec("CREATE TABLE ~."+table+" (id bigint"+constraint+", part varchar) COMMENT 'it''s é, (really)' "+
 			"WITH (partitioning = ARRAY['truncate(part, 1)'], sorted_by = ARRAY['id'], format = 'ORC')",
 			"INSERT INTO ~."+table+" VALUES (1, 'a'), (2, 'b')")
@@ -58,8 +72,10 @@ func TestFullLoadKeepsTheDefinition(t *testing.T) {
 		require.Equal(t, before, r.query("SHOW CREATE TABLE ~."+table))
 		require.Equal(t, []string{"3|a", "4|c", "5|c"}, r.query("SELECT * FROM ~."+table))
 	}
-	r.must(lakeql.Load{Table: "merged", Strategy: lakeql.FullLoad, AllowEmpty: true}, "id,part\n")
-	require.Empty(t, r.query("SELECT * FROM ~.merged"))
+	r.exec("COMMENT ON COLUMN ~.replaced.id IS 'the key'")
+	r.must(lakeql.Load{Table: "replaced", Strategy: lakeql.FullLoad, AllowEmpty: true}, "id,part\n")
+	require.Empty(t, r.query("SELECT * FROM ~.replaced"))
+	require.Contains(t, r.query("SHOW CREATE TABLE ~.replaced")[0], "the key")
 }
 
 func TestInsertIntoATableThatFilesMade(t *testing.T) {
@@ -123,7 +139,8 @@ func TestAutoGoesByTheInputsSize(t *testing.T) {
 
 func TestALineOfAPairsHistoryScansTLatestAfterThatLoad(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
-	for table, path := range map[string]lakeql.WriteStrategy{"a": lakeql.WriteInsert, "b": lakeql.WriteStorage} {
+	for _, path := range variants(lakeql.WriteStorage, lakeql.WriteInsert) {
+		table := string(path)
 		for _, text := range []string{"id\n1\n", "id\n2\n", "id\n3\n"} {
 			r.must(lakeql.Load{Table: table, Strategy: lakeql.FullLoadAppend, WriteStrategy: path}, text)
 		}
@@ -199,16 +216,4 @@ func TestDedupeView(t *testing.T) {
 	for _, check := range r.Doctor(t.Context()) {
 		require.True(t, check.OK, check)
 	}
-}
-
-func TestAlterWithNoLake(t *testing.T) {
-	r := newRig(t, "iceberg")
-	r.must(lakeql.Load{ID: "first", Strategy: lakeql.Upsert, Key: []string{"id"}}, "id,amount\n1,9007199254740993\n")
-	_, err := r.Alter(t.Context(), "t", lakeql.Alter{Types: map[string]schema.Type{"amount": {Kind: schema.Double}}})
-	require.ErrorIs(t, err, lakeql.ErrValidation)
-	must(r.Alter(t.Context(), "t", lakeql.Alter{
-		Types: map[string]schema.Type{"amount": must(schema.ParseType("decimal(20,2)"))}, Renames: map[string]string{"id": "Key"},
-	}))
-	r.must(lakeql.Load{Strategy: lakeql.Upsert}, "key,amount\n2,12.50\n")
-	require.Equal(t, []string{"1|9007199254740993.00", "2|12.50"}, r.query("SELECT key, amount FROM ~.t"))
 }

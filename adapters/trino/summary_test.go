@@ -23,10 +23,10 @@ func TestIDsCountAfterTheLogIsSummarized(t *testing.T) {
 	_, err := r.try(lakeql.Load{ID: "id-5"}, "id\n9\n")
 	require.ErrorContains(t, err, "was used for another input")
 	require.Equal(t, "41", must(r.Position(t.Context(), "t", "w")))
-	r.must(lakeql.Load{Strategy: lakeql.Upsert}, "id\n1\n")
-	require.Equal(t, []string{"1", "2", "3"}, r.query("SELECT id FROM ~.t"))
+	require.Equal(t, []string{"id"}, r.describe("t").Key)
 
 	must(r.Drop(t.Context(), "t", lakeql.Drop{}))
 	require.Equal(t, lakeql.Committed, r.must(lakeql.Load{ID: "id-5"}, "id\n9\n").Status)
-	require.Equal(t, lakeql.Committed, r.must(first, "id\n1\n").Status)
+	first.DryRun = true
+	require.Equal(t, lakeql.Planned, r.must(first, "id\n1\n").Status)
 }

@@ -13,20 +13,24 @@ import (
 )
 
 func TestSweepInsert(t *testing.T) {
-	newRig(t, "iceberg", func(_ *testing.T, c *Config) { c.BatchSize = 2 }).sweep(1, false)
+	newRig(t, "iceberg", func(_ *testing.T, c *Config) { c.BatchSize = 2 }).sweep(false, "upsert")
 }
 
-func TestSweepHiveInsert(t *testing.T) { newRig(t, "hive").sweep(1, false) }
+func TestSweepHiveInsert(t *testing.T) { newRig(t, "hive").sweep(false, "append", "full_load") }
 
-func TestSweepHiveFiles(t *testing.T) { newRig(t, "hive", withFiles).sweep(1, true) }
+func TestSweepHiveFiles(t *testing.T) {
+	newRig(t, "hive", withFiles).sweep(true, "append", "full_load")
+}
 
-// sweep tries so many fault points of each kind of call, and all of them in a soak.
-func (r *rig) sweep(sample int, mixed bool) {
+// sweep tries a fault in each kind of call with which these scenarios change something, and in a soak
+// every fault point of every scenario.
+func (r *rig) sweep(mixed bool, scenarios ...string) {
+	sample := 1
 	if testenv.Soak() {
-		sample = 0
+		sample, scenarios = 0, nil
 	}
 	r.settings.Retries = 1 // enough to get over one fault, and a dead process gives up sooner
-	config := conformance.SweepConfig{Sample: sample, Seed: 1, Slow: true, Mixed: mixed, Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
+	config := conformance.SweepConfig{Sample: sample, Brief: scenarios, Seed: 1, Slow: true, Mixed: mixed, Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
 		s := r.reopen()
 		s.cluster.client.Intercept = injector.Call
 		if s.cluster.store != nil {

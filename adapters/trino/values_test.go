@@ -41,6 +41,11 @@ func TestEveryTypeComesBackUnchanged(t *testing.T) {
 			record := sample.Record(rand.New(rand.NewPCG(1, 2)), columns, 60)
 			_, err := r.Load(t.Context(), lakeql.Load{Table: "t", Columns: columns}, input.Arrow(must(array.NewRecordReader(record.Schema(), []arrow.RecordBatch{record}))))
 			require.NoError(t, err)
+			if r.cluster.store != nil { // which reads the files, and writes them anew
+				must(r.Alter(t.Context(), "t", lakeql.Alter{Renames: map[string]string{columns[0].Name: "renamed"}}))
+				columns[0].Name = "renamed"
+				record = array.NewRecordBatch(columns.Arrow(), record.Columns(), record.NumRows())
+			}
 			reader := must(r.Scan(t.Context(), "t", lakeql.Scan{}))
 			require.True(t, columns.Arrow().Equal(reader.Schema()), reader.Schema().String())
 			require.Equal(t, canonical(t, spell(record)), canonical(t, drain(t, reader)))

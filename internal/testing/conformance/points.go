@@ -48,11 +48,14 @@ func distinctCalls(all []*scenario) (calls []point) {
 	return calls
 }
 
+func reads(kind string) bool {
+	first, _, _ := strings.Cut(kind, " ")
+	return slices.Contains([]string{"SELECT", "SHOW", "get", "open", "list"}, first)
+}
+
 // prepares reports whether a kind of call only reads, or only fills a pending table.
 func prepares(kind string) bool {
-	first, _, _ := strings.Cut(kind, " ")
-	return slices.Contains([]string{"SELECT", "SHOW", "get", "open", "list"}, first) ||
-		kind == "CREATE TABLE _lakeql_pending" || kind == "INSERT INTO _lakeql_pending"
+	return reads(kind) || kind == "CREATE TABLE _lakeql_pending" || kind == "INSERT INTO _lakeql_pending"
 }
 
 func inEveryMode(calls []point) (points []point) {

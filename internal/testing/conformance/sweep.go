@@ -24,6 +24,8 @@ type SweepConfig struct {
 	// Slow spares a path the work that would be the same again. The faults of a scenario follow each
 	// other on one table, and the calls with which several scenarios begin are swept in only one.
 	Slow bool
+	// Brief, if not empty, names the only scenarios to try, and gives no fault to a call that only reads.
+	Brief []string
 	// Mixed lets readers see part of an append, on a path whose capabilities name that window.
 	Mixed bool
 }
@@ -81,8 +83,12 @@ func (sc *scenario) next(t *testing.T, target Target, sameTable bool) (Target, s
 // and a retry must end as the model does.
 func Sweep(t *testing.T, target Target, config SweepConfig) {
 	// The very first load of a lake makes calls that no later one repeats.
-	target.follow(t, "first", model{}, step{strategy: lakeql.Append, rows: first})
+	if len(config.Brief) == 0 {
+		target.follow(t, "first", model{}, step{strategy: lakeql.Append, rows: first})
+	}
 	all := scenarios(target.path(t))
+	brief := len(config.Brief) > 0
+	all = slices.DeleteFunc(all, func(sc *scenario) bool { return brief && !slices.Contains(config.Brief, sc.name) })
 	var calls []point
 	unreached := map[string]bool{}
 	for _, sc := range all {
@@ -94,6 +100,10 @@ func Sweep(t *testing.T, target Target, config SweepConfig) {
 	distinct := calls
 	if config.Slow {
 		distinct = distinctCalls(all)
+	}
+	if brief {
+		distinct = slices.DeleteFunc(distinct, func(call point) bool { return reads(call.kind) })
+		maps.DeleteFunc(unreached, func(kind string, _ bool) bool { return reads(kind) })
 	}
 	points := inEveryMode(distinct)
 	if config.Sample > 0 {
