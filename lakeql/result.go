@@ -28,7 +28,8 @@ type Result struct {
 	WriteStrategy WriteStrategy `json:"write_strategy"`
 	// RowsWritten counts each row once, even if it went to two tables.
 	RowsWritten int64 `json:"rows_written"`
-	// RowsDeleted counts the rows that were removed or replaced.
+	// RowsDeleted counts the rows that were removed or replaced, or in a dry run would be. In SCD2 it
+	// counts the versions that were closed, and RowsWritten the new ones.
 	RowsDeleted  int64 `json:"rows_deleted"`
 	RowsRejected int64 `json:"rows_rejected"`
 	// Tables says where the rows went.

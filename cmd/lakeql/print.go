@@ -72,9 +72,7 @@ func (a *app) printResult(result lakeql.Result, rejects string) {
 	case lakeql.Staged:
 		a.say("Staged: %s. `lakeql publish` commits the load.", rowCounts(result))
 	case lakeql.Planned:
-		// A dry run does not count the rows that would be deleted; the plan says which they are.
-		a.say("Dry run; nothing changed. The input passed its checks: %s to write, %s rejected.",
-			display.Count(result.RowsWritten, "row"), humanize.Comma(result.RowsRejected))
+		a.say("Dry run; nothing changed. The input passed its checks: %s.", plannedCounts(result))
 	default:
 		a.say("Committed: %s.", rowCounts(result))
 	}
@@ -100,9 +98,21 @@ func (a *app) printResult(result lakeql.Result, rejects string) {
 	}
 }
 
+func plannedCounts(result lakeql.Result) string {
+	counts := display.Count(result.RowsWritten, "row") + " to write, "
+	if result.Strategy == lakeql.SCD2 {
+		counts += humanize.Comma(result.RowsDeleted) + " to close, "
+	} else if result.RowsDeleted > 0 {
+		counts += humanize.Comma(result.RowsDeleted) + " to delete, "
+	}
+	return counts + humanize.Comma(result.RowsRejected) + " rejected"
+}
+
 func rowCounts(result lakeql.Result) string {
 	counts := display.Count(result.RowsWritten, "row") + " written"
-	if result.RowsDeleted > 0 {
+	if result.Strategy == lakeql.SCD2 {
+		counts = display.Count(result.RowsWritten, "version") + " added, " + humanize.Comma(result.RowsDeleted) + " closed"
+	} else if result.RowsDeleted > 0 {
 		counts += ", " + display.Count(result.RowsDeleted, "row") + " deleted"
 	}
 	if result.RowsRejected > 0 {

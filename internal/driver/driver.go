@@ -83,6 +83,8 @@ type Promises struct {
 	Selective bool
 	// Joint means that its committers are Joiners.
 	Joint bool
+	// Properties means that it gives a new table those of Plan.Properties.
+	Properties bool
 
 	Atomic, AtomicSchemaChange, ConcurrentWriters, Stage bool
 	Limits                                               []string

@@ -96,6 +96,7 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 	if err != nil {
 		return err
 	}
+	l.inputKey = a.stat.Key
 	if l.Once && a.stat.Values {
 		return errs.Hint(errs.Unsupported("Load.Once needs an input with bytes, such as files"), "Give this load an id with Load.ID instead.")
 	}
@@ -202,8 +203,8 @@ func (l *loader) plan(a *attempt, layout layout) driver.Plan {
 		MaxPartitions: l.MaxPartitions, TargetFileSize: l.TargetFileSize, Workers: l.workers, Memory: l.Memory / driverShare,
 		Notice: l.notices.add, Logger: l.Logger,
 	}
-	if changes, ok := a.reader.(rows.ChangeReader); ok {
-		plan.Mixed = changes.HasDeletes() && l.keyed() && l.adds()
+	if l.backfills() {
+		plan.LoadedAt = l.LoadedAtTime
 	}
 	if a.inAll != nil {
 		plan.Changes, plan.LoadedAt = layout.changes[1:], a.inAll.LoadedAt.UTC()

@@ -73,7 +73,7 @@ func TestGuardsRefuseASuspiciousLoad(t *testing.T) {
 	remove := lakeql.Load{Strategy: lakeql.Delete, Key: []string{"n"}, MaxShrinkPercent: new(10.0)}
 	l.refuses(lakeql.ErrValidation, remove, "n\n1\n", "50%")
 	remove.DryRun = true
-	require.Contains(t, l.load(remove, "n\n1\n").Notices, "a dry run of delete does not look for the rows that it would remove, so Load.MaxShrinkPercent is not checked")
+	l.refuses(lakeql.ErrValidation, remove, "n\n1\n", "50%")
 }
 
 func TestADryRunChangesNothing(t *testing.T) {

@@ -42,27 +42,45 @@ type outcome struct {
 //   - What a table remembers of a change commits with it.
 //   - After lakeql.ErrOutcomeUnknown nothing is tried again, and nothing is deleted.
 func commit(ctx context.Context, changes []driver.Committer, validate validation) (ended []outcome, err error) {
-	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.MaxInterval, pause.RandomizationFactor = 10*time.Millisecond, time.Second, 0.9
-	for deadline := time.Now().Add(commitPatience); len(ended) < len(changes); {
+	for race := newRace(); len(ended) < len(changes); {
 		outcomes, err := tryCommit(ctx, changes, len(ended), validate)
 		switch {
 		case err == nil:
-			ended, deadline = append(ended, outcomes...), time.Now().Add(commitPatience)
+			ended, race = append(ended, outcomes...), newRace()
 			continue
 		case !errors.Is(err, driver.ErrLost):
 			return ended, err
-		case time.Now().After(deadline):
-			return ended, errs.Hint(errs.New(lakeql.ErrConflict, "other writers of the table kept committing first, for %s", commitPatience),
-				"Run it again when the table is less busy.")
 		}
-		select {
-		case <-time.After(pause.NextBackOff()):
-		case <-ctx.Done():
-			return ended, ctx.Err()
+		if err := race.wait(ctx); err != nil {
+			return ended, err
 		}
 	}
 	return ended, nil
+}
+
+// race is the pauses between attempts that lose to other writers.
+type race struct {
+	pause    *backoff.ExponentialBackOff
+	deadline time.Time
+}
+
+func newRace() race {
+	pause := backoff.NewExponentialBackOff()
+	pause.InitialInterval, pause.MaxInterval, pause.RandomizationFactor = 10*time.Millisecond, time.Second, 0.9
+	return race{pause, time.Now().Add(commitPatience)}
+}
+
+func (r race) wait(ctx context.Context) error {
+	if time.Now().After(r.deadline) {
+		return errs.Hint(errs.New(lakeql.ErrConflict, "other writers of the table kept committing first, for %s", commitPatience),
+			"Run it again when the table is less busy.")
+	}
+	select {
+	case <-time.After(r.pause.NextBackOff()):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // tryCommit makes one attempt at the change with this index, and at those that commit with it.

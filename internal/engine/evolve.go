@@ -78,7 +78,7 @@ func (l *loader) transferWith(ctx context.Context, a *attempt, types map[string]
 		return err
 	}
 	if l.DryRun {
-		l.explainEvolved(rehearsal, report)
+		l.explainEvolved(report)
 		return nil
 	}
 	for _, step := range steps {
@@ -100,7 +100,8 @@ func (t altered) State() driver.State { return t.state }
 
 // rehearse checks every row as if the table had been altered, and writes nothing.
 func (l *loader) rehearse(ctx context.Context, a attempt, after driver.State) (*writeStage, error) {
-	defer func(dryRun bool) { l.DryRun = dryRun }(l.DryRun)
+	dryRun := l.DryRun
+	defer func() { l.DryRun = dryRun }()
 	l.DryRun = true
 	a.tables = slices.Clone(a.tables)
 	a.tables[0] = altered{a.tables[0], after}
@@ -112,7 +113,10 @@ func (l *loader) rehearse(ctx context.Context, a attempt, after driver.State) (*
 	if err := l.read(ctx, &a, s); err != nil {
 		return nil, err
 	}
-	if l.replaces && l.MaxShrinkPercent != nil {
+	if dryRun {
+		return s, l.finish(ctx, &a, s)
+	}
+	if l.replaces && !l.versions && l.MaxShrinkPercent != nil {
 		err = checkShrink(ctx, a.tables[len(a.tables)-1], *l.MaxShrinkPercent, s.count, nil)
 	}
 	return s, err
@@ -129,8 +133,8 @@ func (l *loader) retype(ctx context.Context, a *attempt, alteration driver.Alter
 		return lakeql.Report{}, driver.ErrStale
 	}
 	report, err := e.alter(ctx, target{name: table.State().Name, tables: []driver.Table{table}}, alteration, l.DryRun)
-	if typed := errs.Typed(err); errors.Is(err, lakeql.ErrUnsupported) && typed.Hint != "" {
-		err = errs.Hint(err, "Load.Evolve needs `Source.Alter %s with Alter.Types %s`. %s", l.Table, spellTypes(alteration.Types), typed.Hint)
+	if errors.Is(err, lakeql.ErrUnsupported) && errs.Typed(err).Hint != "" {
+		err = errs.Hint(err, "Load.Evolve needs `Source.Alter %s with Alter.Types %s`. %s", l.Table, spellTypes(alteration.Types), errs.Typed(err).Hint)
 	}
 	return report, err
 }
@@ -149,13 +153,10 @@ func (l *loader) reopenTables(ctx context.Context, a *attempt, expected driver.S
 }
 
 // explainEvolved ends a dry run whose alter has this report.
-func (l *loader) explainEvolved(s *writeStage, alter lakeql.Report) {
-	first := s.layout.changes[0]
-	plan := &lakeql.Plan{Columns: first.Schema, Partitioning: first.Partitioning, Steps: alter.Steps, SQL: alter.SQL}
-	for _, change := range s.plan.Changes {
-		plan.Steps = append(plan.Steps, stepsOf(change, s.count)...)
+func (l *loader) explainEvolved(alter lakeql.Report) {
+	if plan := l.result.Plan; plan != nil {
+		plan.Steps, plan.SQL = slices.Concat(alter.Steps, plan.Steps), alter.SQL
 	}
-	l.result.Status, l.result.RowsWritten, l.result.Plan = lakeql.Planned, s.count, plan
 }
 
 func spellTypes(types map[string]schema.Type) (text string) {

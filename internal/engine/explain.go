@@ -13,26 +13,37 @@ import (
 // explain ends a dry run.
 func (l *loader) explain(ctx context.Context, s *writeStage, added int64) error {
 	plan := &lakeql.Plan{Columns: s.layout.changes[0].Schema, Partitioning: s.layout.changes[0].Partitioning}
-	for _, change := range s.plan.Changes {
-		switch {
-		case l.MaxShrinkPercent == nil || change.Remove == driver.RemoveNothing:
-		case change.Remove == driver.RemoveAll:
-			if err := checkShrink(ctx, change.Table, *l.MaxShrinkPercent, added, nil); err != nil {
-				return err
-			}
-		default:
-			l.notices.add("a dry run of " + string(l.Strategy) + " does not look for the rows that it would remove, so Load.MaxShrinkPercent is not checked")
+	for i, change := range s.plan.Changes {
+		if i > 0 && s.superseded {
+			plan.Steps = append(plan.Steps, "leave "+change.Table.State().Name.String()+" as it is, since it has a newer load")
+			continue
 		}
-		plan.Steps = append(plan.Steps, stepsOf(change, s.count)...)
+		removed, err := l.wouldRemove(ctx, s, change)
+		if err != nil {
+			return err
+		}
+		if l.MaxShrinkPercent != nil && change.Remove != driver.RemoveNothing && !l.versions {
+			err = checkShrink(ctx, change.Table, *l.MaxShrinkPercent, added, func() (int64, error) { return removed, nil })
+		}
+		if err != nil {
+			return err
+		}
+		l.result.RowsDeleted += removed
+		plan.Steps = append(append(plan.Steps, schemaSteps(change)...), l.rowSteps(s, change, removed, added)...)
 	}
-	var err error
-	plan.SQL, err = l.path.Explain(ctx, s.plan)
 	l.result.Status, l.result.RowsWritten, l.result.Plan = lakeql.Planned, added, plan
+	if _, rehearsed := s.plan.Changes[0].Table.(altered); rehearsed { // no driver knows that table yet
+		return nil
+	}
+	example := s.plan
+	example.Keys = nil
+	var err error
+	plan.SQL, err = l.path.Explain(ctx, example)
 	return err
 }
 
-// stepsOf says in words what a change does with an input of so many rows.
-func stepsOf(c driver.Change, count int64) []string {
+// schemaSteps says in words what a change does to its table's columns.
+func schemaSteps(c driver.Change) []string {
 	table := c.Table.State()
 	var steps []string
 	say := func(format string, args ...any) { steps = append(steps, fmt.Sprintf(format, args...)) }
@@ -45,17 +56,28 @@ func stepsOf(c driver.Change, count int64) []string {
 		_, added := extend(table.Schema.Clone(), c.Schema, "", false)
 		say("add %s to %s", errs.Columns(added), table.Name)
 	}
+	return steps
+}
+
+// rowSteps says in words what a change does to its table's rows.
+func (l *loader) rowSteps(s *writeStage, c driver.Change, removed, added int64) []string {
+	table := c.Table.State()
+	var steps []string
+	say := func(format string, args ...any) { steps = append(steps, fmt.Sprintf(format, args...)) }
 	switch {
 	case !table.Exists:
+	case l.versions:
+		say("close the current version of %s of %s", errs.Rows(s.merged.Closed), table.Name)
+		added = s.merged.Begun
 	case c.Remove == driver.RemoveAll:
-		say("remove every row of %s", table.Name)
+		say("remove every row of %s (%s)", table.Name, errs.Rows(removed))
 	case c.Remove == driver.RemoveKeys:
-		say("remove the rows of %s whose key (%s) is among the input's %d", table.Name, strings.Join(c.Key, ", "), count)
+		say("remove the rows of %s whose key (%s) is among the input's %d (%s)", table.Name, strings.Join(c.Key, ", "), s.count, errs.Rows(removed))
 	case c.Remove == driver.RemovePartitions:
-		say("remove the partitions of %s (%s) that the input has a row for", table.Name, c.Partitioning)
+		say("remove the partitions of %s (%s) that the input has a row for (%s)", table.Name, c.Partitioning, errs.Rows(removed))
 	}
 	if c.Add {
-		say("add %s to %s", errs.Rows(count), table.Name)
+		say("add %s to %s", errs.Rows(added), table.Name)
 	}
 	return steps
 }

@@ -12,7 +12,7 @@ import (
 // finish takes an input that has passed its checks to its end: a plan, a staged load or a commit.
 func (l *loader) finish(ctx context.Context, a *attempt, s *writeStage) error {
 	// An empty part is staged like any other, so that publish finds every id that it is given.
-	if s.count == 0 && !l.replaces && !l.Stage {
+	if s.count == 0 && !l.replaces && !l.Stage && !l.advances(a) {
 		l.result.Status = lakeql.NothingToDo
 		return l.deliverRejects(s)
 	}
@@ -26,13 +26,38 @@ func (l *loader) finish(ctx context.Context, a *attempt, s *writeStage) error {
 		}
 		l.halfDone = !l.DryRun
 	}
+	if s.merge != nil {
+		return l.landMerged(ctx, a, s, commitRecord)
+	}
 	if l.keyed() {
 		if err := l.replay(ctx, s); err != nil {
 			return err
 		}
 	}
+	return l.land(ctx, a, s, commitRecord)
+}
+
+// position returns where the load's writer is to go on, once the input has been read.
+func (l *loader) position(a *attempt) string {
+	if positioned, ok := a.reader.(rows.PositionReader); ok {
+		return positioned.Position()
+	}
+	return l.Position
+}
+
+// advances reports whether the load has a position that the table does not.
+func (l *loader) advances(a *attempt) bool {
+	return l.Writer != "" && l.position(a) != "" && l.position(a) != a.table().Checkpoint.Positions[l.Writer]
+}
+
+// land follows the last row that goes to the driver.
+func (l *loader) land(ctx context.Context, a *attempt, s *writeStage, commitRecord driver.CommitRecord) (err error) {
 	if l.adds() {
-		commitRecord.Rows = s.count - s.deletes.Load()
+		commitRecord.Rows = s.count - s.deletes
+	}
+	s.superseded, err = l.superseded(ctx, a)
+	if err != nil {
+		return err
 	}
 	if l.DryRun {
 		return l.explain(ctx, s, commitRecord.Rows)
@@ -52,6 +77,9 @@ func (l *loader) finish(ctx context.Context, a *attempt, s *writeStage) error {
 	if l.result.Status == lakeql.AlreadyLoaded {
 		l.result.RowsRejected = 0
 	}
+	if l.backfills() && len(ended) == 2 && !ended[0].skipped && ended[1].skipped {
+		l.notices.add(latest.of(l.name).String() + " stays as it is, since it has a newer load")
+	}
 	return err
 }
 
@@ -59,24 +87,30 @@ func (l *loader) commitRecord(ctx context.Context, a *attempt, s *writeStage) (d
 	digest, err := l.digest(ctx, a.reader)
 	commitRecord := driver.CommitRecord{
 		ID: l.result.LoadID, Generated: l.ID == "" && !l.Once, Digest: digest, Strategy: l.Strategy, LoadedAt: s.plan.LoadedAt,
-		LoadedAtColumn: s.layout.loadedAt, Conventions: a.reader.Conventions(), Writer: l.Writer, Position: l.Position,
+		LoadedAtColumn: s.layout.loadedAt, Conventions: a.reader.Conventions(), Writer: l.Writer, Position: l.position(a),
 		Variant: storedVariant(a.variant, l.result.RowsRejected), Files: a.listed, Shaping: l.shaping(a.table()),
 	}
-	if l.Strategy == lakeql.Upsert {
+	if l.setsKey(a.table()) {
 		commitRecord.Key = s.layout.key
+	}
+	if !keepsVersions(a.table()) {
+		commitRecord.MissingKeys = l.MissingKeys
 	}
 	if files, ok := a.reader.(rows.FileReader); ok && l.NewFilesOnly {
 		commitRecord.Files = files.Files()
-	}
-	if positioned, ok := a.reader.(rows.PositionReader); ok {
-		commitRecord.Position = positioned.Position()
 	}
 	return commitRecord, err
 }
 
 func (l *loader) validation(a *attempt, s *writeStage, commitRecord driver.CommitRecord) *loadValidation {
 	v := newLoadValidation(s.plan.Changes, []driver.CommitRecord{commitRecord})
-	v.maxShrink, v.timed = l.MaxShrinkPercent, len(s.layout.generated) > 0
+	v.round, v.timed = s.round, len(s.layout.generated) > 0
+	if !l.versions { // a history never shrinks, but its current versions may
+		v.maxShrink = l.MaxShrinkPercent
+	}
+	if l.backfills() && l.paired() && l.adds() {
+		v.backfill = &backfill{at: l.LoadedAtTime, planned: a.table().Checkpoint, superseded: s.superseded}
+	}
 	if a.inAll != nil {
 		v.roles, v.inAll = []role{latest}, []driver.CommitRecord{*a.inAll}
 	}

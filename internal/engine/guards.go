@@ -9,6 +9,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -16,7 +17,8 @@ import (
 
 // checkAbsent refuses an input with a file that lacks a column which the load needs, and tells of
 // the other columns that are left null.
-func (r request) checkAbsent(target schema.Schema, reader rows.Reader, l layout, notice func(string)) error {
+func (r request) checkAbsent(target schema.Schema, reader rows.Reader, s *writeStage, notice func(string)) error {
+	l := s.layout
 	if len(reader.Columns()) == 0 {
 		return nil
 	}
@@ -25,14 +27,26 @@ func (r request) checkAbsent(target schema.Schema, reader rows.Reader, l layout,
 	}
 	var files []string
 	lacks := map[string][]string{}
-	positions := positionsOf(target)
+	positions, defaults := positionsOf(target), r.defaultsOf(l.changes[0].Table)
 	for _, absence := range reader.Absent(target) {
 		column := target[positions[fold.Name(absence.Column)]]
 		if r.readOnly(column.Name) {
 			continue
 		}
+		if err := r.decidesBy(column, l); err != nil {
+			return fmt.Errorf("%s has no column %q, %w", absence.File, column.Name, err)
+		}
+		// A row that deletes needs nothing else, and the rows that have been read show whether all do.
+		if r.Partial && r.MissingColumns != lakeql.Fail || r.DeletedWhen != "" && !s.merge.Lacked(column.Name) {
+			continue
+		}
+		column.Required = column.Required && defaults[column.Name] == nil
 		if err := r.needs(column, l); err != nil {
 			return fmt.Errorf("%s has no column %q, %w", absence.File, column.Name, err)
+		}
+		if defaults[column.Name] != nil {
+			notice(fmt.Sprintf("%s lacks column %q, which gets its default", absence.File, column.Name))
+			continue
 		}
 		if lacks[absence.File] == nil {
 			files = append(files, absence.File)
@@ -45,18 +59,30 @@ func (r request) checkAbsent(target schema.Schema, reader rows.Reader, l layout,
 	return nil
 }
 
+// decidesBy is like needs, for the columns that say which row is meant.
+func (r request) decidesBy(column schema.Field, l layout) error {
+	for _, path := range keys.LocateAll(l.batch, r.decisive(l)) {
+		switch {
+		case path.Names[0] != column.Name:
+		case slices.Contains(l.key, path.String()):
+			return errs.Validation("which is part of the key")
+		default:
+			return errs.Validation("which Load.NewestBy names")
+		}
+	}
+	return nil
+}
+
 // needs returns why the input must have a column, as the end of a sentence, or nil.
 func (r request) needs(column schema.Field, l layout) error {
 	declared := r.Columns.Index(column.Name)
 	switch {
-	case slices.Contains(l.changes[0].Key, column.Name):
-		return errs.Validation("which is part of the key")
 	case r.changes[0].Remove == driver.RemovePartitions && slices.ContainsFunc(l.changes[0].Partitioning, func(f partition.Field) bool { return f.Column == column.Name }):
 		return errs.Hint(errs.Validation("by which replace_partitions knows what to replace"), "Add the column, or give the path with its key=value folders.")
 	case column.Required || declared >= 0 && r.Columns[declared].Required:
 		return errs.Validation("which is required")
-	case r.keyed() && l.changes[0].Table.State().Schema.Index(column.Name) >= 0:
-		return errs.Hint(errs.Validation("and upsert replaces whole rows"), "Add the column to the input, even if it is empty.")
+	case r.keyed() && !r.Partial && l.changes[0].Table.State().Schema.Index(column.Name) >= 0:
+		return errs.Hint(errs.Validation("and %s replaces whole rows", r.Strategy), "To keep its values, use Load.Partial. Or add the column to the input, even if it is empty.")
 	case r.MissingColumns == lakeql.Fail:
 		return errs.Hint(errs.Validation("which the table has"), "Without Load.MissingColumns fail it would be null.")
 	}
@@ -87,6 +113,8 @@ func (r request) checkCounts(good, rejected int64) error {
 		return errs.Validation("the input has %s, and Load.MinRows asks for at least %d", errs.Rows(good), *r.MinRows)
 	case r.MaxRows != nil && good > *r.MaxRows:
 		return errs.Validation("the input has %s, and Load.MaxRows allows at most %d", errs.Rows(good), *r.MaxRows)
+	case good == 0 && r.closesMissing() && !r.AllowEmpty:
+		return errs.Hint(errs.Validation("the input is empty, and scd2 would close every key"), "If that is meant, add Load.AllowEmpty.")
 	case good == 0 && r.replaces && !r.AllowEmpty:
 		return errs.Hint(errs.Validation("the input is empty, and %s would remove every row", r.Strategy), "If that is meant, add Load.AllowEmpty.")
 	}
@@ -106,9 +134,13 @@ func checkShrink(ctx context.Context, table driver.Table, percent float64, added
 	if err != nil {
 		return err
 	}
-	if lost := float64(gone - added); lost*100 > percent*float64(before) {
+	return checkLoss(table.State().Name.String(), percent, before, gone-added)
+}
+
+func checkLoss(what string, percent float64, before, lost int64) error {
+	if float64(lost)*100 > percent*float64(before) {
 		return errs.Hint(errs.Validation("%s would shrink by %.4g%%, from %s to %d, and Load.MaxShrinkPercent allows %g%%",
-			table.State().Name, lost*100/float64(before), errs.Rows(before), before-gone+added, percent),
+			what, float64(lost)*100/float64(before), errs.Rows(before), before-lost, percent),
 			"Check that the input is whole, or raise Load.MaxShrinkPercent. A pipe has %d unless it is given; a reader that waits for the program needs no pipe, and sees its program fail.", pipeShrink)
 	}
 	return nil

@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/engine/check"
+	"github.com/lakeqlgo/lakeql-go/internal/engine/merge"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -20,7 +24,9 @@ type layout struct {
 	batch     schema.Schema
 	generated map[int]check.Generated
 	loadedAt  string
-	key       []string
+	// key is the user's. That of a change may have more.
+	key      []string
+	newestBy string
 }
 
 // layout decides the changes to tables, the first of which rules the schema. It does no I/O.
@@ -32,6 +38,10 @@ func (r request) layout(tables []driver.Table, input schema.Schema, notice func(
 		return l, err
 	}
 	if l.key, err = r.key(table, columns, notice); err != nil {
+		return l, err
+	}
+	l.newestBy, err = r.newestBy(columns)
+	if err != nil {
 		return l, err
 	}
 	if r.yieldsFolders(table) {
@@ -48,18 +58,18 @@ func (r request) layout(tables []driver.Table, input schema.Schema, notice func(
 	if r.keyed() {
 		first.Key = l.key
 	}
+	if r.versions {
+		first.Key = merge.VersionKey(columns, l.key)
+	}
 	if !r.adds() {
-		l.batch = nil
-		for _, name := range l.key {
-			l.batch = append(l.batch, columns[columns.Index(name)])
-		}
+		l.batch = keys.LocateAll(columns, r.decisive(l)).Only(columns)
 	}
 	if r.paired() && !r.adds() {
 		latest, state := &l.changes[1], tables[1].State()
 		latest.Table, latest.Key, latest.Schema, latest.Partitioning = tables[1], l.key, state.Schema, state.Partitioning
-		for _, f := range l.batch {
-			if i := state.Schema.Index(f.Name); i < 0 || state.Schema[i].Name != f.Name || !state.Schema[i].Type.Equal(f.Type) {
-				return l, errs.Hint(errs.Config("%s and %s differ in column %q", table.Name, state.Name, f.Name), "Delete from each table by its own name.")
+		for _, ours := range keys.LocateAll(columns, l.key) {
+			if theirs, _ := keys.Locate(state.Schema, ours.String()); theirs.String() != ours.String() || !theirs.Field.Type.Equal(ours.Field.Type) {
+				return l, errs.Hint(errs.Config("%s and %s differ in column %q", table.Name, state.Name, ours.String()), "Delete from each table by its own name.")
 			}
 		}
 	} else if r.paired() {
@@ -81,6 +91,7 @@ func (r request) travelling(l *layout, table driver.State, input schema.Schema, 
 	if !r.adds() {
 		return table.Schema, nil
 	}
+	r.LoadedAt = r.LoadedAt || r.backfills() && !r.versions && !table.Exists
 	if l.loadedAt, err = r.loadedAtColumn(table, input); err != nil {
 		return nil, err
 	}
@@ -93,10 +104,19 @@ func (r request) travelling(l *layout, table driver.State, input schema.Schema, 
 	if l.loadedAt != "" && columns.Index(l.loadedAt) < 0 {
 		columns = append(columns, schema.Field{Name: l.loadedAt, Type: schema.Type{Kind: schema.Timestamptz}})
 	}
+	if r.versions {
+		columns, err = withVersions(table, columns, input)
+	}
+	if err != nil {
+		return nil, err
+	}
 	if len(columns) > rows.MaxColumns {
 		return nil, errs.Validation("the table would have %d columns, and the limit is 10,000", len(columns))
 	}
 	l.generated, err = r.generated(columns, input, l.loadedAt)
+	if r.versions && err == nil {
+		l.generated[columns.Index(merge.ValidFrom)] = check.Instant
+	}
 	return columns, err
 }
 
@@ -152,8 +172,43 @@ func (r request) notNull(l layout) map[int]string {
 			reasons[i] = "the partition field is missing or null"
 		}
 	}
-	for _, name := range l.changes[0].Key {
-		reasons[l.batch.Index(name)] = "a key cannot be null"
+	for _, path := range keys.LocateAll(l.batch, r.decisive(l)) {
+		reasons[path.Places[0]] = nullReason(l, path)
 	}
 	return reasons
+}
+
+// decisive returns the columns and fields that say which row a row of a keyed load is to replace.
+func (r request) decisive(l layout) []string {
+	if !r.keyed() {
+		return nil
+	}
+	if l.newestBy == "" || slices.Contains(l.key, l.newestBy) {
+		return l.key
+	}
+	return append(slices.Clone(l.key), l.newestBy)
+}
+
+func nullReason(l layout, path keys.Path) string {
+	if slices.Contains(l.key, path.String()) {
+		return "a key cannot be null"
+	}
+	return "Load.NewestBy needs a value in every row"
+}
+
+// nestedNulls returns the faults of a batch of these columns in the nested fields that may not be null.
+func (r request) nestedNulls(l layout, columns schema.Schema, record arrow.RecordBatch) (bad []rows.Bad) {
+	for _, name := range r.decisive(l) {
+		path, _ := keys.Locate(columns, name)
+		if !path.Nested() {
+			continue
+		}
+		values := path.Values(record.Columns())
+		for row := range values.Len() {
+			if values.IsNull(row) {
+				bad = append(bad, rows.Bad{Row: row, Column: name, Reason: nullReason(l, path)})
+			}
+		}
+	}
+	return bad
 }

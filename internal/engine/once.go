@@ -25,6 +25,8 @@ type claim struct {
 	once     bool
 	strategy lakeql.Strategy
 	staged   bool
+	// timed means that the load has a time of its own, which names the run as an id does.
+	timed bool
 	// digest is the commit record's. The id comes from source, which may also tell files by their names.
 	digest, source string
 	variant        driver.Variant
@@ -99,7 +101,7 @@ func (c claim) repeats(ctx context.Context, tables []driver.Table, earlier drive
 		return false, errs.Hint(errs.Validation("load %q has appended these records already, read with other options (%s)", earlier.ID, summary(earlier)),
 			"To keep its rows, use the options that it had. To replace them, undo it with `lakeql rollback` and load again; "+
 				"where there is no rollback, delete them and give this load a Load.ID of its own.")
-	case !same || c.strategy == lakeql.Append || c.id != "":
+	case !same || c.strategy == lakeql.Append || c.id != "" || c.timed:
 		return same, nil
 	case unknown && c.strategy != lakeql.FullLoadAppend && (!plain(c.variant) || c.variant.Key != keyHash(earlier.Key)):
 		return false, nil // it may have had other options, and running it twice doubles nothing

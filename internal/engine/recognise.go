@@ -52,7 +52,7 @@ func (l *loader) recognise(ctx context.Context, a *attempt) (done bool, err erro
 func (l *loader) claim(ctx context.Context, a *attempt, derives bool) (claim, error) {
 	digest, err := l.digest(ctx, a.reader)
 	c := claim{
-		id: l.result.LoadID, strategy: l.Strategy, staged: l.Stage, digest: digest, source: digest, variant: a.variant, anyKey: len(l.Key) == 0,
+		id: l.result.LoadID, strategy: l.Strategy, staged: l.Stage, timed: l.backfills(), digest: digest, source: digest, variant: a.variant, anyKey: len(l.Key) == 0,
 		records: func() (int64, error) { return l.countRecords(ctx, a) },
 	}
 	if err != nil || !derives {

@@ -7,10 +7,12 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -29,6 +31,10 @@ type request struct {
 	lakeql.Load
 	strategy
 	workers int
+	// deletedWhen is nil without Load.DeletedWhen.
+	deletedWhen *condition.Condition
+	// inputKey is the input's own key, if it has one.
+	inputKey []string
 }
 
 func newRequest(load lakeql.Load) (request, error) {
@@ -37,15 +43,24 @@ func newRequest(load lakeql.Load) (request, error) {
 	load.Memory = cmp.Or(load.Memory, DefaultMemory())
 	load.Logger = cmp.Or(load.Logger, slog.New(slog.DiscardHandler))
 	load.LoadedAt = load.LoadedAt || load.LoadedAtColumn != ""
+	load.LoadedAtTime = load.LoadedAtTime.UTC().Truncate(time.Microsecond)
 	if load.Strategy == lakeql.FullLoad {
 		load.Folders = nil
 	}
 	r := request{Load: load, strategy: strategies[load.Strategy]}
 	r.workers = int(max(1, min(int64(runtime.GOMAXPROCS(0)), load.Memory/(memoryPerCore/2))))
-	if err := cmp.Or(r.checkWords(), r.checkID()); err != nil {
+	if err := cmp.Or(r.checkWords(), r.checkID(), checkProperties(r.TableProperties)); err != nil {
 		return r, err
 	}
-	return r, r.checkCombinations()
+	if err := r.checkCombinations(); err != nil || r.DeletedWhen == "" {
+		return r, err
+	}
+	var err error
+	r.deletedWhen, err = condition.Parse(r.DeletedWhen)
+	if err != nil {
+		return r, fmt.Errorf("Load.DeletedWhen: %w", err) //nolint:staticcheck // it starts with an option's name
+	}
+	return r, nil
 }
 
 func (r request) checkWords() error {
@@ -55,6 +70,7 @@ func (r request) checkWords() error {
 		oneOf("Load.NewColumns", r.NewColumns, lakeql.Fail, lakeql.Add, lakeql.Ignore),
 		oneOf("Load.MissingColumns", r.MissingColumns, lakeql.Null, lakeql.Fail),
 		oneOf("Load.ChangedFiles", r.ChangedFiles, lakeql.Skip, lakeql.Reload),
+		oneOf("Load.MissingKeys", r.MissingKeys, lakeql.Close, lakeql.Keep),
 		oneOf("Load.OnBadRow", r.OnBadRow, lakeql.Fail, lakeql.Skip),
 	)
 }
@@ -81,12 +97,20 @@ func (r request) checkID() error {
 
 func (r request) checkCombinations() error {
 	negative := func(n *int64) bool { return n != nil && *n < 0 }
+	upserts := r.Strategy == lakeql.Upsert || r.Strategy == lakeql.SCD2
 	for _, rule := range []struct {
 		broken  bool
 		message string
 	}{
 		{r.ResetSchema && r.Strategy != lakeql.FullLoad, "Load.ResetSchema needs Load.Strategy full_load"},
-		{r.NewFilesOnly && r.Strategy != lakeql.Append && r.Strategy != lakeql.Upsert, "Load.NewFilesOnly needs Load.Strategy append or upsert"},
+		{r.NewFilesOnly && r.Strategy != lakeql.Append && !upserts, "Load.NewFilesOnly needs Load.Strategy append, upsert or scd2"},
+		{r.DeletedWhen != "" && !upserts, "Load.DeletedWhen needs Load.Strategy upsert or scd2"},
+		{r.Partial && !upserts, "Load.Partial needs Load.Strategy upsert or scd2"},
+		{r.NewestBy != "" && !r.keyed(), "Load.NewestBy needs Load.Strategy upsert, delete or scd2"},
+		{r.MissingKeys != "" && !r.versions, "Load.MissingKeys needs Load.Strategy scd2"},
+		{r.Stage && r.merges(), "Load.Stage cannot be combined with scd2, Load.DeletedWhen, Load.NewestBy or Load.Partial"},
+		{r.Stage && r.backfills() && r.paired(), "Load.Stage cannot be combined with Load.LoadedAtTime in a full_load_append"},
+		{r.backfills() && (r.LoadedAtTime.Year() < 1 || r.LoadedAtTime.Year() > 9999), "Load.LoadedAtTime must be in the years 1 to 9999"},
 		{r.ChangedFiles != "" && !r.NewFilesOnly, "Load.ChangedFiles needs Load.NewFilesOnly"},
 		{r.OnBadRow != lakeql.Skip && (r.Rejects != nil || r.MaxBadRows != nil), "Load.Rejects and Load.MaxBadRows need Load.OnBadRow skip"},
 		{len(r.PartitionBy) > 0 && len(r.Folders) > 0, "Load.PartitionBy cannot be given beside an endpoint's partitioning"},

@@ -49,6 +49,8 @@ func choosePath(ctx context.Context, routes driver.Routes, r request, input rows
 	switch promises := path.Promises(); {
 	case r.selective() && !promises.Selective:
 		return nil, errs.Hint(errs.Unsupported("this source cannot do %s by %s, only %s", r.Strategy, promises.WriteStrategy, list(strategiesOf(promises))), seeCapabilities)
+	case len(r.TableProperties) > 0 && !promises.Stage:
+		return nil, errs.Hint(errs.Unsupported("Load.TableProperties needs an Iceberg table on the storage path"), seeCapabilities)
 	case r.Stage && !promises.Stage:
 		return nil, errs.Hint(errs.Unsupported("Load.Stage needs an Iceberg table on the storage path"), seeCapabilities)
 	}
@@ -58,8 +60,8 @@ func choosePath(ctx context.Context, routes driver.Routes, r request, input rows
 // automatic goes by the input's size alone, so that a retry takes the same path. It returns "" for the
 // first path.
 func automatic(ctx context.Context, routes driver.Routes, r request, input rows.Source) (lakeql.WriteStrategy, error) {
-	// A ledger or a position must stay on one path, whatever each load's size.
-	if len(routes.Paths) == 1 || r.Stage || r.NewFilesOnly || r.Writer != "" {
+	// A ledger, a position or the order of a history must stay on one path, whatever each load's size.
+	if len(routes.Paths) == 1 || r.Stage || r.NewFilesOnly || r.Writer != "" || r.versions || r.backfills() && r.paired() || len(r.TableProperties) > 0 {
 		return "", nil
 	}
 	stat, err := input.Stat(ctx)

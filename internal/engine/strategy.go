@@ -15,6 +15,8 @@ type strategy struct {
 	replaces bool
 	// autoFills means that it stamps the columns of lakeql.Load.AutoFill.
 	autoFills bool
+	// versions means that the table keeps every version of a key's row.
+	versions bool
 }
 
 var strategies = map[lakeql.Strategy]strategy{
@@ -28,6 +30,7 @@ var strategies = map[lakeql.Strategy]strategy{
 	lakeql.Upsert:            {changes: []driver.Change{{Remove: driver.RemoveKeys, Add: true}}},
 	lakeql.Delete:            {changes: []driver.Change{{Remove: driver.RemoveKeys}}},
 	lakeql.ReplacePartitions: {changes: []driver.Change{{Remove: driver.RemovePartitions, Add: true}}},
+	lakeql.SCD2:              {changes: []driver.Change{{Remove: driver.RemoveKeys, Add: true}}, versions: true},
 }
 
 // pairDelete is what a delete means on the name of a pair.
@@ -36,7 +39,7 @@ var pairDelete = strategy{changes: []driver.Change{{Remove: driver.RemoveKeys}, 
 // Strategies returns every load strategy.
 func Strategies() []lakeql.Strategy {
 	return []lakeql.Strategy{
-		lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions,
+		lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions, lakeql.SCD2,
 	}
 }
 

@@ -45,7 +45,10 @@ func (l *loader) openTables(ctx context.Context) (tables []driver.Table, err err
 				"Create it with a first load. A header line alone will do, with Load.Strategy full_load Load.AllowEmpty, and its types in Load.Types or Load.Columns.")
 		}
 	}
-	return tables, cmp.Or(l.checkRememberedKey(ctx, tables[0]), l.borrowKey(ctx, tables[0].State()))
+	if len(l.TableProperties) > 0 && tables[0].State().Exists {
+		l.notices.add("Load.TableProperties is only for a new table; `lakeql alter` changes the properties of " + tables[0].State().Name.String())
+	}
+	return tables, cmp.Or(l.checkRememberedKey(ctx, tables[0]), l.borrowKey(ctx, tables[0].State()), l.settleMissingKeys(ctx, tables[0]))
 }
 
 // toLookAt returns the opener of tables that the load does not change, and toChange that of the others.
@@ -132,6 +135,8 @@ func (l *loader) openPairToDelete(ctx context.Context, missing driver.State) ([]
 		return nil, errs.NoTable(missing.Name, missing.Location)
 	case len(tables) == 1:
 		return tables, nil
+	case l.NewestBy != "":
+		return nil, errs.Hint(errs.Unsupported("a delete from the pair %s cannot go by Load.NewestBy", l.name), "Name each of its tables.")
 	case l.Stage:
 		return nil, errs.Hint(errs.Unsupported("a delete from the pair %s cannot be staged", l.name), "Leave Load.Stage out, or name each of its tables.")
 	}

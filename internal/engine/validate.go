@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/engine/merge"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -20,6 +21,9 @@ type loadValidation struct {
 	timed bool
 	// position, if set, is the one that the input went on from.
 	position *string
+	// round, if set, is the merge that gave the rows, and backfill the plan of a backfill into a pair.
+	round    *merge.Round
+	backfill *backfill
 
 	// inAll is the commit records as T_all has them, with their number: what T_latest is to get.
 	inAll []driver.CommitRecord
@@ -40,6 +44,17 @@ func (v *loadValidation) validate(ctx context.Context, i int, tx driver.Tx) (*dr
 	}
 	if err := v.checkBase(ctx, tx.Table()); err != nil {
 		return nil, err
+	}
+	if err := v.checkOldRows(ctx, tx); err != nil {
+		return nil, err
+	}
+	superseded, err := v.backfill.supersededIn(tx.Table().State().Checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	if superseded {
+		v.inAll = fresh
+		return &driver.Entry{CommitRecords: fresh}, nil
 	}
 	if v.roles[i] == all {
 		// T_latest's number counts too, in case T_all was dropped and made again.
@@ -85,6 +100,17 @@ func (v *loadValidation) checkBase(ctx context.Context, table driver.Table) erro
 		return driver.ErrStale // it is not known whether T_latest has the load that came in between
 	}
 	return unledgered(ctx, table, v.commitRecords)
+}
+
+func (v *loadValidation) checkOldRows(ctx context.Context, tx driver.Tx) error {
+	if v.round == nil {
+		return nil
+	}
+	holds, err := v.round.Holds(ctx, tx)
+	if holds || err != nil {
+		return err
+	}
+	return errOldRows
 }
 
 // validateLatest lets T_latest take only a higher number than it has, so that it ends with the newest

@@ -5,17 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/engine/check"
+	"github.com/lakeqlgo/lakeql-go/internal/engine/merge"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
-	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 // writeStage is the rows of one reading of the input, and what holds them on their way.
@@ -27,18 +25,38 @@ type writeStage struct {
 	spool   *keys.Spool
 	write   driver.Write
 	// count is the good rows, and deletes those of them that only remove their key.
-	count   int64
-	deletes atomic.Int64
+	count, deletes int64
+
+	// merge is nil unless the load merges. Then round is its last round, and merged what that did.
+	merge  *merge.Merge
+	round  *merge.Round
+	merged merge.Counts
+	// superseded means that a backfill was planned to leave T_latest as it is.
+	superseded bool
+	// partitions has those that a dry run would replace.
+	partitions *partitionSet
 }
 
 func (l *loader) closeStage(ctx context.Context, s *writeStage) {
+	l.closeWrite(ctx, s)
 	err := s.rejects.Close()
-	if s.write != nil {
-		err = errors.Join(err, cleanUp(ctx, s.write.Close))
-	}
 	if s.spool != nil {
 		err = errors.Join(err, s.spool.Close())
 	}
+	if s.partitions != nil {
+		err = errors.Join(err, s.partitions.set.Close())
+	}
+	l.tellLeftovers(err)
+}
+
+func (l *loader) closeWrite(ctx context.Context, s *writeStage) {
+	if s.write != nil {
+		l.tellLeftovers(cleanUp(ctx, s.write.Close))
+	}
+	s.write = nil
+}
+
+func (l *loader) tellLeftovers(err error) {
 	if err != nil {
 		// The cause is left out: it has not been through the source's redaction of secrets.
 		l.notices.add("some temporary data could not be removed; `lakeql maintain` removes what is left in the source")
@@ -47,6 +65,10 @@ func (l *loader) closeStage(ctx context.Context, s *writeStage) {
 
 // sink returns where the rows finally go.
 func (l *loader) sink(ctx context.Context, s *writeStage) (rows.Sink, error) {
+	if change := s.plan.Changes[0]; l.DryRun && change.Remove == driver.RemovePartitions {
+		s.partitions = newPartitionSet(change, l.Memory/spoolShare)
+		return s.partitions, nil
+	}
 	if l.DryRun {
 		return rows.Discard{}, nil
 	}
@@ -64,31 +86,27 @@ func (l *loader) read(ctx context.Context, a *attempt, s *writeStage) error {
 	if l.Rejects != nil && !l.DryRun {
 		s.rejects = &check.Rejects{}
 	}
-	checker, err := check.New(check.Config{
-		Columns: s.plan.Batch(), Generated: s.layout.generated, Time: s.plan.LoadedAt,
-		NotNull: l.notNull(s.layout), Declared: l.Columns, Validations: l.Validations, ReadOnly: l.ReadOnlyFields, Refuse: s.refuse,
-		Skip: l.OnBadRow == lakeql.Skip, MaxBadRows: l.MaxBadRows, Rejects: s.rejects, Progress: l.meter.addRows,
-	})
+	in, err := l.newIntake(a, s)
 	if err != nil {
 		return err
 	}
-	if err := l.checkAbsent(checker.Input(), a.reader, s.layout, func(string) {}); err != nil {
+	if err := l.checkAbsent(in.columns, a.reader, s, func(string) {}); err != nil {
 		return err
 	}
 	var sink rows.Sink
 	if l.keyed() {
-		s.spool = keys.NewSpool(s.plan.Batch(), s.layout.key, l.Memory/spoolShare)
+		s.spool = keys.NewSpool(in.checked, s.layout.key, l.Memory/spoolShare)
 		sink = s.spool
 	} else if sink, err = l.sink(ctx, s); err != nil {
 		return err
 	}
-	err = a.reader.Read(ctx, checker.Input(), checker.Into(sink))
-	s.count, l.result.RowsRejected = checker.Counts()
+	err = a.reader.Read(ctx, in.target, l.withDefaults(s.layout, a.reader, in.columns, in.into(sink)))
+	s.count, l.result.RowsRejected = in.checker.Counts()
 	if err == nil && s.count > 0 && len(a.reader.Columns()) == 0 {
 		err = errs.Validation("the input has %s, but no columns", errs.Rows(s.count))
 	}
 	if err == nil && s.count+l.result.RowsRejected > 0 {
-		err = cmp.Or(l.checkAbsent(checker.Input(), a.reader, s.layout, l.notices.add), l.checkTypes(checker.Input(), a.reader, a.table()))
+		err = cmp.Or(l.checkAbsent(in.columns, a.reader, s, l.notices.add), l.checkTypes(in.columns, a.reader, a.table()))
 	}
 	if err == nil {
 		err = l.checkCounts(s.count, l.result.RowsRejected)
@@ -102,6 +120,9 @@ func (l *loader) read(ctx context.Context, a *attempt, s *writeStage) error {
 
 // refuse reports the values that one of the tables cannot hold.
 func (s *writeStage) refuse(name string, column arrow.Array, report func(row int, reason string)) {
+	if merge.IsMark(name) {
+		return
+	}
 	for _, change := range s.plan.Changes {
 		if change.Add {
 			check.RefuseOverflows(change.Partitioning, name, column, report)
@@ -131,46 +152,26 @@ func (l *loader) deliverRejects(s *writeStage) error {
 
 // replay sends the last row of each key to the driver.
 func (l *loader) replay(ctx context.Context, s *writeStage) error {
-	if !l.DryRun {
-		s.plan.Keys = s.spool.Keys()
-	}
+	s.plan.Keys = s.spool.Keys()
 	sink, err := l.sink(ctx, s)
 	if err != nil {
 		return err
 	}
-	if s.plan.Mixed {
-		sink = deleteCounter{sink: sink, count: &s.deletes}
-	}
 	distinct, err := s.spool.Replay(ctx, l.workers, sink)
-	if err == nil && distinct < s.count && l.adds() {
-		l.notices.add("left out " + errs.Rows(s.count-distinct) + " whose key comes again later in the input")
+	if err != nil {
+		return err
 	}
+	l.tellRepeats(s.count - distinct)
 	s.count = distinct
-	return err
+	return nil
 }
 
-// deleteCounter is a sink, and its worker, that counts the rows which only remove their key.
-type deleteCounter struct {
-	sink   rows.Sink
-	worker rows.Worker
-	count  *atomic.Int64
-}
-
-func (c deleteCounter) Worker() rows.Worker {
-	c.worker = c.sink.Worker()
-	return c
-}
-
-func (c deleteCounter) EndChunk(ctx context.Context, chunk int) error {
-	return c.worker.EndChunk(ctx, chunk)
-}
-
-func (c deleteCounter) Write(ctx context.Context, batch rows.Batch) error {
-	marks := batch.Record.Column(int(batch.Record.NumCols()) - 1).(*array.Boolean)
-	for row := range marks.Len() {
-		if marks.Value(row) {
-			c.count.Add(1)
-		}
+func (l *loader) tellRepeats(count int64) {
+	switch {
+	case count == 0 || !l.adds():
+	case l.NewestBy != "":
+		l.notices.add("left out " + errs.Rows(count) + " whose key has a row in the input that is at least as new")
+	default:
+		l.notices.add("left out " + errs.Rows(count) + " whose key comes again later in the input")
 	}
-	return c.worker.Write(ctx, batch)
 }

@@ -49,7 +49,7 @@ func (l *loader) Decode(ctx context.Context, emit func(rows.Batch) error) error 
 			l.out = chunk.NewOutput(l.target, l.rule)
 			l.out.Unforeseen, l.out.Notice = l.pass.unforeseen, l.pass.options.Notice
 		}
-		l.out.Emit = emit
+		l.out.Emit = l.withLacks(part.file, emit)
 		if err := part.syntax.Decode(part.text, l.out); err != nil {
 			return err
 		}

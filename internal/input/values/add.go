@@ -93,10 +93,10 @@ func (c *column) end(k class) {
 	c.bytes += 4
 }
 
-// pad fills a field with nulls for the records that lacked it.
+// pad fills a field for the records that lacked it.
 func (c *column) pad(n int) {
 	for len(c.cells) < n {
-		c.cells = append(c.cells, int8(null))
+		c.cells = append(c.cells, int8(c.absent))
 	}
 }
 
@@ -120,9 +120,11 @@ func (c *column) addStruct(v reflect.Value, members []member) error {
 		m := &members[i]
 		value, err := v.FieldByIndexErr(m.index)
 		if err != nil || m.omitZero && value.IsZero() { // the error is a nil embedded pointer
-			value = reflect.Value{}
+			_, err = c.field(m.name, m.stated)
+		} else {
+			err = c.addField(m.name, m.stated, value)
 		}
-		if err := c.addField(m.name, m.stated, value); err != nil {
+		if err != nil {
 			return err
 		}
 	}

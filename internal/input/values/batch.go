@@ -7,6 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 )
 
 // finishBatch returns the records that the root column has gathered, and starts a new batch.
@@ -31,14 +33,18 @@ func (c *column) finish() arrow.ArrayData {
 	for k, count := range counts {
 		if count > 0 {
 			child := c.finishClass(class(k), int(count))
-			fields = append(fields, arrow.Field{Name: strconv.Itoa(k), Type: child.DataType(), Nullable: true})
+			name := strconv.Itoa(k)
+			if class(k) == lacking {
+				name = convert.Lacking
+			}
+			fields = append(fields, arrow.Field{Name: name, Type: child.DataType(), Nullable: true})
 			used, children = append(used, int8(k)), append(children, child)
 		}
 	}
-	switch len(children) {
-	case 0:
+	switch {
+	case len(children) == 0:
 		return array.NewNull(0).Data()
-	case 1:
+	case len(children) == 1 && counts[lacking] == 0:
 		return children[0]
 	}
 	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.GetBytes(codes)), memory.NewBufferBytes(arrow.GetBytes(offsets))}
@@ -47,7 +53,7 @@ func (c *column) finish() arrow.ArrayData {
 
 func (c *column) finishClass(k class, n int) arrow.ArrayData {
 	switch k {
-	case null:
+	case null, lacking:
 		return array.NewNull(n).Data()
 	case record:
 		fields, children := make([]arrow.Field, len(c.fields)), make([]arrow.ArrayData, len(c.fields))

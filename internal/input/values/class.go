@@ -36,6 +36,8 @@ const (
 	record
 	list
 	pairs
+	// lacking is for a key that a record does not have, if the load tells that from null.
+	lacking
 	// stored counts the classes above, in which values are kept. The rest lead to one of those.
 	stored
 

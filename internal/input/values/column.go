@@ -20,6 +20,8 @@ type gathering struct {
 	bytes int64
 	// changed is set when a value may have changed a column's type.
 	changed bool
+	// absent is the class of a key that a record does not have.
+	absent class
 }
 
 // column copies the Go values at one place in the records, and learns their type as it goes. Values

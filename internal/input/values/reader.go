@@ -48,6 +48,9 @@ type pass struct {
 
 func newRoot(from feed, want schema.Schema, options rows.Options) (root *column, open bool, err error) {
 	root = &column{gathering: &gathering{}, want: schema.Type{Kind: schema.Struct, Fields: want}, mapping: options.Mapping}
+	if options.Partial {
+		root.absent = lacking
+	}
 	if open, err = from.declare(root, options.Notice); err != nil {
 		return nil, false, errs.Config("%w", err)
 	}

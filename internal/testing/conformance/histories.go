@@ -19,11 +19,14 @@ var (
 	}
 )
 
-// histories are the loads that every path is taken through, each on a table of its own.
-var histories = []struct {
+// fixedHistory is some loads, and the table that is their own.
+type fixedHistory struct {
 	table string
 	steps []step
-}{
+}
+
+// histories are the loads that every path is taken through.
+var histories = append([]fixedHistory{
 	{"appends", []step{
 		{strategy: lakeql.Append},
 		{strategy: lakeql.Append, rows: first, refused: true},
@@ -73,7 +76,7 @@ var histories = []struct {
 		{strategy: lakeql.Append, rows: awkward, id: `'; -- "é" /../%2F`},
 		{strategy: lakeql.FullLoad, rows: awkward[2:]},
 	}},
-}
+}, mergeHistories...)
 
 // Run takes a path through the fixed histories, and through the tests of types and schema changes.
 func Run(t *testing.T, target Target) {

@@ -35,10 +35,11 @@ type step struct {
 	allowEmpty bool
 	// refused makes the load fail at the last moment before its commit.
 	refused bool
+	merging
 }
 
 func (s step) String() string {
-	return fmt.Sprintf("%s id=%q rows=%v bad=%t", s.strategy, s.id, s.rows, s.bad)
+	return fmt.Sprintf("%s id=%q rows=%v bad=%t %+v", s.strategy, s.id, s.rows, s.bad, s.merging)
 }
 
 // outcome is what a load answers: a status with its counts, or the kind of its error.
@@ -56,6 +57,9 @@ type model struct {
 	// ids has the input of each load id.
 	ids      map[string]string
 	position string
+	// current has the current versions of a history, and day is that of the load in T_latest.
+	current []Row
+	day     int
 }
 
 // after returns the model after a load, and leaves m as it is.
@@ -66,7 +70,7 @@ func (m model) after(s step) (model, outcome) {
 		}
 		return m, outcome{status: lakeql.AlreadyLoaded}
 	}
-	replaces := s.strategy == lakeql.FullLoad || s.strategy == lakeql.FullLoadAppend
+	replaces := s.strategy == lakeql.FullLoad || s.strategy == lakeql.FullLoadAppend || s.closesMissing()
 	old, exists := m.tables[""]
 	result := outcome{status: lakeql.Committed, written: int64(len(s.rows))}
 	if s.bad {
@@ -81,26 +85,28 @@ func (m model) after(s step) (model, outcome) {
 		return m, outcome{status: lakeql.NothingToDo, rejected: result.rejected}
 	}
 
-	next := model{tables: map[string][]Row{}, ids: map[string]string{}, position: cmp.Or(s.position, m.position)}
+	next := model{tables: map[string][]Row{}, ids: map[string]string{}, position: cmp.Or(s.position, m.position), current: m.current, day: m.day}
 	maps.Copy(next.tables, m.tables)
 	maps.Copy(next.ids, m.ids)
 	if s.id != "" {
 		next.ids[s.id] = s.String()
 	}
-	sameKey := func(a, b Row) bool { return a.ID == b.ID }
 	switch s.strategy {
 	case lakeql.Append:
 		next.tables[""] = sorted(old, s.rows)
 	case lakeql.FullLoad:
 		next.tables[""] = sorted(s.rows)
 	case lakeql.FullLoadAppend:
-		next.tables["_all"], next.tables["_latest"] = sorted(m.tables["_all"], s.rows), sorted(s.rows)
-	case lakeql.Upsert:
-		var last []Row
-		for _, row := range s.rows {
-			last = append(without(last, []Row{row}, sameKey), row)
+		next.tables["_all"] = sorted(m.tables["_all"], s.rows)
+		if day := cmp.Or(s.day, today); day >= m.day {
+			next.tables["_latest"], next.day = sorted(s.rows), day
 		}
-		next.tables[""], result.written = sorted(without(old, last, sameKey), last), int64(len(last))
+	case lakeql.Upsert:
+		next.tables[""], result.written = s.merged(old)
+	case lakeql.SCD2:
+		var begun []Row
+		next.current, begun = s.versioned(m.current)
+		next.tables[""], result.written = sorted(old, begun), int64(len(begun))
 	case lakeql.Delete:
 		next.tables[""], result.written = sorted(without(old, s.rows, sameKey)), 0
 	case lakeql.ReplacePartitions:

@@ -39,7 +39,9 @@ type history struct {
 	path   lakeql.Path
 	random *rand.Rand
 	table  string
-	paired bool
+	// The loads are of every strategy, unless they all go to a pair or to a type 2 history.
+	paired, versioned bool
+	rollsBack         bool
 	// models are those that explain all that was seen so far.
 	models []model
 	loads  []step
@@ -51,8 +53,9 @@ type history struct {
 func Random(t *testing.T, target Target, seed uint64, rounds int) {
 	h := &history{
 		Target: target, path: target.path(t), random: rand.New(rand.NewPCG(seed, 0)),
-		table: fmt.Sprint("random_", seed), paired: seed%3 == 0, models: []model{{}},
+		table: fmt.Sprint("random_", seed), paired: seed%3 == 0, rollsBack: target.can(t).Rollback, models: []model{{}},
 	}
+	h.versioned = seed%3 == 2 && slices.Contains(h.path.Strategies, lakeql.SCD2)
 	var earlier, last action
 	for round := range rounds {
 		switch choice := h.random.IntN(12); {
@@ -70,7 +73,7 @@ func Random(t *testing.T, target Target, seed uint64, rounds int) {
 		i := h.random.IntN(len(actions))
 		switch choice := h.random.IntN(6); {
 		case round == 0:
-		case choice == 0 && h.can(t).Rollback && earlier.rollback != 0:
+		case choice == 0 && h.rollsBack && earlier.rollback != 0:
 			actions[i], last = earlier, action{}
 		case choice == 1:
 			actions[i] = action{}
@@ -106,11 +109,21 @@ func (h *history) step(fresh bool) *step {
 		return &h.loads[len(h.loads)-1-h.random.IntN(min(len(h.loads), 8))]
 	}
 	s := step{strategy: lakeql.FullLoadAppend, id: strconv.Itoa(len(h.loads))}
-	for !h.paired && (s.strategy == lakeql.FullLoadAppend || s.strategy == lakeql.Delete && len(h.loads) < 4) {
+	if h.versioned {
+		s.strategy = lakeql.SCD2
+	}
+	for !h.paired && !h.versioned && (s.strategy == lakeql.FullLoadAppend || s.strategy == lakeql.SCD2 || s.strategy == lakeql.Delete && len(h.loads) < 4) {
 		s.strategy = h.path.Strategies[h.random.IntN(len(h.path.Strategies))]
 	}
 	for range 1 + h.random.IntN(4) {
 		s.rows = append(s.rows, Row{h.random.Int64N(8), []string{"a", "b", Null}[h.random.IntN(3)], s.id})
+	}
+	if h.versioned || s.strategy == lakeql.Upsert {
+		s.vary(h.random, h.versioned)
+	}
+	// A rollback to a snapshot of T_latest does not say which backfills T_all is to keep.
+	if h.paired && !h.rollsBack && h.random.IntN(2) == 0 {
+		s.day = 1 + h.random.IntN(5)
 	}
 	h.loads = append(h.loads, s)
 	return &s

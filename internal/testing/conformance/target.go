@@ -1,10 +1,8 @@
 package conformance
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -94,20 +92,7 @@ func named(t testing.TB, name, content string) lakeql.Input {
 
 // prepare returns the arguments of a step's load.
 func (target Target) prepare(t testing.TB, table string, s step) (lakeql.Load, lakeql.Input) {
-	nullable := func(text string) *string {
-		if text == Null {
-			return nil
-		}
-		return &text
-	}
-	var lines bytes.Buffer
-	for _, row := range s.rows {
-		require.NoError(t, json.NewEncoder(&lines).Encode(struct {
-			ID   int64   `json:"id"`
-			Part *string `json:"part"`
-			Note *string `json:"note"`
-		}{row.ID, nullable(row.Part), nullable(row.Note)}))
-	}
+	lines := s.lines(t)
 	if s.bad {
 		lines.WriteString(`{"id": "Hello Gabi", "part": "a", "note": "bad"}` + "\n")
 	}
@@ -122,6 +107,7 @@ func (target Target) prepare(t testing.TB, table string, s step) (lakeql.Load, l
 	if s.strategy == lakeql.Upsert || s.strategy == lakeql.Delete {
 		load.Key = []string{"id"}
 	}
+	s.mergeOptions(&load)
 	if s.position != "" {
 		load.Writer, load.Position = writer, s.position
 	}

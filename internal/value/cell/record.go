@@ -15,12 +15,14 @@ import (
 type Record struct {
 	root   *Column
 	schema *arrow.Schema
+	// absences is nil until NoteLacks.
+	absences []absence
 }
 
 // NewRecord returns an empty batch. The rule is that of a struct of the columns.
 func NewRecord(columns schema.Schema, rule *Rule) *Record {
 	root := schema.Field{Type: schema.Type{Kind: schema.Struct, Fields: columns}}
-	return &Record{NewColumn(root, rule), columns.Arrow()}
+	return &Record{root: NewColumn(root, rule), schema: columns.Arrow()}
 }
 
 // Column returns a column by its position.
@@ -29,6 +31,7 @@ func (r *Record) Column(i int) *Column { return r.root.children[i] }
 // SetObject sets a row from the JSON object that s is at. One whose keys the table lacks all is a misfit.
 func (r *Record) SetObject(row int, s *jsonscan.Scanner) *Misfit {
 	misfit := r.root.setObject(row, s)
+	r.root.noteLacks(row, r.absences)
 	k := &r.root.keys
 	if misfit != nil || k.passed != k.objects || k.omitted == k.objects || len(k.fields) == 0 {
 		return misfit

@@ -58,13 +58,14 @@ type Emitter struct {
 	layout    *arrow.Schema
 	positions []int
 	options   []Options
+	partial   bool
 }
 
 // NewEmitter returns the emitter for an input with these fields, which messages call file.
 func NewEmitter(file string, from []arrow.Field, target schema.Schema, load rows.Options) *Emitter {
 	e := &Emitter{
 		file: file, names: UniqueNames(from, func(string) {}),
-		target: target, layout: target.Arrow(), positions: Match(from, target, load.Mapping),
+		target: target, layout: target.Arrow(), positions: Match(from, target, load.Mapping), partial: load.Partial,
 	}
 	for _, column := range target {
 		e.options = append(e.options, Options{
@@ -117,6 +118,9 @@ func (e *Emitter) send(from origin, n int, size int64, emit func(rows.Batch) err
 	batch := rows.Batch{Origin: from}
 	if size > rows.MaxRowBytes {
 		return TooLarge(e.file, from.before+1)
+	}
+	if e.partial {
+		batch.Lacks = e.lacks(from.columns, n)
 	}
 	converted := make([]arrow.Array, 0, len(e.target))
 	defer func() { release(converted) }()

@@ -1,0 +1,172 @@
+package merge
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
+	"github.com/lakeqlgo/lakeql-go/schema"
+)
+
+// VersionKey returns the key that tells the versions of a history apart. To end a version is to replace
+// its row by that key.
+func VersionKey(columns schema.Schema, key []string) []string {
+	return append(slices.Clone(key), columns[columns.Index(ValidFrom)].Name)
+}
+
+// OutOfOrder is the error for a load into a history that has a later boundary.
+func OutOfOrder(table string, boundary, at time.Time) error {
+	return errs.Hint(errs.Validation("the history of %s goes up to %s, and the load's time is %s",
+		table, boundary.UTC().Format(time.RFC3339Nano), at.UTC().Format(time.RFC3339Nano)),
+		"scd2 takes its loads oldest first: load them in order into a new table. Load.Strategy full_load_append takes them in any order.")
+}
+
+func (r *Round) closesMissing() bool { return r.History != nil && r.History.CloseMissing }
+
+// current returns those of some old rows that are current versions.
+func (r *Round) current(record arrow.RecordBatch, key []arrow.Array, rows []int) ([]int, error) {
+	from := record.Column(r.Columns.Index(ValidFrom)).(*array.Timestamp)
+	to := record.Column(r.Columns.Index(ValidTo)).(*array.Timestamp)
+	name, at := r.table.State().Name, arrow.Timestamp(r.at.UnixMicro())
+	current := rows[:0]
+	for _, row := range rows {
+		last := to
+		if to.IsNull(row) {
+			last, current = from, append(current, row)
+		}
+		if last.IsNull(row) || last == from && slices.ContainsFunc(key, func(part arrow.Array) bool { return part.IsNull(row) }) {
+			return nil, errs.Hint(errs.Validation("%s has a current version whose key or %s is null", name, ValidFrom), "Fill in or delete such rows first.")
+		}
+		if last.Value(row) > at {
+			return nil, OutOfOrder(name.String(), time.UnixMicro(int64(last.Value(row))), r.at)
+		}
+		r.sameTime = r.sameTime || last == from && from.Value(row) == at
+	}
+	return current, nil
+}
+
+func (b *bucket) twoCurrent(number int32) error {
+	return errs.Hint(errs.Validation("%s has two current versions of the key %s", b.table.State().Name, b.keyOf(number)),
+		"Check Load.Key, or give one of them a %s.", ValidTo)
+}
+
+// stamp gives some columns of so many rows the time of the load.
+func (r *Round) stamp(columns []arrow.Array, length int, places ...int) {
+	for _, i := range places {
+		builder := array.NewTimestampBuilder(memory.DefaultAllocator, r.Columns[i].Type.Arrow().(*arrow.TimestampType))
+		builder.AppendValues(slices.Repeat([]arrow.Timestamp{arrow.Timestamp(r.at.UnixMicro())}, length), nil)
+		columns[i] = builder.NewArray()
+	}
+}
+
+// sendVersions emits a new version for each of the winners that changes its key's row, and then the
+// versions that end.
+func (b *bucket) sendVersions(winners []int32, emit func(arrow.RecordBatch) error) error {
+	var ended []int32
+	for numbers := range slices.Chunk(winners, batchRows) {
+		replaced, err := b.begin(numbers, emit)
+		if err != nil {
+			return err
+		}
+		ended = append(ended, replaced...)
+	}
+	if b.History.CloseMissing {
+		ended = append(ended, b.missing...)
+		b.count(func(c *Counts) { c.Closed += int64(len(b.missing)) })
+	}
+	for numbers := range slices.Chunk(ended, batchRows) {
+		columns, err := b.resolve(numbers)
+		if err != nil {
+			return err
+		}
+		b.stamp(columns, len(numbers), b.Columns.Index(ValidTo))
+		if err := emit(b.record(columns, numbers, b.beganNow)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// beganNow reports whether an old version has the load's own time. It was never valid, so it goes.
+func (b *bucket) beganNow(number int32) bool {
+	if !b.sameTime {
+		return false
+	}
+	r := b.rows[number]
+	return b.parts[r.Source].columns[b.Columns.Index(ValidFrom)].(*array.Timestamp).Value(int(r.Row)) == arrow.Timestamp(b.at.UnixMicro())
+}
+
+// begin emits the new versions among some winners, and returns the old versions that are to be sent as ended.
+func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) (ended []int32, err error) {
+	olds := make([]int32, len(numbers))
+	for i, number := range numbers {
+		olds[i] = b.was[b.rows[number].key]
+	}
+	columns, err := b.resolve(numbers)
+	if err != nil {
+		return nil, err
+	}
+	same, err := b.sameAs(columns, olds)
+	if err != nil {
+		return nil, err
+	}
+	var begun []int
+	var closed int64
+	for i, number := range numbers {
+		deletes := b.deletes(number)
+		if !deletes && same(i) {
+			continue
+		}
+		if !deletes {
+			begun = append(begun, i)
+		}
+		if olds[i] == none {
+			continue
+		}
+		closed++
+		// A new version replaces one of the same time by itself.
+		if deletes || !b.beganNow(olds[i]) {
+			ended = append(ended, olds[i])
+		}
+	}
+	b.count(func(c *Counts) { c.Begun, c.Closed = c.Begun+int64(len(begun)), c.Closed+closed })
+	if len(begun) == 0 {
+		return ended, nil
+	}
+	b.stamp(columns, len(numbers), b.History.Stamped...)
+	return ended, emit(batch.Take(b.record(columns, numbers, b.deletes), begun))
+}
+
+// sameAs returns a test of whether a row of columns has the values of its old version. The times do not count.
+func (b *bucket) sameAs(columns []arrow.Array, olds []int32) (func(i int) bool, error) {
+	before, err := b.resolve(olds)
+	if err != nil {
+		return nil, err
+	}
+	var ours, theirs []arrow.Array
+	for i := range columns {
+		if !slices.Contains(b.History.Stamped, i) {
+			ours, theirs = append(ours, columns[i]), append(theirs, before[i])
+		}
+	}
+	newRow, err := keys.Exact(ours)
+	if err != nil {
+		return nil, err
+	}
+	oldRow, err := keys.Exact(theirs)
+	var x, y []byte
+	return func(i int) bool {
+		if olds[i] == none {
+			return false
+		}
+		x, y = newRow(x[:0], i), oldRow(y[:0], i)
+		return bytes.Equal(x, y)
+	}, err
+}
