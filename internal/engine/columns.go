@@ -57,6 +57,7 @@ func (r request) columns(table driver.State, input schema.Schema, notice func(st
 	}
 	if len(columns) == 0 {
 		columns, owner = r.declared()[:len(r.Columns)], "the endpoint"
+		columns, _ = extend(columns, r.writeTimeColumns(table), "", true)
 	}
 	adds := r.NewColumns == lakeql.Add || r.NewColumns == "" && r.Evolve
 	columns, unknown := extend(columns, input, "", adds)
