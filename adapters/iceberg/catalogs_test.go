@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -16,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	iceio "github.com/apache/iceberg-go/io"
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
@@ -222,6 +222,8 @@ func TestRESTCatalog(t *testing.T) {
 	r.append("id 1")
 	_, err := r.tryLoad(lakeql.Load{Stage: true}, "id 2")
 	require.ErrorContains(t, err, "lakeql.files.path")
+	config.Storage.Timeout = 3 * time.Second // which also shortens the pauses between tries
+	r = with(REST{Token: "t0ken"}).of("u")
 	timeOut.Store(true)
 	_, err = r.tryLoad(lakeql.Load{ID: "x"}, "id 2")
 	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
@@ -237,21 +239,31 @@ func TestGlueCatalog(t *testing.T) {
 	onMinIO := sharedLake(t)
 	onMinIO.Catalog = "glue:"
 	inFolder := onMinIO
-	inFolder.Location, inFolder.Schema = t.TempDir(), "folder"
+	inFolder.Location, inFolder.Schema = filepath.Join(t.TempDir(), "a b"), "folder"
 	first, second := openRig(t, onMinIO, "t"), openRig(t, inFolder, "t")
 	first.exercise()
 	second.exercise()
 
-	inFolder.Location = filepath.Join(t.TempDir(), "a b")
-	_, err := openRig(t, inFolder, "t").tryLoad(lakeql.Load{}, "id 1")
-	require.ErrorIs(t, err, lakeql.ErrConfig)
+	first.requireLocationsAreCompared()
+}
 
-	// The program's own use of iceberg-go is as it was.
-	files, err := iceio.LoadFS(t.Context(), nil, "file:///")
-	require.NoError(t, err)
-	require.Equal(t, iceio.LocalFS{}, files)
-	_, err = iceio.LoadFS(t.Context(), nil, onMinIO.Location)
-	require.ErrorIs(t, err, iceio.ErrIOSchemeNotFound)
+// requireLocationsAreCompared has a writer go first that keeps no metadata log, as PyIceberg did up to 0.7.1.
+func (r *rig) requireLocationsAreCompared() {
+	r = r.of("unlogged")
+	forgetLog := func() {
+		data, err := object.Read(r.Context(), r.lake.warehouse().store, r.handle().pointer)
+		require.NoError(r, err)
+		var fields map[string]json.RawMessage
+		require.NoError(r, json.Unmarshal(data, &fields))
+		delete(fields, "metadata-log")
+		data, err = json.Marshal(fields)
+		require.NoError(r, err)
+		require.NoError(r, r.lake.warehouse().store.Put(r.Context(), r.handle().pointer, data))
+	}
+	r.append("id 1")
+	forgetLog()
+	r.before("commit", func() { r.append("id 2"); forgetLog() }).append("id 3")
+	require.Equal(r, "id 1 2 3", r.rows())
 }
 
 func TestACatalogThatNeverAnswersIsGivenUpOn(t *testing.T) {

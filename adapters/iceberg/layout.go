@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	ice "github.com/apache/iceberg-go"
 	itable "github.com/apache/iceberg-go/table"
@@ -120,13 +121,21 @@ func (t *table) reshapeReplacing(columns schema.Schema, partitioning *partition.
 	}
 	meta, err := itable.UpdateTableMetadata(t.meta, updates, "")
 	if err != nil {
-		return nil, nil, errs.Validation("table %s cannot have these columns: %w", t.name, err)
+		return nil, nil, t.wrongColumns(err)
 	}
 	if clash := icetype.Clash(meta); clash != "" && icetype.Clash(t.meta) == "" {
 		return nil, nil, errs.Hint(errs.Unsupported("table %s cannot have these columns: %s, and Trino could no longer read it", t.name, clash),
 			"Keep the columns that the table is or was partitioned by as they are, or load into a new table.")
 	}
 	return meta, updates, nil
+}
+
+func (t *table) wrongColumns(cause error) error {
+	refusal := errs.Validation("table %s cannot have these columns: %w", t.name, cause)
+	if strings.Contains(cause.Error(), "multiple fields for name") {
+		return errs.Hint(refusal, "A column with a dot in its name clashes with a nested field. Give it another name with Load.Renames, such as 'a.b=a_b'.")
+	}
+	return refusal
 }
 
 func highestID(columns schema.Schema) (highest int) {
@@ -136,30 +145,13 @@ func highestID(columns schema.Schema) (highest int) {
 	return highest
 }
 
-// firstSchemas returns the schemas of a new table, the current one last. A REST catalog numbers the
-// fields of the first one itself, after the files are written, and servers agree on how only for flat
-// columns. So there the nested ones are added by a second schema.
-func (t *table) firstSchemas(columns schema.Schema) []*ice.Schema {
-	var schemas []*ice.Schema
-	isNested := func(column schema.Field) bool { return column.Type.Nested() }
-	if !t.lake.catalog.Exact() && slices.ContainsFunc(columns, isNested) {
-		columns = columns.Clone()
-		var flat schema.Schema
-		for i := range columns {
-			if !isNested(columns[i]) {
-				columns[i].ID = len(flat) + 1
-				flat = append(flat, columns[i])
-			}
-		}
-		schemas = append(schemas, icetype.Schema(0, flat, ice.NewSchema(0)))
-	}
-	return append(schemas, icetype.Schema(len(schemas), icetype.Number(columns, highestID(columns)), ice.NewSchema(0)))
-}
-
 // firstMetadata builds the metadata step by step, as iceberg-go's NewMetadata would renumber fields.
 func (t *table) firstMetadata(columns schema.Schema, partitioning partition.Spec) (itable.Metadata, error) {
-	schemas := t.firstSchemas(columns)
-	spec, err := icetype.Spec(partitioning, schemas[len(schemas)-1], nil)
+	if t.chosen != nil {
+		return t.chosen, nil
+	}
+	first := icetype.Schema(0, icetype.Number(columns, highestID(columns)), ice.NewSchema(0))
+	spec, err := icetype.Spec(partitioning, first, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -174,14 +166,12 @@ func (t *table) firstMetadata(columns schema.Schema, partitioning partition.Spec
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range schemas {
-		err = errors.Join(err, builder.AddSchema(s))
-	}
+	err = builder.AddSchema(first)
 	if err == nil {
 		err = errors.Join(builder.SetCurrentSchemaID(-1), builder.AddPartitionSpec(&spec, true))
 	}
 	if err != nil {
-		return nil, errs.Validation("table %s cannot have these columns: %w", t.name, err)
+		return nil, t.wrongColumns(err)
 	}
 	unsorted := itable.UnsortedSortOrder
 	err = errors.Join(builder.SetDefaultSpecID(-1), builder.AddSortOrder(&unsorted), builder.SetDefaultSortOrderID(-1),
@@ -191,7 +181,7 @@ func (t *table) firstMetadata(columns schema.Schema, partitioning partition.Spec
 	}
 	meta, err := builder.Build()
 	if err != nil {
-		return nil, errs.Validation("table %s cannot have these columns: %w", t.name, err)
+		return nil, t.wrongColumns(err)
 	}
 	return meta, nil
 }

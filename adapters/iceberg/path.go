@@ -45,11 +45,9 @@ func (d storagePath) Open(ctx context.Context, name driver.Name, _ driver.Hints)
 	if err != nil {
 		return nil, err
 	}
-	if t.meta == nil {
-		t, err = t.housed(ctx, pointers)
-		if err != nil {
-			return nil, err
-		}
+	t, err = t.place(ctx, pointers)
+	if err != nil {
+		return nil, err
 	}
 	t.state.OwnFolders = t.lakeFolders(pointers)
 	return t, nil
@@ -65,8 +63,12 @@ func (d storagePath) Write(ctx context.Context, plan driver.Plan) (driver.Write,
 	if err != nil {
 		return nil, err
 	}
-	if first := w.parts[0].planned; first.meta == nil {
-		if err := d.lake.catalog.Expect(ctx, first.name); err != nil {
+	for i, p := range w.parts {
+		if p.planned.meta != nil {
+			continue
+		}
+		w.parts[i], err = p.announce(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -77,6 +79,10 @@ func (d storagePath) Write(ctx context.Context, plan driver.Plan) (driver.Write,
 // locationOf returns the usual folder of a new table.
 func (l *warehouse) locationOf(name driver.Name) string {
 	location := objstore.Join(l.config.Location, folderName(name.Schema), folderName(name.Table))
+	// A Hive Metastore opens the folder itself, and many know S3 only as s3a.
+	if key, onS3 := strings.CutPrefix(location, "s3://"); onS3 && strings.HasPrefix(strings.ToLower(l.address), "thrift:") {
+		return strings.ToLower(l.scheme) + "://" + key
+	}
 	// Other readers parse a file: URL, and would cut one with these characters short.
 	if strings.HasPrefix(location, "/") && !strings.ContainsAny(location, "?#") {
 		return "file://" + location

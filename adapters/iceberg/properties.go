@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -67,21 +66,13 @@ func (t *table) dataFolder() string {
 }
 
 // dataLocation returns the place of a new data file. The object-storage layout spreads files over
-// folders by a hash of their names, and outside the table's folder adds the table's name.
+// folders by a hash of their names.
 func (t *table) dataLocation(name string) string {
-	folder := t.dataFolder()
 	if !t.isSet(itable.ObjectStoreEnabledKey, false) {
-		return objstore.Join(folder, name)
+		return objstore.Join(t.dataFolder(), name)
 	}
 	bits := fmt.Sprintf("%020b", murmur3.StringSum32(name)&(1<<20-1))
-	hashed := objstore.Join(folder, bits[:4], bits[4:8], bits[8:12], bits[12:])
-	switch home := objstore.Canonical(t.location()); {
-	case !strings.HasPrefix(objstore.Canonical(folder)+"/", home+"/"):
-		return objstore.Join(hashed, path.Base(path.Dir(home)), path.Base(home), name)
-	case !t.isSet(itable.WriteObjectStorePartitionedPathsKey, true):
-		return hashed + "-" + name
-	}
-	return objstore.Join(hashed, name)
+	return objstore.Join(t.dataFolder(), bits[:4], bits[4:8], bits[8:12], bits[12:], name)
 }
 
 // fileFormat returns what the table's properties ask of a file with these columns.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	ice "github.com/apache/iceberg-go"
@@ -39,6 +37,8 @@ type table struct {
 	home string
 	// asked holds the properties that the load gives such a table.
 	asked map[string]string
+	// chosen is its first metadata, if the catalog has chosen that.
+	chosen itable.Metadata
 	// manifests is shared by the versions of the table that one operation sees.
 	manifests *manifest.Reader
 }
@@ -90,7 +90,7 @@ func (t *table) reload(ctx context.Context) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	now.home, now.asked = t.home, t.asked
+	now.home, now.asked, now.chosen = t.home, t.asked, t.chosen
 	return now, nil
 }
 
@@ -248,6 +248,9 @@ func (t *table) properties() ice.Properties {
 	if t.meta != nil {
 		return t.meta.Properties()
 	}
+	if t.chosen != nil {
+		return t.chosen.Properties()
+	}
 	properties := ice.Properties{}
 	maps.Copy(properties, t.lake.config.TableProperties)
 	maps.Copy(properties, t.asked)
@@ -270,20 +273,6 @@ func (t *table) writable() error {
 			"Upgrade it, in Trino with ALTER TABLE %s SET PROPERTIES format_version = 2.", t.name)
 	case t.meta.Version() != 2:
 		return errs.Unsupported("table %s has Iceberg format %d, and lakeql writes format 2", t.name, t.meta.Version())
-	case t.strayed():
-		return errs.Hint(errs.Config("table %s has its files in %s, so the lake %s was copied or moved", t.name, t.state.Location, t.lake.config.Location),
-			"Iceberg records absolute paths. Use the lake where it was, or load the rows into a new one.")
 	}
-	return nil
-}
-
-// strayed reports whether the table is in the copy of a lake's catalog, through which a commit would
-// change the files of the original.
-func (t *table) strayed() bool {
-	if !t.lake.embedded || !t.managed() {
-		return false
-	}
-	here, hereErr := os.Stat(t.lake.config.Location)
-	there, thereErr := os.Stat(filepath.Join(t.state.Location, "..", ".."))
-	return hereErr != nil || thereErr != nil || !os.SameFile(here, there)
+	return t.checkPlace()
 }

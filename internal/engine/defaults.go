@@ -5,17 +5,15 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -34,38 +32,25 @@ func (r request) defaultsOf(table driver.Table) map[string]arrow.Array {
 func (r request) withDefaults(l layout, reader rows.Reader, target schema.Schema, next rows.Sink) rows.Sink {
 	table := l.changes[0].Table
 	defaults := r.defaultsOf(table)
+	if len(defaults) == 0 {
+		return next
+	}
+	shaping := r.remembered(table.State()).With(r.ownShaping())
+	names := mapping.New(mapping.Rules{Renames: shaping.Renames, SnakeCase: shaping.SnakeCase})
 	sink := defaulting{sink: next}
 	for i, column := range target {
 		made := func(name string) bool { return schema.SameName(name, column.Name) }
 		if defaults[column.Name] == nil || slices.Contains(l.key, column.Name) || made(r.FileColumn) || slices.ContainsFunc(slices.Collect(maps.Keys(r.Set)), made) {
 			continue
 		}
-		d := columnDefault{place: i, field: column, value: defaults[column.Name], keys: []string{letters(column.Name)}}
+		d := columnDefault{place: i, field: column, value: defaults[column.Name], names: names}
 		d.leftOut = len(r.Select)+len(r.Exclude) > 0 && reader.Columns().Index(column.Name) < 0
-		for from, to := range r.Renames {
-			if outer, _, _ := strings.Cut(from, "."); made(to) {
-				d.keys = append(d.keys, letters(from), letters(outer))
-			}
-		}
 		for _, absence := range reader.Absent(target[i : i+1]) {
 			d.files = append(d.files, absence.File)
 		}
 		sink.columns = append(sink.columns, d)
 	}
-	if sink.columns == nil {
-		return next
-	}
 	return sink
-}
-
-// letters returns what a name has in common with its form in snake case.
-func letters(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, fold.Name(name))
 }
 
 // columnDefault is the default of the column at a place in the batches.
@@ -73,8 +58,8 @@ type columnDefault struct {
 	place int
 	field schema.Field
 	value arrow.Array
-	// keys are the letters of the names that the column may have in a record.
-	keys []string
+	// names gives the column that a record's field goes to.
+	names *mapping.Map
 	// files are known to lack the column, and with leftOut all do.
 	files   []string
 	leftOut bool
@@ -148,7 +133,7 @@ func (c columnDefault) lacking(record []byte) bool {
 		return false
 	}
 	for name := range fields {
-		if slices.Contains(c.keys, letters(name)) {
+		if schema.SameName(c.names.Name(name), c.field.Name) {
 			return false
 		}
 	}

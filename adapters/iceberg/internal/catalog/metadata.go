@@ -70,7 +70,7 @@ func parseMetadata(data []byte) (_ table.Metadata, err error) {
 // Compresses reports whether a catalog's metadata files get the codec that a table asks for.
 func Compresses(c Catalog, codec string) bool {
 	switch c.(type) {
-	case *database:
+	case *database, *metastore:
 		return codec == table.MetadataCompressionCodecGzip
 	}
 	return !c.Exact() // The server sees to it.
