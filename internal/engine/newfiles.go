@@ -15,7 +15,7 @@ import (
 func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source, error) {
 	source, ok := l.input.(rows.FileSource)
 	if !ok {
-		return nil, errs.Config("Load.NewFilesOnly needs files, folders or s3:// URLs")
+		return nil, errs.Config("Load.NewFilesOnly needs files, folders or URLs")
 	}
 	var ledger map[string]rows.File
 	if table.State().Exists {
@@ -31,6 +31,11 @@ func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source,
 	if err != nil {
 		return nil, err
 	}
+	if len(backlog.Reread) > 0 && !reload && l.ChangedFiles != lakeql.Skip {
+		return nil, errs.Hint(errs.Validation("%s was loaded with other options, so the table may have other rows than it now gives", fileList(backlog.Reread)),
+			"To correct them, undo that load with `lakeql rollback` and load again, or use Load.Strategy upsert. "+
+				"If the options are only for new files, use Load.ChangedFiles skip.")
+	}
 	if len(backlog.Changed) > 0 && !reload && l.ChangedFiles != lakeql.Skip {
 		return nil, errs.Hint(errs.Validation("%s changed after it was loaded, and not only by growing", fileList(backlog.Changed)),
 			"Use Load.Strategy upsert to replace its rows, or Load.ChangedFiles skip|reload: skip leaves the file out, and reload appends all of it again.")
@@ -38,6 +43,10 @@ func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source,
 	l.result.ChangedFiles = backlog.Changed
 	switch {
 	case len(backlog.Changed) == 0:
+	case len(backlog.Reread) == len(backlog.Changed) && reload:
+		l.notices.add(fileList(backlog.Reread) + " was loaded with other options, and is loaded again")
+	case len(backlog.Reread) == len(backlog.Changed):
+		l.notices.add(fileList(backlog.Reread) + " was loaded with other options, and is skipped")
 	case reload:
 		l.notices.add(fileList(backlog.Changed) + " changed after it was loaded, and is loaded again")
 	default:

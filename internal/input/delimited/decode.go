@@ -18,7 +18,10 @@ func (t *Table) Decode(c *chunk.Chunk, out *chunk.Output) error {
 		return err
 	}
 	out.Start(c, t.original)
-	s := newSplitter(t.Dialect, c.Data)
+	s, err := t.rowsOf(c, out.Notice)
+	if err != nil {
+		return err
+	}
 	defer s.release()
 	for s.more() {
 		x, err := t.split(c, s, out.Room())
@@ -32,9 +35,6 @@ func (t *Table) Decode(c *chunk.Chunk, out *chunk.Output) error {
 			return err
 		}
 	}
-	if c.Last {
-		noteTotal(c, out)
-	}
 	return out.Flush()
 }
 
@@ -42,16 +42,12 @@ func (t *Table) Decode(c *chunk.Chunk, out *chunk.Output) error {
 func (t *Table) places(c *chunk.Chunk, out *chunk.Output) ([]int, error) {
 	places := make([]int, len(t.Names))
 	for i, name := range t.Names {
-		place, known := out.Rule.Keys[name]
-		if !known {
-			place = out.Target.Index(name)
-			known = place >= 0
-		}
+		place, known := out.Rule.Place(name, out.Target)
 		switch {
 		case !known && t.nameless[i]:
 			place = vacant
 		case !known:
-			if err := out.Unforeseen(c.File, c.Line(0), cell.NoColumn(name)); err != nil {
+			if err := out.Unforeseen(c.File, c.Line(0), cell.NoColumn(out.Rule.Mapping.Name(name))); err != nil {
 				return nil, err
 			}
 		}
@@ -71,6 +67,9 @@ func (t *Table) parse(c *chunk.Chunk, s *splitter, x tile, places []int, out *ch
 	if x.hollow && !t.Sheet {
 		out.Notice(fmt.Sprintf("%s: rows with no values are skipped", c.File))
 	}
+	if x.repeated {
+		out.Notice(fmt.Sprintf("%s: the header comes again among the rows, and is skipped there", c.File))
+	}
 	if x.counted {
 		out.Notice(fmt.Sprintf("%s: skipped the line that counts the rows", c.File))
 	}
@@ -80,7 +79,7 @@ func (t *Table) parse(c *chunk.Chunk, s *splitter, x tile, places []int, out *ch
 		case vacant:
 			err = t.checkVacant(s, t.filled(s, x.bounds[i:], first), t.Names[i], out)
 		default:
-			err = t.parseColumn(s, t.filled(s, x.bounds[i:], first), s.quoting[i], out.Record.Column(places[i]), out)
+			err = t.parseColumn(s, t.filled(s, x.bounds[i:], first), s.quoting[i], t.Names[i], out.Record.Column(places[i]), out)
 		}
 	}
 	return err
@@ -105,19 +104,22 @@ func (t *Table) addRows(x tile, out *chunk.Output) error {
 
 // filled returns the cells that are not empty, of the one that bounds starts with and those below it.
 func (t *Table) filled(s *splitter, bounds []int32, row int) []cell.Span {
-	count, stride := 0, t.stride()
+	count, stride, least := 0, t.stride(), int32(1)
+	if t.keepsEmpty() {
+		least = 0
+	}
 	for at := 1; at < len(bounds); at, row = at+stride, row+1 {
 		start, end := bounds[at-1]+1, bounds[at]
 		s.spans[uint8(count)] = cell.Span{Row: int32(row), Start: start, End: end}
-		count += int(uint32(start-end) >> 31) // no branch, which sparse columns would mispredict
+		count += int(uint32(start-end+least-1) >> 31) // no branch, which sparse columns would mispredict
 	}
 	return s.spans[:count]
 }
 
-func (t *Table) parseColumn(s *splitter, spans []cell.Span, how quoting, column *cell.Column, out *chunk.Output) error {
-	plain := !t.Padded && !t.Sheet && how&knotty == 0
+func (t *Table) parseColumn(s *splitter, spans []cell.Span, how quoting, name string, column *cell.Column, out *chunk.Output) error {
+	plain := !t.Padded && !t.Sheet && !t.Escape && how&knotty == 0
 	for i := 0; plain && how == simply && i < len(spans); i++ {
-		if span := &spans[i]; s.data[span.Start] == '"' {
+		if span := &spans[i]; s.data[span.Start] == t.Quote {
 			span.Start, span.End = span.Start+1, span.End-1
 		}
 	}
@@ -131,7 +133,14 @@ func (t *Table) parseColumn(s *splitter, spans []cell.Span, how quoting, column 
 				continue
 			}
 		}
-		if misfit := column.SetAs(int(span.Row), text, form); misfit != nil {
+		var misfit *cell.Misfit
+		switch {
+		case form != faulty:
+			misfit = column.SetAs(int(span.Row), text, form)
+		case !cell.IsMarker(out.Rule.Null, text):
+			misfit = cellFault(out.Rule.Mapping.Name(name), text, s.data[span.Start:span.End])
+		}
+		if misfit != nil {
 			if err := out.Reject(int(span.Row), misfit); err != nil {
 				return err
 			}

@@ -13,6 +13,10 @@ import (
 // Dialect is how a file writes its cells.
 type Dialect struct {
 	Delimiter byte
+	// Quote is 0 if no cell is quoted.
+	Quote byte
+	// Escape means that a backslash takes the meaning from the byte after it.
+	Escape bool
 	// Padded means that spaces around cells are layout, and may stand before an opening quote.
 	Padded bool
 	// Sheet means the text of a workbook's sheet, in which only numbers are not quoted.
@@ -24,14 +28,32 @@ func (d Dialect) opens(data []byte, pos int) bool {
 	for pos--; pos >= 0 && d.Padded && d.isPadding(data[pos]); {
 		pos--
 	}
-	return pos < 0 || data[pos] == d.Delimiter || data[pos] == '\n' || data[pos] == '\r'
+	return pos < 0 || d.endsCell(data[pos]) && (!d.Escape || !isEscaped(data, pos))
+}
+
+func (d Dialect) endsCell(c byte) bool { return c == d.Delimiter || c == '\n' || c == '\r' }
+
+// quotes counts those in text that are not escaped.
+func (d Dialect) quotes(text []byte) (count int) {
+	for i, c := range text {
+		if c == d.Quote && c != 0 && (!d.Escape || !isEscaped(text, i)) {
+			count++
+		}
+	}
+	return count
 }
 
 func (d Dialect) isPadding(c byte) bool { return (c == ' ' || c == '\t') && c != d.Delimiter }
 
-// Cut implements [chunk.Syntax]. It reads only the end of data, as far back as it takes to know
-// what is quoted there.
+// Cut returns the end of the last whole record in data, or 0. It reads only the end of data, as far
+// back as it takes to know what is quoted there.
 func (d Dialect) Cut(data []byte) int {
+	if d.Quote == 0 {
+		return d.afterLastLine(data)
+	}
+	if d.Escape {
+		return d.cutForward(data)
+	}
 	for limit := len(data); ; {
 		from := d.outside(data, limit)
 		if end := d.lastEnd(data[:limit], from); end > 0 || from == 0 {
@@ -48,11 +70,11 @@ func (d Dialect) Cut(data []byte) int {
 // of quotes in the middle of a cell: that closes the cell if it was quoted, and is text if not.
 func (d Dialect) outside(data []byte, limit int) int {
 	for end := limit; ; {
-		last := lastQuote(data[:end])
+		last := lastIndex(data[:end], d.Quote)
 		if last < 0 {
 			return 0
 		}
-		for end = last; end > 0 && data[end-1] == '"'; {
+		for end = last; end > 0 && data[end-1] == d.Quote; {
 			end--
 		}
 		if (last-end)%2 == 0 && last+1 < limit && !d.opens(data, end) {
@@ -61,12 +83,12 @@ func (d Dialect) outside(data []byte, limit int) int {
 	}
 }
 
-// lastQuote is bytes.LastIndexByte, but as quick as bytes.IndexByte where there are no quotes.
-func lastQuote(data []byte) int {
+// lastIndex is bytes.LastIndexByte, but as quick as bytes.IndexByte where there are no quotes.
+func lastIndex(data []byte, quote byte) int {
 	for end, size := len(data), 64; end > 0; end, size = end-size, min(2*size, 16<<10) {
 		start := max(end-size, 0)
-		if bytes.IndexByte(data[start:end], '"') >= 0 {
-			return start + bytes.LastIndexByte(data[start:end], '"')
+		if bytes.IndexByte(data[start:end], quote) >= 0 {
+			return start + bytes.LastIndexByte(data[start:end], quote)
 		}
 	}
 	return -1
@@ -76,7 +98,7 @@ func lastQuote(data []byte) int {
 func (d Dialect) lastEnd(data []byte, pos int) (end int) {
 	for {
 		stop := len(data)
-		if i := bytes.IndexByte(data[pos:], '"'); i >= 0 {
+		if i := bytes.IndexByte(data[pos:], d.Quote); i >= 0 {
 			stop = pos + i
 		}
 		if i := bytes.LastIndexAny(data[pos:stop], "\r\n"); i >= 0 {
@@ -86,7 +108,7 @@ func (d Dialect) lastEnd(data []byte, pos int) (end int) {
 			return end
 		}
 		if pos = stop + 1; d.opens(data, stop) {
-			if pos = afterQuotes(data, pos); pos < 0 {
+			if pos = d.afterQuotes(data, pos); pos < 0 {
 				return end
 			}
 		}
@@ -94,13 +116,13 @@ func (d Dialect) lastEnd(data []byte, pos int) (end int) {
 }
 
 // afterQuotes returns the position after the quote that closes the text at pos, or -1.
-func afterQuotes(data []byte, pos int) int {
+func (d Dialect) afterQuotes(data []byte, pos int) int {
 	for {
-		i := bytes.IndexByte(data[pos:], '"')
+		i := bytes.IndexByte(data[pos:], d.Quote)
 		if i < 0 {
 			return -1
 		}
-		if pos += i + 1; pos == len(data) || data[pos] != '"' {
+		if pos += i + 1; pos == len(data) || data[pos] != d.Quote {
 			return pos
 		}
 		pos++
@@ -113,28 +135,36 @@ func (d Dialect) value(raw []byte, scratch *[]byte) ([]byte, cell.Form) {
 		raw = bytes.Trim(raw, " \t")
 	}
 	switch {
+	case d.Escape:
+		return d.unescape(raw, scratch), cell.Text
 	case len(raw) == 0:
 		return nil, cell.Text
-	case raw[0] != '"' && d.Sheet:
-		return raw, cell.Numeral
-	case raw[0] != '"':
-		return raw, cell.Text
+	case d.Sheet:
+		return d.sheetValue(raw, scratch)
+	}
+	return d.unquote(raw, scratch), cell.Text
+}
+
+// unquote returns raw itself unless it is one quoted text.
+func (d Dialect) unquote(raw []byte, scratch *[]byte) []byte {
+	if raw[0] != d.Quote || d.Quote == 0 {
+		return raw
 	}
 	text := (*scratch)[:0]
 	for rest := raw[1:]; ; {
-		i := bytes.IndexByte(rest, '"')
+		i := bytes.IndexByte(rest, d.Quote)
 		switch {
 		case i < 0:
-			return raw, cell.Text
-		case i+1 < len(rest) && rest[i+1] == '"':
+			return raw
+		case i+1 < len(rest) && rest[i+1] == d.Quote:
 			text, rest = append(text, rest[:i+1]...), rest[i+2:]
 			continue
 		case i+1 < len(rest) && len(bytes.TrimLeft(rest[i+1:], " \t")) > 0:
-			return raw, cell.Text
+			return raw
 		case len(text) == 0:
-			return rest[:i], cell.Text
+			return rest[:i]
 		}
 		*scratch = append(text, rest[:i]...)
-		return *scratch, cell.Text
+		return *scratch
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/value/infer"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -19,16 +20,32 @@ import (
 type Settings struct {
 	// Delimiter is 0 if it is to be found. Likely is then the one to take if the text shows none.
 	Delimiter, Likely byte
+	// Quote is a character, NoQuote, or empty for the usual one.
+	Quote  string
+	Escape bool
+	// Decimal is the decimal mark that the user named, or 0.
+	Decimal byte
+	// SkipFooter is nil if what stands below the rows is to be found.
+	SkipFooter *int
+	// Again opens the file once more, for as long as read runs. It is nil for a stream.
+	Again func(read func(*chunk.Text, *Table) error) error
 	// SkipRows is nil if title rows are to be found.
 	SkipRows *int
 	NoHeader bool
 	// Positional, if it has enough names, gives those of a file with no header.
 	Positional []string
 	// Known holds columns that a header may name, however much the name looks like a value.
-	Known  schema.Schema
-	Sheet  bool
-	Notice func(string)
+	Known schema.Schema
+	// Mapping gives the names that Known goes by.
+	Mapping *mapping.Map
+	Sheet   bool
+	Notice  func(string)
 }
+
+func (s Settings) knows(name []byte) bool { return s.Known.Index(s.Mapping.Name(string(name))) >= 0 }
+
+// NoQuote is Settings.Quote for a text in which quotes mean nothing.
+const NoQuote = "none"
 
 const headSize = 32 << 10
 
@@ -73,6 +90,8 @@ func skipPreamble(text *chunk.Text, settings *Settings) error {
 			if text.Discard(len(line[0])); settings.Delimiter == 0 {
 				settings.Delimiter = line[1][0]
 			}
+		} else if settings.SkipRows == nil && !settings.NoHeader {
+			skipComments(text, head, settings.Notice)
 		}
 		return nil
 	}
@@ -98,9 +117,16 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 		notice(fmt.Sprintf("the header is on line %d; skipped the title above it, %s (Options.SkipRows 0 keeps it)",
 			head.Line(header.start), errs.Quote(l.records[0].title())))
 	}
-	t := &Table{Dialect: l.Dialect}
+	if err := l.checkDialect(head, settings); err != nil {
+		return nil, err
+	}
+	if !l.Escape && l.Delimiter == '\t' && copyText.Match(head.Data) {
+		notice(`its backslashes are kept as they stand; Options.Escape backslash reads \N, \n and \\ as databases mean them`)
+	}
+	t := &Table{Dialect: l.Dialect, footer: settings.SkipFooter, trustsQuotes: settings.Quote != "", again: settings.Again, omits: settings.Mapping.Omits()}
 	if settings.NoHeader {
 		t.nameColumns(l.width(), settings)
+		t.profile = profileOf(l.records, len(t.Names))
 		text.Discard(header.start)
 		return t, nil
 	}
@@ -113,14 +139,15 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 		names[i] = string(text)
 	}
 	below, next := l.records[l.header+1:], header.next
-	value := slices.IndexFunc(header.cells, isData)
-	if value >= 0 && settings.SkipRows == nil && settings.Known.Index(names[value]) < 0 && header.resembles(below) {
-		return nil, errs.Hint(head.Errorf(header.start, "the first line looks like a row and not like a header: it has %s for a name", errs.Quote(names[value])),
-			"If it is a row, use Options.NoHeader. If it is the header, say so with Options.SkipRows %d.", head.Line(header.start)-1)
-	}
 	if len(below) > 0 && below[0].isRule(head.Data, header) {
 		notice("skipped the line of dashes under the header")
 		below, next = below[1:], below[0].next
+	}
+	if settings.SkipRows == nil {
+		if err := l.checkNames(head, below, settings); err != nil {
+			return nil, err
+		}
+		t.Unproven = header.resembles(below)
 	}
 	if l.Sheet { // its rows end at their last value, so some may be wider than the header
 		names = append(names, make([]string, max(l.width()-len(names), 0))...)
@@ -132,6 +159,11 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 		t.nameless = append(t.nameless, strings.TrimSpace(name) == "")
 	}
 	t.Names = cell.UniqueNames(names, notice)
+	t.profile = profileOf(below, len(t.Names))
+	t.heading = headingOf(header, t.Header)
+	if err := t.checkOneTable(head, below); err != nil {
+		return nil, err
+	}
 	text.Discard(next)
 	return t, nil
 }

@@ -21,7 +21,7 @@
 // number that the next block overwrites: that is cheaper than a branch for each bit.
 #define EMIT(OFFSET) TZCNTQ AX, DX; BLSRQ AX, AX; ADDL R8, DX; MOVL DX, OFFSET(R10)
 
-// func indexVectors(marks *int32, data *byte, size int, base int32, delimiter byte) int
+// func indexVectors(marks *int32, data *byte, size int, base int32, delimiter, quote byte) int
 TEXT ·indexVectors(SB), NOSPLIT, $0-40
 	MOVQ    marks+0(FP), DI
 	MOVQ    data+8(FP), SI
@@ -29,7 +29,7 @@ TEXT ·indexVectors(SB), NOSPLIT, $0-40
 	MOVL    base+24(FP), R8
 	MOVBLZX delimiter+28(FP), AX
 	SPLAT(X0, Y0)
-	MOVL    $0x22, AX
+	MOVBLZX quote+29(FP), AX
 	SPLAT(X1, Y1)
 	MOVL    $0x0A, AX
 	SPLAT(X2, Y2)

@@ -2,6 +2,6 @@
 
 package delimited
 
-func index(marks []int32, data []byte, base int32, delimiter byte) int {
-	return indexWords(marks, data, base, delimiter)
+func index(marks []int32, data []byte, base int32, delimiter, quote byte) int {
+	return indexWords(marks, data, base, delimiter, quote)
 }

@@ -18,9 +18,9 @@ func TestBothIndexersFindEveryMark(t *testing.T) {
 				want = append(want, int32(1000+i))
 			}
 		}
-		for _, indexer := range []func([]int32, []byte, int32, byte) int{index, indexWords} {
+		for _, indexer := range []func([]int32, []byte, int32, byte, byte) int{index, indexWords} {
 			marks := make([]int32, len(data)+2*indexSlack)
-			require.Equal(t, want, marks[:indexer(marks, data, 1000, ';')])
+			require.Equal(t, want, marks[:indexer(marks, data, 1000, ';', '"')])
 			require.Equal(t, make([]int32, indexSlack), marks[len(data)+indexSlack:], "it stays within its slack")
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"unicode"
 
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
 	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
@@ -22,6 +23,8 @@ type layout struct {
 	Dialect
 	records []record
 	header  int
+	// rivals are the layouts under the other delimiters that the text has.
+	rivals []*layout
 }
 
 type record struct {
@@ -38,23 +41,32 @@ type record struct {
 func chooseLayout(head *chunk.Chunk, settings Settings) *layout {
 	fallback := cmp.Or(settings.Delimiter, settings.Likely, ',')
 	var best *layout
-	for _, delimiter := range []byte{settings.Likely, '\t', ';', '|', ','} {
+	var others []*layout
+	for _, delimiter := range []byte{settings.Likely, '\t', ';', '|', ',', 0x01} {
 		if delimiter == 0 || settings.Delimiter != 0 || bytes.IndexByte(head.Data, delimiter) < 0 {
 			continue
 		}
 		l := readLayout(head, delimiter, settings)
-		if l.score() > 0 && (best == nil || cmp.Or(l.score()-best.score(), l.width()-best.width()) > 0) {
+		others = append(others, l)
+		if l.score() > 0 && (best == nil || cmp.Or(l.known(settings)-best.known(settings), l.score()-best.score(), l.width()-best.width()) > 0) {
 			best = l
 		}
 	}
 	if best == nil {
-		return readLayout(head, fallback, settings)
+		best = readLayout(head, fallback, settings)
 	}
+	best.rivals = slices.DeleteFunc(others, func(l *layout) bool { return l.Delimiter == best.Delimiter })
 	return best
 }
 
 func readLayout(head *chunk.Chunk, delimiter byte, settings Settings) *layout {
-	l := &layout{Dialect: Dialect{Delimiter: delimiter, Sheet: settings.Sheet}}
+	l := &layout{Dialect: Dialect{Delimiter: delimiter, Quote: '"', Escape: settings.Escape, Sheet: settings.Sheet}}
+	switch {
+	case settings.Quote == NoQuote, settings.Quote == "" && l.isCopyText(head.Data):
+		l.Quote = 0
+	case settings.Quote != "":
+		l.Quote = settings.Quote[0]
+	}
 	l.read(head, settings)
 	if len(l.records) == 0 || settings.Sheet {
 		return l
@@ -78,26 +90,27 @@ func (l *layout) read(head *chunk.Chunk, settings Settings) {
 			break
 		}
 		if s.blank(s.bounds) {
-			afterBlank = afterBlank || !s.isLateLF(s.bounds)
+			afterBlank = true
 			continue
 		}
-		r := l.describe(s)
+		r := s.describe(s.bounds)
 		r.afterBlank, r.err = afterBlank, quoteError(head, s)
 		l.records, cells, afterBlank = append(l.records, r), cells+r.width, false
 	}
 	if settings.SkipRows == nil && !settings.NoHeader {
-		l.header = l.findHeader()
+		l.header = l.findHeader(settings)
 	}
 }
 
-func (l *layout) describe(s *splitter) record {
-	r := record{start: int(s.bounds[0] + 1), next: s.pos, width: len(s.bounds) - 1 + s.dropped, stray: s.fault != sound}
-	r.cells = make([][]byte, len(s.bounds)-1)
+// describe returns the record that was split last, which has these bounds.
+func (s *splitter) describe(bounds []int32) record {
+	r := record{start: int(bounds[0] + 1), next: s.pos, width: len(bounds) - 1 + s.dropped, stray: s.fault != sound}
+	r.cells = make([][]byte, len(bounds)-1)
 	for i := range r.cells {
-		raw := s.data[s.bounds[i]+1 : s.bounds[i+1]]
-		r.padded = r.padded || len(raw) > 0 && (l.isPadding(raw[0]) || l.isPadding(raw[len(raw)-1]))
+		raw := s.data[bounds[i]+1 : bounds[i+1]]
+		r.padded = r.padded || len(raw) > 0 && (s.isPadding(raw[0]) || s.isPadding(raw[len(raw)-1]))
 		var scratch []byte
-		if r.cells[i], _ = l.value(raw, &scratch); len(literal.Trim(r.cells[i])) > 0 {
+		if r.cells[i], _ = s.value(raw, &scratch); len(literal.Trim(r.cells[i])) > 0 {
 			r.filled, r.used = r.filled+1, i+1
 		}
 	}
@@ -110,6 +123,25 @@ func (l *layout) width() int {
 		return slices.MaxFunc(l.records[l.header:], func(a, b record) int { return a.width - b.width }).width
 	}
 	return l.records[l.header].width
+}
+
+// known is 1 if the header names the table's columns.
+func (l *layout) known(settings Settings) int {
+	if len(l.records) > 0 && l.records[l.header].names(settings) {
+		return 1
+	}
+	return 0
+}
+
+// names reports whether most of a record's cells, and at least two, are names of known columns.
+func (r record) names(settings Settings) bool {
+	found := 0
+	for _, text := range r.cells[:min(len(r.cells), 64)] {
+		if len(settings.Known) > 0 && settings.knows(text) {
+			found++
+		}
+	}
+	return found >= 2 && 2*found > min(r.filled, 64)
 }
 
 // score is 0 if the delimiter does not split the header.
@@ -134,15 +166,21 @@ func (l *layout) score() (score int) {
 
 // findHeader returns the first record, unless those at the top are too thin to be the header, and
 // there is a sign that the one after them is.
-func (l *layout) findHeader() int {
+func (l *layout) findHeader(settings Settings) int {
 	width := l.usualWidth()
 	candidates := l.records[:min(len(l.records), mostTitles+1)]
+	if at := slices.IndexFunc(candidates, func(r record) bool { return r.names(settings) }); at == 0 || at > 0 && l.belowTitles(at) {
+		return at
+	}
+	if at := l.belowComments(candidates); at > 0 {
+		return at
+	}
 	if at := l.belowDetails(candidates); at > 0 {
 		return at
 	}
-	// A full row of names, after a blank line and nothing but thinner rows.
+	// A full row of names, after a blank line or notes, and nothing but thinner rows.
 	at := slices.IndexFunc(candidates, func(r record) bool { return r.filled >= width })
-	if at > 0 && l.records[at].afterBlank && l.heads(at) {
+	if at > 0 && (l.records[at].afterBlank || l.belowNotes(at, width)) && l.heads(at) {
 		return at
 	}
 	at = slices.IndexFunc(candidates, func(r record) bool { return (r.width >= width || l.Sheet) && 2*r.filled > width })
@@ -154,6 +192,29 @@ func (l *layout) findHeader() int {
 		return at
 	}
 	return 0
+}
+
+// belowTitles reports whether no record above one could be a row as full as that.
+func (l *layout) belowTitles(at int) bool {
+	return !slices.ContainsFunc(l.records[:at], func(r record) bool { return r.err != nil || r.filled >= l.records[at].filled })
+}
+
+// belowNotes reports whether a record names the numbers and dates below it, under a title and more lines of words.
+func (l *layout) belowNotes(at, width int) bool {
+	return at > 1 && 2*l.records[0].filled <= width && !slices.ContainsFunc(l.records[:at], record.hasData) &&
+		profileOf(l.records[at+1:], width).isHeader(l.records[at], 2)
+}
+
+// belowComments finds a row of names between comments and data, however wide the comments are.
+func (l *layout) belowComments(candidates []record) int {
+	at := slices.IndexFunc(candidates, func(r record) bool { return !bytes.HasPrefix(r.cells[0], []byte("#")) })
+	if at <= 0 || !l.heads(at) || !profileOf(l.records[at+1:], l.records[at].width).isHeader(l.records[at], 1) {
+		return 0
+	}
+	if last := l.records[at-1]; last.width == l.records[at].width && !comment.Match(append(bytes.Clone(last.cells[0]), '\n')) {
+		return 0 // as in "#id,name"
+	}
+	return at
 }
 
 // belowDetails finds the header of a statement, whose details ("Account;123") may outnumber its rows:
@@ -196,7 +257,7 @@ func (l *layout) heads(at int) bool {
 			split++
 		}
 	}
-	return !l.records[at].hasData() && (2*split > len(below) || len(below) == 0 && l.records[at].afterBlank) &&
+	return !l.records[at].hasData() && (2*split > len(below) || len(below) == 0 && (l.records[at].afterBlank || l.records[at].filled > 2)) &&
 		!slices.ContainsFunc(l.records[:at], func(r record) bool { return r.err != nil || isData(r.cells[0]) && r.width > 1 })
 }
 
@@ -215,13 +276,15 @@ func isData(text []byte) bool {
 }
 
 func isDate(text []byte) bool {
-	_, ok := literal.Dates{Order: literal.DayFirst}.Scan(literal.Trim(text))
-	return ok
+	return slices.ContainsFunc([]literal.Order{literal.DayFirst, literal.MonthFirst}, func(order literal.Order) bool {
+		_, ok := literal.Dates{Order: order}.Scan(literal.Trim(text))
+		return ok
+	})
 }
 
 func isNumber(text []byte) bool {
 	var n literal.Number
-	text = bytes.TrimSuffix(literal.Trim(text), []byte("%"))
+	text = bytes.TrimFunc(text, func(r rune) bool { return r == '%' || unicode.In(r, unicode.Sc, unicode.White_Space) })
 	return (n.Scan(text, '.') || n.Scan(text, ',')) && !n.Special
 }
 

@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
@@ -14,7 +13,6 @@ var (
 	rule = regexp.MustCompile(`^[-+:,;|\t ]*--[-+:,;|\t ]*$`)
 	// rowCount is the line that psql and sqlcmd end a result with.
 	rowCount = regexp.MustCompile(`^\(\d+ (rows?|row\(s\))( affected)?\) *$`)
-	totalRow = regexp.MustCompile(`(?i)(?:^|[\r\n])([",;|\t ]*(?:grand )?(?:totals?|sum):?"?[,;|\t][^\r\n]*)[,;|\s]*$`)
 )
 
 // endOfFile is the byte that DOS programs end a text with.
@@ -35,10 +33,23 @@ func (r record) isRule(data []byte, header record) bool {
 	return true
 }
 
-// noteTotal points out a last row that looks like a sum. It is loaded all the same: it may be data.
-func noteTotal(c *chunk.Chunk, out *chunk.Output) {
-	tail := max(len(c.Data)-1024, 0)
-	if at := totalRow.FindSubmatchIndex(c.Data[tail:]); at != nil {
-		out.Notice(fmt.Sprintf("%s:%d: the last row looks like a total, and is loaded like any other", c.File, c.Line(tail+at[2])))
+// isEndMark reports whether a line is one that a program ends its output with.
+func (d Dialect) isEndMark(line []byte) bool {
+	return string(line) == endOfFile || d.Escape && string(line) == `\.` || line[0] == '(' && rowCount.Match(line)
+}
+
+// comment matches a line that no row or header starts like.
+var comment = regexp.MustCompile(`^#(?:[ #\t][^\r\n]*)?(?:\r\n?|\n)`)
+
+// skipComments passes over most of a block of comments that is too long for a title. Its last line
+// stays, as that may be the header.
+func skipComments(text *chunk.Text, head *chunk.Chunk, notice func(string)) {
+	lines, last, next := 0, 0, 0
+	for line := comment.Find(head.Data); line != nil; line = comment.Find(head.Data[next:]) {
+		lines, last, next = lines+1, next, next+len(line)
+	}
+	if lines > mostTitles/2 && next < len(head.Data) {
+		notice(text.File + ": skipped the comments above the header (Options.SkipRows 0 keeps them)")
+		text.Discard(last)
 	}
 }

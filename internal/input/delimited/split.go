@@ -2,6 +2,8 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -40,6 +42,9 @@ type splitter struct {
 	fault    fault
 	faultPos int
 	dropped  int
+	// multiline tells that it has a line end in quotes.
+	multiline bool
+	trail     trail
 	// quoting gathers how each column's cells are quoted, for as many columns as it is long.
 	quoting []quoting
 
@@ -53,7 +58,7 @@ var splitters = sync.Pool{New: func() any { return new(splitter) }}
 
 func newSplitter(d Dialect, data []byte) *splitter {
 	s := splitters.Get().(*splitter)
-	s.Dialect, s.data, s.pos, s.indexed, s.marks = d, data, 0, 0, nil
+	s.Dialect, s.data, s.pos, s.indexed, s.marks, s.trail = d, data, 0, 0, nil, trail{}
 	return s
 }
 
@@ -69,8 +74,11 @@ func (s *splitter) refill() []int32 {
 	count := 0
 	for count == 0 && s.indexed < len(s.data) {
 		end := min(s.indexed+window, len(s.data))
-		count = index(s.space[:], s.data[s.indexed:end], int32(s.indexed), s.Delimiter)
+		count = index(s.space[:], s.data[s.indexed:end], int32(s.indexed), s.Delimiter, cmp.Or(s.Quote, '\n'))
 		s.indexed = end
+		if s.Escape {
+			count = len(slices.DeleteFunc(s.space[:count], func(pos int32) bool { return isEscaped(s.data, int(pos)) }))
+		}
 	}
 	return s.space[:count]
 }
@@ -79,7 +87,7 @@ func (s *splitter) refill() []int32 {
 // cell's end.
 func (s *splitter) record(bounds []int32) []int32 {
 	data, marks, delimiter, first := s.data, s.marks, s.Delimiter, len(bounds)
-	s.fault, s.dropped = sound, 0
+	s.fault, s.dropped, s.multiline = sound, 0, false
 	bounds = append(bounds, int32(s.pos-1))
 	for {
 		i := 0
@@ -98,7 +106,7 @@ func (s *splitter) record(bounds []int32) []int32 {
 			continue
 		}
 		pos := int(marks[i])
-		if marks = marks[i+1:]; data[pos] == '"' {
+		if marks = marks[i+1:]; data[pos] == s.Quote {
 			if s.opens(data, pos) {
 				var how quoting
 				if marks, how = s.quoted(marks, pos); len(bounds)-first <= len(s.quoting) {
@@ -107,8 +115,10 @@ func (s *splitter) record(bounds []int32) []int32 {
 			}
 			continue
 		}
-		if s.pos = pos + 1; data[pos] == '\r' && len(marks) > 0 && int(marks[0]) == s.pos && data[s.pos] == '\n' {
-			s.pos, marks = s.pos+1, marks[1:]
+		s.pos = pos + 1
+		if data[pos] == '\r' && s.pos < len(data) && data[s.pos] == '\n' {
+			s.pos, marks = s.pos+1, marks[min(len(marks), 1):]
+			s.indexed = max(s.indexed, s.pos)
 		}
 		s.marks = marks
 		return append(bounds, int32(pos))
@@ -122,10 +132,12 @@ func (s *splitter) quoted(marks []int32, start int) ([]int32, quoting) {
 		for i, mark := range marks {
 			pos := int(mark)
 			switch {
-			case data[pos] != '"' || pos == doubled:
+			case data[pos] == s.Delimiter || pos == doubled:
+			case data[pos] != s.Quote:
+				s.multiline = true
 			case pos+1 == len(data) || data[pos+1] == s.Delimiter || data[pos+1] == '\n' || data[pos+1] == '\r':
 				return marks[i+1:], how
-			case data[pos+1] == '"':
+			case data[pos+1] == s.Quote:
 				doubled, how = pos+1, knotty
 			default:
 				s.afterClosing(start, pos+1)
@@ -142,12 +154,12 @@ func (s *splitter) quoted(marks []int32, start int) ([]int32, quoting) {
 // afterClosing judges the text after a closing quote. Files with tabs often know no quoting, and there
 // a cell such as `"Weird Al" Yankovic` is taken as it stands.
 func (s *splitter) afterClosing(start, pos int) {
-	for pos < len(s.data) && s.isPadding(s.data[pos]) {
+	for pos < len(s.data) && (s.isPadding(s.data[pos]) || s.Sheet && !s.endsCell(s.data[pos])) {
 		pos++
 	}
 	found := strayText
 	switch {
-	case pos == len(s.data) || s.data[pos] == s.Delimiter || s.data[pos] == '\n' || s.data[pos] == '\r':
+	case pos == len(s.data) || s.endsCell(s.data[pos]):
 		return
 	case bytes.ContainsAny(s.data[start:pos], "\r\n"):
 		found = strayLines
@@ -157,11 +169,6 @@ func (s *splitter) afterClosing(start, pos int) {
 	if found > s.fault {
 		s.fault, s.faultPos = found, start
 	}
-}
-
-// isLateLF reports whether a record is only the LF of a CRLF that the end of a window or a chunk split.
-func (s *splitter) isLateLF(bounds []int32) bool {
-	return s.data[bounds[0]+1] == '\n' && (bounds[0] < 0 || s.data[bounds[0]] == '\r')
 }
 
 // blank reports whether a record has nothing but delimiters and spaces.

@@ -7,6 +7,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/value/infer"
 	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 )
@@ -21,6 +22,19 @@ type Table struct {
 	nameless []bool
 	// spare is how many empty cells every row has beyond the header's.
 	spare int
+	// Unproven means that nothing tells the header from a row but its place.
+	Unproven bool
+	// Resumed means that the text starts after rows which an earlier load took.
+	Resumed bool
+
+	profile
+	heading heading
+	footer  *int
+	// trustsQuotes means that the user named the quote.
+	trustsQuotes bool
+	// omits means that some columns are left out, and must reach no message.
+	omits bool
+	again func(read func(*chunk.Text, *Table) error) error
 }
 
 // A tile is split first, and then parsed column by column, while its text is in the nearest caches.
@@ -41,6 +55,8 @@ type tile struct {
 	short, hollow bool
 	// counted tells of a line that gives the number of rows.
 	counted bool
+	// repeated tells of a header that came again.
+	repeated bool
 }
 
 type brokenRow struct {
@@ -58,57 +74,39 @@ func (t *Table) split(c *chunk.Chunk, s *splitter, most int) (tile, error) {
 	for x.rows < most && s.more() && s.pos < limit {
 		first := len(x.bounds)
 		x.bounds = s.record(x.bounds)
-		if s.blank(x.bounds[first:]) {
-			x.hollow = x.hollow || len(x.bounds)-first == stride && !s.isLateLF(x.bounds[first:])
+		start, end := x.bounds[first]+1, x.bounds[len(x.bounds)-1]
+		switch {
+		case s.blank(x.bounds[first:]):
+			x.hollow = x.hollow || len(x.bounds)-first == stride
 			x.bounds = x.bounds[:first]
-			continue
-		}
-		if len(x.bounds)-first != stride || s.fault != sound {
-			if t.dropFooter(s, &x, first) {
-				continue
-			}
-			if err := t.repair(c, s, &x, first); err != nil {
+			s.trail.gap, s.trail.wary = !t.spaced, s.trail.wary || !t.spaced
+		case len(x.bounds)-first == stride && s.fault == sound && !s.multiline && !s.trail.wary && !t.catchesEye(s.data[start:end]):
+			x.rows++
+		default:
+			if err := t.examine(c, s, &x, first); err != nil {
 				return x, err
 			}
 		}
-		x.rows++
 	}
 	s.bounds = x.bounds
 	return x, nil
 }
 
-// dropFooter takes the last record back, if it is one that a program adds below the rows.
-func (t *Table) dropFooter(s *splitter, x *tile, first int) bool {
-	line := s.data[x.bounds[first]+1 : x.bounds[len(x.bounds)-1]]
-	counts := len(x.bounds)-first == 2 && line[0] == '(' && rowCount.Match(line)
-	if !counts && string(line) != endOfFile {
-		return false
-	}
-	x.bounds, x.counted = x.bounds[:first], x.counted || counts
-	return true
-}
-
-// repair gives the last record, whose bounds start at first, the width of the others.
-func (t *Table) repair(c *chunk.Chunk, s *splitter, x *tile, first int) error {
+// repair gives the last record, whose bounds start at first, the width of the others. It may be known to be bad.
+func (t *Table) repair(c *chunk.Chunk, s *splitter, x *tile, first int, bad rows.Bad) error {
 	record := x.bounds[first:]
 	start, end, cells, width := int(record[0]+1), int(record[len(record)-1]), len(record)-1+s.dropped, len(t.Names)
-	if err := quoteError(c, s); err != nil {
-		return err
-	}
-	var bad rows.Bad
 	switch {
-	case cells < width && c.Last && end == len(c.Data):
+	case bad.Reason != "":
+	case cells < t.usual && c.Last && end == len(c.Data):
 		return errs.Hint(c.Errorf(start, "the file is cut off: its last row has %d of %d cells, and no line end", cells, width),
-			"Export or copy it again. If the row is whole or a footer, end its line.")
+			"Export or copy it again. If the row is whole, end its line. If it is a footer, use Options.SkipFooter 1.")
 	case s.fault == strayText:
-		bad = rows.Bad{Reason: "a quoted cell goes on after its closing quote", Hint: quoteHint(c.Data[s.faultPos:end])}
+		bad = rows.Bad{Reason: "a quoted cell goes on after its closing quote", Hint: t.quoteHint(c.Data[s.faultPos:end])}
+	case cells == width:
 	case cells > width && cells <= width+t.spare && s.dropped == 0 && s.blank(record[width:]):
-	case cells > width && width == 1:
-		bad = rows.Bad{Reason: fmt.Sprintf("the row has %d cells, and the header 1", cells),
-			Hint: fmt.Sprintf("If the file has one column, whose values hold %q, name another delimiter, as in Options.Delimiter tab.", t.Delimiter)}
 	case cells > width:
-		bad = rows.Bad{Reason: fmt.Sprintf("the row has %d cells, and the header %d", cells, width),
-			Hint: fmt.Sprintf("A cell that holds %q needs quotes. Options.Delimiter and Options.SkipRows say how the file is laid out.", t.Delimiter)}
+		bad = rows.Bad{Reason: fmt.Sprintf("the row has %d cells, and the header %d", cells, width), Hint: t.wideHint(c.Data[start:end])}
 	case cells == 1 && width > 2 && !t.Sheet:
 		bad.Reason = fmt.Sprintf("the row has no %q, and the header has %d cells", t.Delimiter, width)
 	default:
@@ -121,42 +119,46 @@ func (t *Table) repair(c *chunk.Chunk, s *splitter, x *tile, first int) error {
 	for last := x.bounds[len(x.bounds)-1]; len(x.bounds) < first+t.stride(); {
 		x.bounds = append(x.bounds, last)
 	}
+	x.rows++
 	return nil
 }
 
-// quoteError returns the error for quotes that leave in doubt where records end.
-func quoteError(c *chunk.Chunk, s *splitter) error {
-	switch s.fault {
-	case openQuote:
-		return errs.Hint(c.Errorf(s.faultPos, "a quote opens here and is never closed, so the file may be cut off"),
-			"Export or copy it again, or close the quote.")
-	case strayLines:
-		return errs.Hint(c.Errorf(s.faultPos, "a quote opens here and is not closed at the end of a cell"),
-			"Close it. %s", quoteHint(c.Data[s.faultPos:s.pos]))
+// cite names a record in a message.
+func (t *Table) cite(r record) string {
+	if t.omits {
+		return "this line"
 	}
-	return nil
+	return errs.Quote(r.title())
 }
 
-// quoteHint says how to fix the quotes in text.
-func quoteHint(text []byte) string {
-	if bytes.Contains(text, []byte(`\"`)) {
-		return `Within quotes, a quote is written twice, "", and not as \". MySQL does so with ESCAPED BY '"'.`
+// wideHint says what to do about a line with too many cells.
+func (t *Table) wideHint(line []byte) string {
+	switch {
+	case !t.Escape && (bytes.Contains(line, []byte{'\\', t.Delimiter}) || bytes.Contains(line, []byte(`\"`))):
+		return escapeHint
+	case len(t.Names) == 1:
+		return fmt.Sprintf("If the file has one column, whose values hold %q, name another delimiter, as in Options.Delimiter tab. "+
+			"If the first line is a title, use Options.SkipRows.", t.Delimiter)
 	}
-	return `Within quotes, a quote is written twice: "".`
+	return fmt.Sprintf("A cell that holds %q needs quotes. Options.Delimiter, Options.Quote and Options.SkipRows say how the file is laid out.", t.Delimiter)
 }
 
 // Observe implements [chunk.Syntax].
 func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
 	columns := make([]*infer.Shape, len(t.Names))
 	for i, name := range t.Names {
-		if columns[i] = shape.Column(name, t.nameless[i]); t.Delimiter == ',' && !t.Sheet && len(t.Names) > 1 {
-			columns[i].AmongCommas()
+		columns[i] = shape.Column(name, t.nameless[i])
+		if !t.Sheet && len(t.Names) > 1 {
+			columns[i].Among(t.Delimiter)
 		}
 	}
 	if err := shape.Err(); err != nil {
 		return c.Errorf(0, "%v", err)
 	}
-	s := newSplitter(t.Dialect, c.Data)
+	s, err := t.rowsOf(c, func(string) {})
+	if err != nil {
+		return err
+	}
 	defer s.release()
 	for s.more() {
 		x, err := t.split(c, s, tileRows)
@@ -168,7 +170,12 @@ func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
 				continue
 			}
 			for _, span := range t.filled(s, x.bounds[i:], 0) {
-				column.Add(t.value(c.Data[span.Start:span.End], &s.scratch))
+				switch text, form := t.value(c.Data[span.Start:span.End], &s.scratch); {
+				case form == cell.String:
+					column.AddText(text)
+				case form != faulty && text != nil:
+					column.Add(text, form)
+				}
 			}
 		}
 	}

@@ -17,6 +17,8 @@ import (
 type absences struct {
 	mu    sync.Mutex
 	kinds map[string]witness
+	// unproven has the names of the files whose header may be a row.
+	unproven sync.Map
 }
 
 type witness struct {

@@ -21,19 +21,25 @@ func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, ru
 		return rows.Backlog{}, err
 	}
 	l := u.newLister(s.outside)
+	l.loaded = u.loadedArchives(entries)
 	files, err := l.list(ctx, s.paths, false)
 	if err != nil {
 		return rows.Backlog{}, err
 	}
 	slices.SortStableFunc(files, func(a, b entry) int { return cmp.Or(a.from-b.from, compareNaturally(a.name, b.name)) })
-	backlog, known := rows.Backlog{Vacant: l.vacant}, &ledger{entries: entries, links: l.links}
-	var due []entry
-	held := false
-	for _, e := range files {
-		state, err := u.review(ctx, &e, known)
+	backlog, known := rows.Backlog{Vacant: l.vacant}, &ledger{entries: entries, links: l.links, skippedArchive: l.skippedArchive}
+	states := make([]fileState, len(files))
+	for i := range files {
+		states[i], err = u.review(ctx, &files[i], known)
 		if err != nil {
 			return rows.Backlog{}, err
 		}
+	}
+	backlog.Reread = u.correct(files, states, known)
+	var due []entry
+	held := false
+	for i, e := range files {
+		state := states[i]
 		if held && state != unchanged {
 			state = unfinished
 		}
@@ -105,6 +111,8 @@ func (u *setup) review(ctx context.Context, e *entry, known *ledger) (fileState,
 type ledger struct {
 	entries map[string]rows.File
 	links   links
+	// skippedArchive tells that the input has an archive which was loaded with the settings of now.
+	skippedArchive bool
 	// indirect has the entries whose locations have links in them, by where those lead now.
 	indirect map[string][]rows.File
 }

@@ -78,7 +78,6 @@ func TestCells(t *testing.T) {
 		"spaces are part of a string": {text: "a,b\n x , 1 \n", rows: list(`" x ",1`)},
 		"a quoted word before tabs":   {text: "a\tb\n\"Weird Al\" Y\t1\n", rows: list(`"\"Weird Al\" Y",1`)},
 		"short rows":                  {text: "a,b,c\n1,2\n3,4,5\n", rows: list("1,2,null", "3,4,5"), notice: "fewer cells"},
-		"a total":                     {text: "a,b\nx,1\nTotal,1\n", rows: list(`"x",1`, `"Total",1`), notice: "stdin:3: the last row looks like a total"},
 	})
 }
 
@@ -87,11 +86,11 @@ func TestBrokenText(t *testing.T) {
 		"too many cells": {text: "a,b\n\"1\n\",2\nx,4,5\n6,7,\n8,9\n", types: "a: long, b: long", rows: list("1,2", "8,9"),
 			bad: list("stdin:4: : the row has 3 cells, and the header 2", "stdin:5")},
 		"every row too wide":     {text: "a,b\n1,2,3\n4,5,6\n", bad: list("stdin:2", "stdin:3")},
-		"a footer":               {text: "a,b,c\n1,2,3\nMade by Ann\n", rows: list("1,2,3"), bad: list("stdin:3: : the row has no ','")},
+		"a footer":               {text: "a,b,c\n1,2,3\nMade by Ann\n", rows: list("1,2,3"), bad: list("Options.SkipFooter 1")},
 		"lines by CR":            {text: "a,b\r1,2\r3,4,5\r", rows: list("1,2"), bad: list("stdin:3")},
 		"text after a quote":     {text: "a,b\n\"x\"y,1\nz,2\n", rows: list(`"z",2`), bad: list("stdin:2: : a quoted cell goes on")},
-		"backslashes":            {text: "a,b\n\"x \\\"y\\\"\",1\n", bad: list(`not as \"`)},
-		"a backslash eats a row": {text: "a,b\n1,\"5\\\"\"\n2,\"y\"\n", err: `not as \"`},
+		"backslashes":            {text: "a,b\n\"x \\\"y\\\"\",1\n", bad: list("Options.Escape backslash")},
+		"a backslash eats a row": {text: "a,b\n1,\"5\\\"\"\n2,\"y\"\n", err: "Options.Escape backslash"},
 		"one column with commas": {text: "sum\n1,5\n", bad: list("If the file has one column")},
 		"an open quote":          {text: "a,b\n1,2\n3,\"x\n4,5\n", err: "stdin:3: a quote opens here and is never closed"},
 		"a quote eats a row":     {text: "a,b\n1,\"x\n2,\"y\"\n3,z\n", err: "stdin:2: a quote opens here"},

@@ -2,13 +2,16 @@ package files
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/lakeqlgo/lakeql-go/internal/input/arrowfile"
+	"github.com/lakeqlgo/lakeql-go/internal/input/avrofile"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
 	"github.com/lakeqlgo/lakeql-go/internal/input/delimited"
+	"github.com/lakeqlgo/lakeql-go/internal/input/envelope"
 	"github.com/lakeqlgo/lakeql-go/internal/input/format"
 	"github.com/lakeqlgo/lakeql-go/internal/input/jsonfile"
 	"github.com/lakeqlgo/lakeql-go/internal/input/parquetfile"
@@ -30,6 +33,8 @@ type file struct {
 	// verbatim means that the text is the stored bytes. Only then can it have spans.
 	verbatim bool
 	spans    *spans
+	// enveloped means that the text is only the records within the file's JSON.
+	enveloped bool
 	// header is nil for JSON.
 	header []string
 	keyed  keyed
@@ -74,7 +79,7 @@ func (r *reader) open(ctx context.Context, index int, e entry) (*file, error) {
 	f.users.Store(1)
 	f.onClose(content.Close)
 	err = r.openFormat(ctx, f, e)
-	if err == nil && e.skip > 0 && f.text != nil {
+	if err == nil && e.skip > 0 && f.text != nil && !f.enveloped {
 		err = f.text.SkipTo(e.skip)
 	}
 	if err == nil && len(e.constants) > 0 {
@@ -111,19 +116,31 @@ func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
 		return r.openTyped(ctx, f, e, parquetfile.Open)
 	case arrowKind:
 		return r.openTyped(ctx, f, e, arrowfile.Open)
+	case avroKind:
+		return r.openTyped(ctx, f, e, avrofile.Open)
 	case workbookKind:
 		return r.openSheet(ctx, f, e)
 	}
 	text := f.content.text(r.setup)
+	f.enveloped = r.setup.Records != "" && (kind == jsonKind || kind == unknownKind)
+	if f.enveloped {
+		text, kind = envelope.Open(text, e.name, r.setup.Records, e.skip), jsonKind
+	}
 	f.text, f.verbatim = chunk.NewText(e.name, text), text == f.content.Reader && !f.content.compressed()
 	defer func() { f.text.Line += e.shift }()
-	head, err := f.text.Peek(256)
+	head, err := f.text.Peek(tarBlock)
 	if err != nil {
 		return err
 	}
+	if isTar(head.Data) {
+		return unlistedArchive(e.name)
+	}
 	if kind == jsonKind || kind == unknownKind && jsonStart.Match(head.Data) {
+		if err := envelope.Suggest(f.text, r.options.Notice); err != nil {
+			return err
+		}
 		f.syntax, err = jsonfile.Open(f.text)
-		if e.skip > 0 && f.syntax == jsonfile.Array { // the array ended in the text that was loaded
+		if e.skip > 0 && !f.enveloped && f.syntax == jsonfile.Array { // the array ended in the text that was loaded
 			f.syntax = jsonfile.Pretty
 		}
 		return err
@@ -133,32 +150,54 @@ func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
 			return err
 		}
 	}
-	return r.openTable(f, kind)
+	return r.openTable(ctx, f, e, kind)
 }
 
 // table returns what the user and a file's kind say about its rows.
 func (u *setup) table(k kind) delimited.Settings {
-	settings := delimited.Settings{Delimiter: u.delimiter, SkipRows: u.SkipRows, NoHeader: u.NoHeader}
+	settings := delimited.Settings{Delimiter: u.delimiter, Quote: u.Quote, Escape: u.Escape != "", Decimal: u.spelling.Mark,
+		SkipRows: u.SkipRows, SkipFooter: u.SkipFooter, NoHeader: u.NoHeader}
 	switch k {
 	case tsvKind:
 		settings.Likely = '\t'
 	case workbookKind:
-		settings.Delimiter, settings.Sheet = workbook.Delimiter, true
+		settings.Delimiter, settings.Quote, settings.Escape, settings.Sheet = workbook.Delimiter, "", false, true
 	}
 	return settings
 }
 
-func (r *reader) openTable(f *file, k kind) error {
+func (r *reader) openTable(ctx context.Context, f *file, e entry, k kind) error {
 	settings := r.setup.table(k)
 	settings.Notice, settings.Known = r.options.Notice, r.options.Known
-	if r.options.Table != "" && r.options.Known.Index("column_1") < 0 {
-		settings.Positional = r.options.Known.Names()
+	settings.Mapping, settings.Positional = r.options.Mapping, r.options.Positional()
+	if !e.once {
+		settings.Again = func(read func(*chunk.Text, *delimited.Table) error) error { return r.readAgain(ctx, f.index, read) }
 	}
 	table, err := delimited.Open(f.text, settings)
-	if err == nil {
-		f.syntax, f.header = table, append([]string{}, table.Names...)
+	if err != nil {
+		return err
 	}
-	return err
+	table.Resumed = e.skip > 0
+	f.syntax, f.header = table, append([]string{}, table.Names...)
+	if table.Unproven {
+		r.absent.unproven.Store(e.name, true)
+	}
+	return nil
+}
+
+// readAgain is [delimited.Settings.Again].
+func (r *reader) readAgain(ctx context.Context, index int, read func(*chunk.Text, *delimited.Table) error) error {
+	e := &r.entries[index] // not copied whole, as its digest may be being set
+	f, err := r.open(ctx, index, entry{name: e.name, open: e.open, asListed: e.asListed, File: rows.File{Location: e.Location, Size: e.Size, Version: e.Version}})
+	if err != nil {
+		return err
+	}
+	defer f.close()
+	table, ok := f.syntax.(*delimited.Table)
+	if !ok {
+		return changed(e.name)
+	}
+	return read(f.text, table)
 }
 
 // onDisk returns the content as a local file, for formats that jump about in it. It is closed with f.
@@ -180,12 +219,15 @@ func (r *reader) openSheet(ctx context.Context, f *file, e entry) error {
 		return err
 	}
 	sheet, err := workbook.Open(object, e.name, r.setup.Sheet, r.options.Notice)
+	if errors.Is(err, workbook.ErrOtherZip) {
+		return unlistedArchive(e.name)
+	}
 	if err != nil {
 		return err
 	}
 	f.onClose(sheet.Close)
 	f.text = chunk.NewText(e.name, sheet)
-	return r.openTable(f, workbookKind)
+	return r.openTable(ctx, f, e, workbookKind)
 }
 
 func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Open) error {
@@ -194,7 +236,10 @@ func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Op
 		return err
 	}
 	f.typed, err = open(ctx, e.name, counted{object, &f.scanned}, r.options)
-	return err
+	if err != nil {
+		return err
+	}
+	return r.noteDurations(e.name, f.typed.Durations())
 }
 
 type counted struct {

@@ -227,7 +227,7 @@ func TestAStreamThatFailsOrWaits(t *testing.T) {
 
 func TestWrongSettings(t *testing.T) {
 	for flag, settings := range map[string]Settings{
-		"Options.Format": {Format: "avro"}, "Options.Delimiter": {Delimiter: "||"}, "Options.SkipRows": {SkipRows: new(-1)}, "Options.Decimal": {Decimal: ";"},
+		"Options.Format": {Format: "orc"}, "Options.Quote": {Quote: "q"}, "Options.Escape": {Escape: "slash"}, "Options.SkipFooter": {SkipFooter: new(-1)}, "Options.Delimiter": {Delimiter: "||"}, "Options.SkipRows": {SkipRows: new(-1)}, "Options.Decimal": {Decimal: ";"},
 		"Options.DateFormat": {DateFormat: "soon"}, "Options.Encoding": {Encoding: "klingon"},
 	} {
 		_, err := Stream(settings, nil).Stat(t.Context())

@@ -2,7 +2,9 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
@@ -43,6 +45,9 @@ func Frame(settings Settings, head []byte, notice func(string)) (f *Framing, sta
 	case kind > jsonKind || isJSON && len(text) > 1 && text[0] == '[':
 		return nil, 0, errs.Hint(errs.Config("Options.CommitEvery reads CSV and JSON Lines, and this stream is neither"),
 			"Load it without that flag, as one whole.")
+	case u.Records != "" || u.SkipFooter != nil && *u.SkipFooter > 0:
+		return nil, 0, errs.Hint(errs.Config("Options.CommitEvery goes with neither Options.Records nor Options.SkipFooter above 0"),
+			"Load it without that flag, as one whole.")
 	case len(text) < 2:
 		return nil, 0, nil
 	case isJSON:
@@ -65,14 +70,17 @@ func frameTable(settings Settings, known delimited.Settings, lines []byte, notic
 		return nil, 0, err
 	}
 	body, err := text.Peek(len(lines) + 1)
-	if err != nil || len(bytes.TrimSpace(body.Data[:table.Cut(body.Data)])) == 0 {
+	if err != nil || len(bytes.TrimSpace(body.Data[:table.Dialect.Cut(body.Data)])) == 0 {
 		return nil, 0, err
 	}
 	for _, text := range notices {
 		notice(text)
 	}
 	settings.Format, settings.Delimiter, settings.SkipRows = "csv", string(table.Delimiter), new(0)
-	f := &Framing{settings: settings, cut: table.Cut, lineEnd: []byte{text.LineEnd}, header: table.Header, Delimited: true}
+	if table.Escape {
+		settings.Quote = cmp.Or(strings.Trim(string(table.Quote), "\x00"), delimited.NoQuote)
+	}
+	f := &Framing{settings: settings, cut: table.Dialect.Cut, lineEnd: []byte{text.LineEnd}, header: table.Header, Delimited: true}
 	f.lines, f.Last = text.Line-1, text.Line-1
 	return f, len(lines) - len(body.Data), nil
 }

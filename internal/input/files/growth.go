@@ -18,10 +18,10 @@ import (
 // isUnfinished reports whether a file may still be being written.
 func (u *setup) isUnfinished(ctx context.Context, e entry) (bool, error) {
 	recent := time.Since(e.modified).Abs() < quietTime
-	if e.Size == 0 || recent && e.doubtful {
+	if e.Size == 0 || recent && e.doubtful && !e.member {
 		return true, nil
 	}
-	if !recent || !objstore.IsLocal(e.Location) {
+	if !recent || e.member || !objstore.WrittenInPlace(e.Location) {
 		return false, nil
 	}
 	c, err := u.openContent(ctx, e)
@@ -32,7 +32,12 @@ func (u *setup) isUnfinished(ctx context.Context, e entry) (bool, error) {
 	if c.compressed() || !u.isText(e, c) { // their formats show where they end
 		return false, nil
 	}
-	return !endsLine(c.stored.ReadCloser.(io.ReaderAt), e.Size), nil
+	object, err := u.store.Open(ctx, e.Location)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = object.Close() }() // nothing was written
+	return !endsLine(object, e.Size), nil
 }
 
 func (u *setup) isText(e entry, c *content) bool {
@@ -71,8 +76,8 @@ func (u *setup) compare(ctx context.Context, e *entry, loaded rows.File) (fileSt
 	if err != nil {
 		return 0, err
 	}
-	defer func() { _ = c.Close() }() // nothing was written
-	isText := u.isText(*e, c)
+	defer func() { _ = c.Close() }()                                         // nothing was written
+	isText := u.isText(*e, c) && (u.SkipFooter == nil || *u.SkipFooter == 0) // or else its old footer would now be rows
 	hash, old := xxh3.New(), lastByte{last: '\n'}
 	start := &content{Reader: bufio.NewReader(io.TeeReader(io.LimitReader(c, cmp.Or(loaded.Length, loaded.Size)), hash))}
 	skip, err := io.Copy(&old, start.text(u))

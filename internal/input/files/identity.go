@@ -14,7 +14,7 @@ import (
 
 // selection is [rows.Stat.Selection]. It leaves out a sheet that would be read without being named.
 func (u *setup) selection(ctx context.Context, entries []entry) (string, error) {
-	settings := url.Values{"folders": {constantsDigest(entries)}}
+	settings := url.Values{"folders": {constantsDigest(entries)}, "records": {u.Records}}
 	for i := 0; u.Sheet != "" && i < len(entries) && !settings.Has("sheet"); i++ {
 		isDefault, err := u.readsDefaultSheet(ctx, entries[i])
 		if err != nil {
@@ -71,19 +71,24 @@ func constantsDigest(entries []entry) string {
 }
 
 // reading is [rows.Stat.Reading].
-func (u *setup) reading() string {
+func (u *setup) reading() string { return spell(u.readingValues()) }
+
+func (u *setup) readingValues() url.Values {
 	settings := url.Values{
 		"format": {strings.ToLower(u.Format)}, "date-format": {u.DateFormat}, "encoding": {strings.ToLower(u.Encoding)},
 		"delimiter": {strings.Trim(string(u.delimiter), "\x00")}, "decimal": {strings.Trim(string(u.spelling.Mark), "\x00")},
-		"null": slices.Sorted(slices.Values(u.Null)),
+		"null": slices.Sorted(slices.Values(u.Null)), "quote": {u.Quote}, "escape": {u.Escape},
 	}
 	if u.SkipRows != nil {
 		settings.Set("skip-rows", strconv.Itoa(*u.SkipRows))
 	}
+	if u.SkipFooter != nil {
+		settings.Set("skip-footer", strconv.Itoa(*u.SkipFooter))
+	}
 	if u.NoHeader {
 		settings.Set("no-header", "true")
 	}
-	return spell(settings)
+	return settings
 }
 
 // spell leaves out what was not set, so that a setting which a later version adds changes no stored text.

@@ -20,6 +20,7 @@ const (
 	jsonKind
 	parquetKind
 	arrowKind
+	avroKind
 	workbookKind
 )
 
@@ -28,7 +29,7 @@ var kindNames = map[string]kind{
 	"csv": csvKind, "psv": csvKind, "tsv": tsvKind, "tab": tsvKind, "json": jsonKind, "jsonl": jsonKind, "ndjson": jsonKind,
 	"parquet": parquetKind, "parq": parquetKind, "pq": parquetKind,
 	"arrow": arrowKind, "arrows": arrowKind, "ipc": arrowKind, "feather": arrowKind,
-	"xlsx": workbookKind, "xlsm": workbookKind, "excel": workbookKind,
+	"avro": avroKind, "xlsx": workbookKind, "xlsm": workbookKind, "excel": workbookKind,
 }
 
 // magicSize is how many of a file's first bytes tell its format.
@@ -36,10 +37,11 @@ const magicSize = 8
 
 var (
 	magics = map[string]kind{
-		"PAR1\x15": parquetKind, "ARROW1\x00": arrowKind, "\xFF\xFF\xFF\xFF": arrowKind, "PK\x03\x04": workbookKind,
+		"PAR1\x15": parquetKind, "ARROW1\x00": arrowKind, "\xFF\xFF\xFF\xFF": arrowKind, "Obj\x01": avroKind,
+		"PK\x03\x04": workbookKind,
 	}
 	unreadable = map[string]string{
-		"\xD0\xCF\x11\xE0": "an .xls workbook, or one with a password", "Obj\x01": "an Avro file", "%PDF-": "a PDF file",
+		"\xD0\xCF\x11\xE0": "an .xls workbook, or one with a password", "7z\xBC\xAF": "a 7z archive", "Rar!\x1A": "a RAR archive", "%PDF-": "a PDF file",
 		"\xFD7zXZ": "compressed with xz", "BZh91AY&": "compressed with bzip2", "\x04\x22\x4D\x18": "compressed with LZ4",
 		"SQLite f": "a SQLite database", "PARE\x15": "an encrypted Parquet file",
 		"<html": "a web page", "<HTML": "a web page", "<!DOCTYP": "a web page", "<!doctyp": "a web page", "<?xml ": "XML",
@@ -83,7 +85,7 @@ func (u *setup) kindOf(e entry, first []byte) (kind, error) {
 	for magic, what := range unreadable {
 		if bytes.HasPrefix(first, []byte(magic)) {
 			return 0, errs.Hint(errs.Validation("%s: it is %s, which lakeql does not read", e.name, what),
-				"Save it as CSV, JSON, Parquet, Arrow or .xlsx, as it is or with gzip or zstd.")
+				"Save it as CSV, JSON, Parquet, Arrow, Avro or .xlsx, as it is or with gzip, zstd, zip or tar.")
 		}
 	}
 	k := kindNames[extension(e.name)]

@@ -43,6 +43,8 @@ type entry struct {
 	once, pipe bool
 	// shift is added to the numbers of its lines below the header.
 	shift int64
+	// member means that it is in an archive.
+	member bool
 	// skip is how many bytes of its text an earlier load took.
 	skip int64
 	// asListed means that a local file is read only as far as it went when it was listed.
@@ -63,6 +65,9 @@ type lister struct {
 	own []string
 	// vacant holds the paths on S3 that have no object at all.
 	vacant []string
+	// loaded holds the archives that need not be opened, by location and version.
+	loaded         map[[2]string]bool
+	skippedArchive bool
 }
 
 func (u *setup) newLister(own []string) *lister {
@@ -80,6 +85,10 @@ func (l *lister) list(ctx context.Context, paths []string, needed bool) (all []e
 	}
 	for i, path := range paths {
 		entries, err := l.expand(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		entries, err = l.unpack(ctx, entries)
 		if err != nil {
 			return nil, err
 		}

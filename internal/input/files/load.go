@@ -25,7 +25,10 @@ func (r *reader) load(ctx context.Context, target schema.Schema, rule *cell.Rule
 		f.decoders = f.typed.Decoders(target)
 		return nil
 	}}
-	return p.run(sink, func() rows.Decoder { return &loader{worker: worker{pass: p}, target: target, rule: rule} })
+	if err := p.run(sink, func() rows.Decoder { return &loader{worker: worker{pass: p}, target: target, rule: rule} }); err != nil {
+		return err
+	}
+	return r.checkKin()
 }
 
 type loader struct {
@@ -88,7 +91,7 @@ func (l *loader) noteKeys(part part) {
 			names = append(names, column.Name)
 		}
 	}
-	l.pass.absent.add(part.file.index, part.text.File, names, part.file.constants)
+	l.pass.absent.add(part.file.index, part.text.File, names, part.file.constants.mapped(l.rule.Mapping))
 }
 
 // unforeseen is [chunk.Output.Unforeseen].
@@ -101,8 +104,8 @@ func (r *reader) unforeseen(file string, line int64, misfit *cell.Misfit) error 
 		return nil
 	case misfit.Cause == cell.NewField:
 		return errs.Hint(errs.Validation("%s was not in the start of the stream, which cannot be read again", place),
-			"Name it with Load.Types %s=TYPE, or load from a file.", misfit.Column)
+			"Use Load.Evolve, which keeps a copy of the stream; or name it with Load.Types %s=TYPE.", misfit.Column)
 	}
 	return errs.Hint(errs.Validation("%s: %s, and a stream cannot be read again", place, misfit.Reason),
-		"Give the column its type with Load.Types %s=TYPE, or load from a file.", misfit.Column)
+		"Use Load.Evolve, which keeps a copy of the stream; or give the column its type with Load.Types %s=TYPE.", misfit.Column)
 }

@@ -130,7 +130,7 @@ func TestAnyTableComesBackWhereverChunksSplit(t *testing.T) {
 		}
 		for _, text := range list(x.csv(t, r), x.json(t, r)) {
 			for _, size := range []int{0, 1 + r.IntN(40), 1 + r.IntN(1000)} {
-				o, err := trial{chunk: size, sample: r.IntN(size + 1)}.text(t, text)
+				o, err := trial{Settings: Settings{Decimal: ".", Quote: `"`}, chunk: size, sample: r.IntN(size + 1)}.text(t, text)
 				require.NoError(t, err, "seed %d: %q", seed, text)
 				require.Equal(t, strings.Join(x.types, ", "), o.types(), "seed %d", seed)
 				require.Equal(t, want, o.rows, "seed %d", seed)

@@ -113,10 +113,13 @@ func TestCommasInACommaSeparatedFile(t *testing.T) {
 	few, many := strings.Repeat("x,2\n", 10)+"x,\"2,4\"\n", strings.Repeat("x,\"2,4\"\n", 2)
 	repeat := func(row string, count int) []string { return slices.Repeat(list(row), count) }
 	check(t, map[string]example{
-		"usual":            {text: "a,n\nx,2\n" + many, rows: list(`"x",2`, `"x",2.4`, `"x",2.4`)},
+		"lists":            {text: "a,n\nx,2\n" + many, err: "may be lists or numbers"},
+		"no list":          {text: "a,n\n" + many + "x,\"0,5\"\n", rows: list(`"x",2.4`, `"x",2.4`, `"x",0.5`)},
+		"money":            {text: "a,n\n\"1,2\",\"12,50\"\n3,\"7,25\"\n", rows: list(`1.2,12.5`, `3,7.25`)},
+		"two of lists":     {text: "a,n\n\"1,2\",\"2,10\"\n3,\"2,1\"\n", err: "Load.Types a=string"},
 		"rare":             {text: "a,n\n" + few, rows: append(repeat(`"x","2"`, 10), `"x","2,4"`), notice: doubt},
 		"rare at last":     {text: "a,n\nx,\"2,4\"\n" + strings.Repeat("x,2\n", 10), rows: append(list(`"x","2,4"`), repeat(`"x","2"`, 10)...)},
-		"rare at first":    {text: "a,n\n" + few + many, rows: append(repeat(`"x",2`, 10), repeat(`"x",2.4`, 3)...)},
+		"rare at first":    {text: "a,n\n" + few + many, err: "Options.Decimal ,"},
 		"by the flag":      {text: "a,n\n" + few, rows: append(repeat(`"x",2`, 10), `"x",2.4`), trial: trial{Settings: Settings{Decimal: ","}}},
 		"beside points":    {text: "ids,phone,x,y\n\"1,2\",555.123.456,1.5,1.234\n", rows: list(`"1,2","555.123.456",1.5,1.234`), notice: doubt},
 		"among semicolons": {text: "a;n\n" + strings.Repeat("x;2\n", 10) + "x;2,4\n", rows: append(repeat(`"x",2`, 10), `"x",2.4`)},

@@ -12,6 +12,7 @@ import (
 	pq "github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/decimalbytes"
+	"github.com/lakeqlgo/lakeql-go/internal/input/records"
 )
 
 // leafType says how a leaf column's values are kept.
@@ -101,6 +102,8 @@ func bytesType[T ~[]byte](logical pq.LogicalType) (leafType, error) {
 	switch t := logical.(type) {
 	case pq.StringLogicalType, pq.EnumLogicalType, pq.JSONLogicalType:
 		return leafType{arrow.BinaryTypes.String, 0, cursorFor(addVariable[T])}, nil
+	case pq.IntervalLogicalType:
+		return leafType{arrow.BinaryTypes.String, 0, cursorFor(addIntervals[T])}, nil
 	case pq.UUIDLogicalType:
 		return leafType{extensions.NewUUIDType(), 16, cursorFor(addJoined[T])}, nil
 	case pq.Float16LogicalType:
@@ -130,6 +133,20 @@ func addVariable[T ~[]byte](to *buffer, values []T) error {
 			return errTooLarge
 		}
 		to.offsets = append(to.offsets, int32(len(to.data)))
+	}
+	return nil
+}
+
+// addIntervals spells each interval's months, days and milliseconds.
+func addIntervals[T ~[]byte](to *buffer, values []T) error {
+	for _, value := range values {
+		if len(value) != 12 {
+			return fmt.Errorf("an interval has %d bytes", len(value))
+		}
+		text := records.Interval(binary.LittleEndian.Uint32(value), binary.LittleEndian.Uint32(value[4:]), binary.LittleEndian.Uint32(value[8:]))
+		if err := addVariable(to, [][]byte{[]byte(text)}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

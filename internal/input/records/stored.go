@@ -9,7 +9,6 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -36,12 +35,15 @@ func OpenStored(name, format string, object storage.Object, options rows.Options
 	if err != nil {
 		return nil, err
 	}
-	s.columns, err = convert.Mapped(s.Layout, options)
+	s.columns, err = columnsOf(s.Layout, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return s, nil
 }
+
+// Durations implements format.File.
+func (s *Stored) Durations() map[string]string { return Durations(s.Layout, s.Options.Mapping) }
 
 // Columns implements format.File.
 func (s *Stored) Columns() schema.Schema { return s.columns }

@@ -3,6 +3,7 @@ package workbook
 import (
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/xuri/excelize/v2"
@@ -27,6 +28,10 @@ type rowReader struct {
 	cells  []cell
 	// column is that of the last cell, from 1.
 	column int
+	// numbered tells that the row or one of its cells has stated its number, and before is that of the row before.
+	numbered bool
+	before   int
+	inData   bool
 }
 
 // next reads a row, or returns io.EOF.
@@ -34,7 +39,7 @@ func (r *rowReader) next() error {
 	r.cells, r.column = r.cells[:0], 0
 	for inRow := false; ; {
 		token, err := r.decoder.RawToken()
-		if err != nil && inRow {
+		if err != nil && (inRow || r.inData) {
 			return cutOff(err)
 		}
 		if err != nil {
@@ -42,10 +47,12 @@ func (r *rowReader) next() error {
 		}
 		switch element := token.(type) {
 		case xml.EndElement:
+			r.inData = r.inData && element.Name.Local != "sheetData"
 			if element.Name.Local == "row" && inRow {
 				return nil
 			}
 		case xml.StartElement:
+			r.inData = r.inData || element.Name.Local == "sheetData"
 			if element.Name.Local == "row" {
 				inRow = true
 				err = r.startRow(element)
@@ -64,7 +71,19 @@ func (r *rowReader) startRow(element xml.StartElement) error {
 	if number > excelize.TotalRows {
 		return excelize.ErrMaxRows
 	}
-	r.number = max(number, r.number+1)
+	r.before, r.number, r.numbered = r.number, r.number+1, false
+	if number == 0 {
+		return nil
+	}
+	return r.place(number)
+}
+
+// place takes the number that a row or one of its cells states.
+func (r *rowReader) place(number int) error {
+	if number <= r.before || r.numbered && number != r.number {
+		return fmt.Errorf("row %d is out of order", number)
+	}
+	r.number, r.numbered = number, true
 	return nil
 }
 
@@ -91,10 +110,14 @@ func (r *rowReader) read(element xml.StartElement) (err error) {
 func (r *rowReader) addCell(element xml.StartElement) (err error) {
 	r.column++
 	if name := attribute(element, "r"); name != "" {
-		r.column, _, err = excelize.CellNameToCoordinates(name)
-	}
-	if err != nil {
-		return err
+		var row int
+		r.column, row, err = excelize.CellNameToCoordinates(name)
+		if err != nil {
+			return err
+		}
+		if err := r.place(row); err != nil {
+			return err
+		}
 	}
 	r.cells = append(r.cells, make([]cell, max(r.column-len(r.cells), 0))...)
 	if r.cells[r.column-1].value != "" {

@@ -26,33 +26,27 @@ type sharedStrings struct {
 
 // readStrings reads the shared strings, if the workbook has any.
 func (s *Sheet) readStrings() error {
-	part, err := openPart(s.archive, func(r relation) bool { return strings.HasSuffix(r.Type, "/sharedStrings") })
-	if errors.Is(err, errNoPart) {
-		part, err = openNamed(s.archive, "xl/sharedStrings.xml")
-	}
-	if errors.Is(err, errNoPart) {
+	file := s.ofType("sharedStrings", "xl/sharedStrings.xml")
+	if file == nil {
 		return nil
 	}
+	part, err := file.Open()
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, part)
-	stat, err := part.Stat()
-	if err != nil {
-		return err
-	}
-	if stat.Size() <= mostInMemory {
+	if file.UncompressedSize64 <= mostInMemory {
 		var texts bytes.Buffer
 		err = s.strings.copy(&texts, part)
 		s.strings.texts = bytes.NewReader(texts.Bytes())
 		return err
 	}
-	file, err := spill.Create()
+	copied, err := spill.Create()
 	if err != nil {
 		return err
 	}
-	s.closers, s.strings.texts = append(s.closers, file), file
-	return s.strings.copy(file, part)
+	s.closers, s.strings.texts = append(s.closers, copied), copied
+	return s.strings.copy(copied, part)
 }
 
 func (s *sharedStrings) copy(to io.Writer, part io.Reader) error {
@@ -78,14 +72,14 @@ func (s *sharedStrings) copy(to io.Writer, part io.Reader) error {
 	}
 }
 
-func (s *sharedStrings) at(number string) (string, error) {
+func (s *sharedStrings) at(number string) (_ string, found bool, err error) {
 	i, err := strconv.Atoi(strings.TrimSpace(number))
 	if err != nil || i < 0 || i >= len(s.bounds)-1 {
-		return "", errors.New("a cell refers to a shared string that is missing")
+		return "", false, nil
 	}
 	text := make([]byte, s.bounds[i+1]-s.bounds[i])
 	_, err = io.ReadFull(io.NewSectionReader(s.texts, s.bounds[i], int64(len(text))), text)
-	return string(text), err
+	return string(text), true, err
 }
 
 // readRichText joins the runs of a text up to the end of its element, without their phonetic guides.

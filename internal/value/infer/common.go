@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
@@ -56,4 +57,13 @@ func commonFields(a, b schema.Schema) schema.Schema {
 		}
 	}
 	return fields
+}
+
+// nullsAsStrings gives a type to the fields that typed files have only nulls for.
+func nullsAsStrings(t schema.Type) schema.Type {
+	t.Kind, t.Fields = cmp.Or(t.Kind, schema.String), slices.Clone(t.Fields)
+	for i, field := range t.Fields {
+		t.Fields[i].Type = nullsAsStrings(field.Type)
+	}
+	return t
 }

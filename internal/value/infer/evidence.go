@@ -38,7 +38,7 @@ const (
 )
 
 // traits are things that some value showed.
-type traits uint16
+type traits uint32
 
 const (
 	hasValue        traits = 1 << iota
@@ -51,8 +51,18 @@ const (
 	hasZone
 	hasNoZone
 	hasKey
-	amongCommas // it is in a file whose delimiter is a comma
-	mayBeList   // see [Plan.doubtCommas]
+	hasTwoWayPoint  // 1.234
+	hasPaddedPoint  // 1.230
+	hasBare         // a number with no mark and no groups
+	hasSureComma    // a decimal comma that no list has: 0,5 or 2,05 or -1,5
+	hasSpaceGroups  // 116 408
+	hasSureGroups   // thousands that no list has: 1 000 or 1 234,5 or 1'234
+	hasShortComma   // 2,4 as against 2,40
+	amongCommas     // it is in a file whose delimiter is a comma
+	amongSemicolons // and so on
+	amongOthers
+	mayBeList // see [Plan.doubtCommas]
+	isKey
 )
 
 // extent is what a column's numbers need, under one decimal mark.
@@ -182,6 +192,9 @@ func (e *evidence) plain(text []byte, form cell.Form, spelling *Spelling) readin
 		e.marks[0]++
 		return asPoint
 	}
+	if form == cell.Text {
+		e.traits |= hasBare
+	}
 	e.numbers[1].merge(x)
 	return asNumber
 }
@@ -246,6 +259,9 @@ func (e *evidence) number(text []byte, form cell.Form, spelling *Spelling) (fits
 		if !n.Special && (n.Group != ' ' || n.Marked) {
 			e.traits |= hasQuantity
 		}
+		if form != cell.Numeral {
+			e.traits |= listSigns(text, &n, mark)
+		}
 	}
 	if fits == 0 || form == cell.Numeral || !bytes.ContainsAny(text, ".,") {
 		return fits
@@ -256,6 +272,10 @@ func (e *evidence) number(text []byte, form cell.Form, spelling *Spelling) (fits
 		e.marks[fits>>1]++
 	case bytes.IndexByte(text, ',') >= 0:
 		e.traits |= hasTwoWayNumber
+	case text[len(text)-1] == '0':
+		e.traits |= hasTwoWayPoint | hasPaddedPoint
+	default:
+		e.traits |= hasTwoWayPoint
 	}
 	return fits
 }

@@ -66,6 +66,11 @@ func (t *tally) agreed() (c conventions) {
 // Plan decides on the columns.
 func (s *Shape) Plan(options rows.Options, whole bool) *Plan {
 	p := &Plan{Whole: whole, options: options, spelling: s.tree.spelling}
+	for _, field := range s.fields {
+		if slices.ContainsFunc(options.Key, func(name string) bool { return schema.SameName(name, field.label) }) {
+			field.traits |= isKey
+		}
+	}
 	if p.spelling.Mark == 0 && options.Conventions.Decimal != "," {
 		p.doubtCommas(s.fields)
 	}
@@ -78,9 +83,16 @@ func (s *Shape) Plan(options rows.Options, whole bool) *Plan {
 		remembered.mark = options.Conventions.Decimal[0]
 	}
 	p.around = conventions{p.spelling.Mark, p.spelling.Dates.Order}.or(shown.agreed()).or(remembered)
+	p.Tentative = p.Tentative || slices.ContainsFunc(s.fields, p.awaitsMark)
 	p.root = p.resolve(s, "", s.known)
 	p.Columns = p.root.field.Type.Fields
 	return p
+}
+
+// awaitsMark reports whether a later 980 or 1.250, which no guess is asked about, may put a column in doubt.
+func (p *Plan) awaitsMark(s *Shape) bool {
+	v := s.judge(s.settled(), p.around)
+	return isNumber(v.kind) && v.mark == 0 && s.traits&(hasTwoWayPoint|amongOthers) == hasTwoWayPoint|amongOthers
 }
 
 func (s *Shape) settled() schema.Kind { return cmp.Or(s.known.Kind, s.stated.Kind) }
@@ -90,9 +102,9 @@ func (p *Plan) resolve(s *Shape, name string, known schema.Type) *node {
 	v := s.judge(cmp.Or(known.Kind, s.stated.Kind), p.around)
 	switch {
 	case s.stated.Kind != "" && known.Kind == "":
-		n.field.Type = s.stated
+		n.field.Type = nullsAsStrings(s.stated)
 	case s.stated.Kind != "":
-		n.field.Type = convert.Extend(known, s.stated)
+		n.field.Type = nullsAsStrings(convert.Extend(known, s.stated))
 	case v.kind == schema.Struct:
 		p.resolveFields(n, known.Fields)
 	case v.kind == schema.List:
@@ -187,7 +199,10 @@ func (p *Plan) Foresees(columns schema.Schema) bool {
 		if n.shape.known.Kind != "" {
 			needed = convert.Extend(n.field.Type, column.Type)
 		}
-		if n.shape.settled() == "" || !needed.Equal(n.field.Type) {
+		if column.Type.Kind == "" {
+			continue
+		}
+		if n.shape.settled() == "" || !nullsAsStrings(needed).Equal(n.field.Type) {
 			return false
 		}
 	}

@@ -38,7 +38,10 @@ func (p *Plan) rule(n *node, path string, t schema.Type, declared bool) (*cell.R
 	e := &n.shape.evidence
 	v := e.judge(t.Kind, p.around)
 	if v.twoWay {
-		return nil, twoWay(path, t.Kind)
+		return nil, twoWay(path, t.Kind, e)
+	}
+	if isNumber(t.Kind) && n.shape.settled() == "" && e.judge("", p.around).lists {
+		return nil, listsOrNumbers(path, e)
 	}
 	p.note(n, path, v)
 	rule := &cell.Rule{Declared: declared, Truncate: p.options.TruncateTimestamps, Table: p.options.Table,
@@ -46,6 +49,13 @@ func (p *Plan) rule(n *node, path string, t schema.Type, declared bool) (*cell.R
 	rule.Dates.Order = v.order
 	if !p.Whole && n.shape.settled() == "" && n.field.Type.Kind == t.Kind && !e.isText() {
 		rule.Guess = &guess{evidence: *e, verdict: e.judge("", p.around), around: p.around, spelling: p.spelling}
+	}
+	if !p.Whole && n.shape.settled() != "" && isNumber(t.Kind) && v.mark == 0 && e.traits&amongSemicolons != 0 {
+		whole := t.Kind == schema.Int || t.Kind == schema.Long
+		rule.Guess = &markGuess{evidence: *e, spelling: p.spelling, points: whole}
+		if !whole {
+			rule.Mark = ',' // which keeps 1.250 off the quick paths, where no guess is asked
+		}
 	}
 	if t.Kind == schema.Struct {
 		rule.Keys = n.keysFor(t.Fields)
@@ -95,10 +105,14 @@ func (n *node) keysFor(target schema.Schema) map[string]int {
 	return keys
 }
 
-func twoWay(path string, kind schema.Kind) error {
+func twoWay(path string, kind schema.Kind, e *evidence) error {
 	if isNumber(kind) {
-		return errs.Hint(errs.Validation("column %s: its numbers read two ways, as 1,234 does", errs.Quote(path)),
-			"Name the decimal mark with Options.Decimal . or Options.Decimal , or keep the text with Load.Types %s=string.", path)
+		example := "1,234"
+		if e.traits&hasTwoWayNumber == 0 {
+			example = "1.250"
+		}
+		return errs.Hint(errs.Validation("column %s: its numbers read two ways, as %s does", errs.Quote(path), example),
+			"Name the decimal mark with Options.Decimal . or Options.Decimal , or keep the text with Load.Types %s.", setting(path, "string"))
 	}
 	return errs.Hint(errs.Validation("column %s: its dates read two ways, as 03/04/2025 does", errs.Quote(path)),
 		"Say which comes first with Options.DateFormat %s or Options.DateFormat %s.", "%d/%m/%Y", "%m/%d/%Y")
@@ -121,6 +135,8 @@ func (p *Plan) note(n *node, path string, v verdict) {
 	case v.kind != schema.String || !inferred || e.traits&hasValue == 0:
 	case n.shape.measured():
 		notice("is kept as string: its numbers have a unit; Load.Units '%s=%s' reads them", path, n.shape.symbol)
+	case e.traits&isKey != 0 && e.traits&hasQuantity != 0 && e.untyped == 0:
+		notice("is kept as string: it is a key, and as numbers 2.1 and 2.10 would be one")
 	case e.traits&mayBeList != 0:
 		notice("is kept as string: its values may be lists or codes, and not numbers with a decimal comma; Options.Decimal , reads them as such")
 	case e.ruledOut&(asShortYear|asDate) == asDate:

@@ -118,8 +118,26 @@ func (s *Shape) elements() *Shape {
 	return s.element
 }
 
-// AmongCommas tells that the column is in a file whose delimiter is a comma.
-func (s *Shape) AmongCommas() { s.traits |= amongCommas }
+// Among tells that the column is in a file with this delimiter.
+func (s *Shape) Among(delimiter byte) {
+	switch delimiter {
+	case ',':
+		s.traits |= amongCommas
+	case ';':
+		s.traits |= amongSemicolons
+	default:
+		s.traits |= amongOthers
+	}
+}
+
+// AddText takes in a value that its file calls text, whatever it looks like.
+func (s *Shape) AddText(text []byte) {
+	if s.known.Kind != "" || cell.IsMarker(s.tree.spelling.Null, text) {
+		s.Add(text, cell.Text)
+		return
+	}
+	s.ruledOut, s.traits, s.deaf = asAny, s.traits|hasValue, true
+}
 
 // Deaf reports whether Add would learn nothing more.
 func (s *Shape) Deaf() bool { return s.deaf }
@@ -217,7 +235,7 @@ func (s *Shape) member(n int, name []byte) *Shape {
 	return field
 }
 
-// State takes in the columns of a file that has types of its own.
+// State takes in the columns of a file that has types of its own. Its null type has no kind.
 func (s *Shape) State(columns schema.Schema) {
 	for _, column := range columns {
 		field := s.column(column.Name, column.Name, false)

@@ -26,6 +26,8 @@ type verdict struct {
 	conventions
 	// twoWay means that it has values which the conventions do not settle.
 	twoWay bool
+	// lists means that its numbers may be lists.
+	lists bool
 }
 
 func isNumber(kind schema.Kind) bool {
@@ -60,15 +62,27 @@ func (e *evidence) judge(settled schema.Kind, around conventions) verdict {
 	if settled == "" {
 		v.kind, v.scale = e.narrowest(v.mark)
 	}
+	if settled == "" && e.traits&isKey != 0 && (v.kind == schema.Double || v.scale > 0) { // 2.1 and 2.10 are two keys
+		v.kind, v.scale = schema.String, 0
+	}
 	switch {
 	case isNumber(v.kind):
-		v.order, v.twoWay = "", v.mark == 0 && e.traits&hasTwoWayNumber != 0
+		v.order, v.twoWay = "", v.mark == 0 && e.readsTwoWays()
+		v.lists = settled == "" && e.mayBeLists(v.mark)
 	case isMoment(v.kind):
 		v.mark, v.twoWay = 0, v.order == "" && e.traits&hasTwoWayDate != 0
 	default:
 		v.conventions = conventions{}
 	}
 	return v
+}
+
+// readsTwoWays reports whether the numbers depend on a decimal mark that nothing has shown. A point is
+// taken for one, but not in the files of countries that write a comma, nor in 1.250 beside 980: what
+// pads a fraction with zeros would write 980.000.
+func (e *evidence) readsTwoWays() bool {
+	has := func(all traits) bool { return e.traits&all == all }
+	return has(hasTwoWayNumber) || has(hasTwoWayPoint|amongSemicolons) || has(hasPaddedPoint|hasBare|amongOthers)
 }
 
 func (e *evidence) narrowest(mark byte) (kind schema.Kind, scale int) {
@@ -134,6 +148,24 @@ func (g *guess) Holds(text []byte, form cell.Form) bool {
 	}
 	return is == was
 }
+
+// markGuess stands for a column of a settled type, whose sample has shown no decimal mark.
+type markGuess struct {
+	evidence evidence
+	spelling *Spelling
+	// points tells that a decimal point would be read as one.
+	points bool
+}
+
+// Holds implements [cell.Guess].
+func (g *markGuess) Holds(text []byte, form cell.Form) bool {
+	e := g.evidence
+	e.add(text, form, g.spelling)
+	return !e.readsTwoWays() && (g.points || e.marks[0] == 0)
+}
+
+// Certain implements [cell.Guess].
+func (*markGuess) Certain() bool { return false }
 
 // Certain implements [cell.Guess].
 func (g *guess) Certain() bool { return g.certain.Load() }

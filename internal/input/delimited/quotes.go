@@ -1,0 +1,62 @@
+package delimited
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
+)
+
+// quoteError returns the error for quotes that leave in doubt where records end.
+func quoteError(c *chunk.Chunk, s *splitter) error {
+	switch s.fault {
+	case openQuote:
+		return errs.Hint(c.Errorf(s.faultPos, "a quote opens here and is never closed, so the file may be cut off"),
+			"Export or copy it again, or close the quote. If quotes are plain text in this file, use Options.Quote none.")
+	case strayLines:
+		return errs.Hint(c.Errorf(s.faultPos, "a quote opens here and is not closed at the end of a cell"),
+			"Close it. %s", s.quoteHint(c.Data[s.faultPos:s.pos]))
+	}
+	return nil
+}
+
+// quoteHint says how to fix the quotes in text.
+func (d Dialect) quoteHint(text []byte) string {
+	if !d.Escape && bytes.Contains(text, []byte{'\\', d.Quote}) {
+		return escapeHint
+	}
+	return fmt.Sprintf("Within quotes, a quote is written twice: %c%[1]c. If quotes are plain text in this file, use Options.Quote none.", d.Quote)
+}
+
+// checkQuotes refuses the last record if its quotes leave in doubt what it is.
+func (t *Table) checkQuotes(c *chunk.Chunk, s *splitter, start, end, cells int) error {
+	if err := quoteError(c, s); err != nil {
+		return err
+	}
+	text := c.Data[start:end]
+	if t.trustsQuotes || t.Sheet || !s.multiline && (t.Delimiter != '\t' || cells >= len(t.Names)) || !t.swallows(text) {
+		return nil
+	}
+	return errs.Hint(c.Errorf(start, "a quoted cell takes in text that reads as whole rows without the quotes"),
+		"If quotes are plain text in this file, use Options.Quote none. If they enclose cells, use Options.Quote '%c'.", t.Quote)
+}
+
+// leastSwallowed is how many delimiters in the right places are no coincidence.
+const leastSwallowed = 12
+
+// swallows reports whether each line of a record would be a row, were its quotes plain text. Cells
+// often hold commas and seldom tabs, so other delimiters need more signs.
+func (t *Table) swallows(text []byte) bool {
+	delimiter, width, lines := []byte{t.Delimiter}, len(t.Names), 0
+	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if width == 1 || bytes.Count(line, delimiter) != width-1 {
+			return false
+		}
+		if t.Delimiter != '\t' && t.typedColumns > 0 && !t.fits(record{cells: bytes.Split(line, delimiter)}) {
+			return false
+		}
+		lines++
+	}
+	return t.Delimiter == '\t' || lines > 1 && (t.typedColumns > 0 || lines*(width-1) >= leastSwallowed)
+}

@@ -1,0 +1,190 @@
+package delimited
+
+import (
+	"bytes"
+	"math"
+	"regexp"
+	"slices"
+	"unicode"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
+	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
+)
+
+const totalWords = `((sub|grand)-?)?(totals?|totale[ns]?|totaal|totalt|sum|summe|suma|gesamt(summe)?|insgesamt|razem|итого|всего|合計|合计|总计|總計|합계)`
+
+var (
+	// totalLabel matches what only a row of totals is called, and totalWord what one may be called.
+	totalLabel = regexp.MustCompile(`(?i)^[\s*]*((grand|sub|overall|report|account) )?` + totalWords + `( g[eé]n[eé]ral| geral)?(\s*[:(].*|\s+[-–—] .*)?[\s*]*$`)
+	totalWord  = regexp.MustCompile(`(?i)^` + totalWords + `[\s:]|\s` + totalWords + `:?$`)
+)
+
+// label returns a record's first cell with letters, unless a number stands before it.
+func (r record) label() int {
+	for i, text := range r.cells {
+		if bytes.ContainsFunc(text, unicode.IsLetter) {
+			return i
+		}
+		if isData(text) {
+			break
+		}
+	}
+	return -1
+}
+
+// isTotal reports whether a record is labelled as totals, and has numbers or nothing beside that.
+func (r record) isTotal() bool {
+	at := r.label()
+	if at < 0 || r.width == 1 || !totalLabel.Match(r.cells[at]) {
+		return false
+	}
+	return slices.ContainsFunc(r.cells[at+1:], isNumber) || !slices.ContainsFunc(r.cells[at+1:], isWord)
+}
+
+// mentionsTotal is true also of "Total sales" and "North total", which may be rows.
+func (r record) mentionsTotal() bool {
+	at := r.label()
+	return r.isTotal() || at >= 0 && totalWord.Match(literal.Trim(r.cells[at])) && slices.ContainsFunc(r.cells[at+1:], isNumber)
+}
+
+// totalsAmong returns those of a file's last records that are totals and add up. It refuses what is in doubt.
+func (t *Table) totalsAmong(c *chunk.Chunk, last []record) ([]record, error) {
+	labelled := slices.IndexFunc(last, record.isTotal)
+	above, err := t.sumAbove(c, last[0].start)
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range last {
+		addsUp := above != nil && slices.ContainsFunc(last[i:], above.isMetBy)
+		switch {
+		case addsUp && labelled >= 0:
+			return last[i:], nil
+		case addsUp && above.rows > 1:
+			return nil, errs.Hint(c.Errorf(r.start, "%s may be a row of totals, as it adds up", t.cite(r)), "%s", t.footerHint(c, r))
+		case i == labelled && above == nil:
+			return nil, errs.Hint(c.Errorf(r.start, "%s is labelled as totals, which cannot be checked in so long a stream", t.cite(r)), "%s", t.footerHint(c, r))
+		case i == labelled:
+			return nil, errs.Hint(c.Errorf(r.start, "%s is labelled as totals, and the rows above do not add up to it", t.cite(r)), "%s", t.footerHint(c, r))
+		case above != nil:
+			above.add(r)
+		}
+	}
+	return nil, nil
+}
+
+// sumAbove adds up the rows before a position in the last chunk. It returns nil if they cannot be read again.
+func (t *Table) sumAbove(c *chunk.Chunk, end int) (*sums, error) {
+	all := &sums{columns: make([][2]sum, len(t.Names))}
+	if c.First && !t.Resumed {
+		t.sum(all, c.Data[:end])
+		return all, nil
+	}
+	if t.again == nil {
+		return nil, nil
+	}
+	return all, t.again(func(text *chunk.Text, again *Table) error {
+		for buffer := []byte(nil); ; {
+			var part *chunk.Chunk
+			var err error
+			buffer, part, err = text.Next(buffer[:0], 1<<20, again.Cut)
+			if err != nil {
+				return err
+			}
+			if part.Last {
+				t.sum(all, part.Data[:max(len(part.Data)-(len(c.Data)-end), 0)])
+				return nil
+			}
+			t.sum(all, part.Data)
+		}
+	})
+}
+
+func (t *Table) sum(all *sums, data []byte) {
+	s := newSplitter(t.Dialect, data)
+	defer s.release()
+	for s.more() {
+		s.bounds = s.record(s.bounds[:0])
+		if !s.blank(s.bounds) {
+			all.add(s.describe(s.bounds))
+		}
+	}
+}
+
+// sums has each column's sum under a decimal point, and under a comma.
+type sums struct {
+	rows    int
+	columns [][2]sum
+}
+
+type sum struct {
+	count, scale     int
+	total, low, high float64
+}
+
+var marks = [2]byte{'.', ','}
+
+func (s *sums) add(r record) {
+	s.rows++
+	for i, text := range r.cells[:min(len(r.cells), len(s.columns))] {
+		for m, mark := range marks {
+			value, scale, ok := amount(text, mark)
+			if !ok {
+				continue
+			}
+			x := &s.columns[i][m]
+			if x.count == 0 {
+				x.low, x.high = value, value
+			}
+			*x = sum{x.count + 1, max(x.scale, scale), x.total + value, min(x.low, value), max(x.high, value)}
+		}
+	}
+}
+
+// isMetBy reports whether a record has the sum of some column. Each of its other numbers must be a sum
+// too, or a count of the rows, or lie among the column's values, as a rate or an average does.
+func (s *sums) isMetBy(r record) bool {
+	summed, zeros := false, true
+	for i := r.label() + 1; i < min(len(r.cells), len(s.columns)); i++ {
+		isNumber, plausible := false, false
+		for m, mark := range marks {
+			value, scale, ok := amount(r.cells[i], mark)
+			if !ok {
+				continue
+			}
+			x := s.columns[i][m]
+			slack := 1e-9 * math.Abs(value)
+			if scale = max(scale, x.scale); scale >= 2 { // cents may have been rounded in each row
+				slack += float64(x.count+1) / 2 * math.Pow10(-scale)
+			}
+			isSum := math.Abs(value-x.total) <= slack
+			isNumber, zeros = true, zeros && value == 0 && isSum
+			summed = summed || isSum && value != 0
+			plausible = plausible || isSum || value == float64(s.rows) || x.count > 0 && x.low <= value && value <= x.high
+		}
+		if isNumber && !plausible {
+			return false
+		}
+	}
+	return summed || zeros && !slices.ContainsFunc(s.columns[min(r.label()+1, len(s.columns)):], func(x [2]sum) bool { return x[0].total != 0 })
+}
+
+// amount reads the number in a cell such as -$2,097.70, (12) or 8.31%.
+func amount(text []byte, mark byte) (value float64, scale int, ok bool) {
+	start := bytes.IndexAny(text, "0123456789")
+	if start < 0 {
+		return 0, 0, false
+	}
+	if start > 0 && text[start-1] == mark {
+		start--
+	}
+	var n literal.Number
+	if !n.Scan(text[start:bytes.LastIndexAny(text, "0123456789")+1], mark) {
+		return 0, 0, false
+	}
+	value, ok = n.Float(64)
+	if bytes.ContainsAny(text[:start], "-(\u2212") {
+		value = -value
+	}
+	return value, n.Scale, ok
+}
