@@ -42,9 +42,9 @@ from_apt() {
 	rm -r "$prefix/apt"
 }
 
-# PostgreSQL refuses to run as root, and the user that it runs as instead cannot read root's home.
-postgres=$cache/services
-[[ $(id -u) != 0 ]] || postgres=/var/cache/lakeql/postgresql
+# PostgreSQL and sshd do not run as root, and the user that they run as instead cannot read root's home.
+postgres=$cache/services openssh=$cache/openssh
+[[ $(id -u) != 0 ]] || postgres=/var/cache/lakeql/postgresql openssh=/var/cache/lakeql/openssh
 
 install() {
 	ensure "$cache/services" minio trino-server=434 minio-server postgresql seaweedfs
@@ -52,7 +52,11 @@ install() {
 		flask-cors sqlglot golangci-lint ruff mypy matplotlib-base openpyxl
 	(umask 022 && ensure "$postgres" postgres postgresql)
 	ensure "$cache/mysql" mysqld mysql-server mysql-client
-	ensure "$cache/openssh" sshd openssh
+	(umask 022 && ensure "$openssh" sshd openssh)
+	# sshd refuses the locked account nobody. This one has no password and no shell.
+	[[ $(id -u) != 0 ]] || id lakeql-sftp &>/dev/null ||
+		useradd --system --no-create-home --shell /usr/sbin/nologin --password '*' lakeql-sftp
+	ensure "$cache/hive" spark-submit --no-deps pyspark=4.1.2
 	from_apt pgbouncer
 	from_npm azurite 3.35.0
 	from_npm chdb 3.4.0

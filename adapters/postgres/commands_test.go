@@ -140,8 +140,8 @@ func TestQuery(t *testing.T) {
 
 	_, err = f.Query(ctx, "SELEKT")
 	require.ErrorIs(t, err, lakeql.ErrQuery)
-	_, err = f.Query(ctx, "SELECT date 'infinity'")
-	require.ErrorContains(t, err, `"infinity" cannot be read as date`)
+	_, err = f.Query(ctx, "SELECT timestamp '294276-01-01'")
+	require.ErrorContains(t, err, "cannot be read as timestamp")
 }
 
 func TestReadOnlyServer(t *testing.T) {

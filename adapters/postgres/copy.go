@@ -14,7 +14,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
@@ -45,7 +44,7 @@ func (dialect) Send(pending driver.Name, batch []byte) sqlload.Statement {
 func copyIn(ctx context.Context, conn *sql.Conn, statement sqlload.Statement) (count int64, err error) {
 	err = conn.Raw(func(raw any) error {
 		data := io.MultiReader(strings.NewReader(copyHeader), bytes.NewReader(statement.Data), strings.NewReader(copyTrailer))
-		tag, err := raw.(*stdlib.Conn).Conn().PgConn().CopyFrom(ctx, data, statement.SQL)
+		tag, err := raw.(connection).server().CopyFrom(ctx, data, statement.SQL)
 		count = tag.RowsAffected()
 		return err
 	})
@@ -93,11 +92,15 @@ func encodeField(column arrow.Array) sqlload.RowEncoder {
 	case *array.Float64:
 		return func(dst []byte, row int) []byte { return eight(dst, math.Float64bits(c.Value(row))) }
 	case *array.Date32:
-		return func(dst []byte, row int) []byte { return four(dst, uint32(c.Value(row)-epochDays)) }
+		return func(dst []byte, row int) []byte {
+			return four(dst, uint32(since2000(c.Value(row), epochDays, math.MaxInt32)))
+		}
 	case *array.Time64:
 		return func(dst []byte, row int) []byte { return eight(dst, uint64(c.Value(row))) }
 	case *array.Timestamp:
-		return func(dst []byte, row int) []byte { return eight(dst, uint64(c.Value(row)-epochMicros)) }
+		return func(dst []byte, row int) []byte {
+			return eight(dst, uint64(since2000(c.Value(row), epochMicros, math.MaxInt64)))
+		}
 	case *array.String:
 		return func(dst []byte, row int) []byte { return sized(dst, c.Value(row)) }
 	case *array.Binary:
@@ -118,6 +121,14 @@ func encodeField(column arrow.Array) sqlload.RowEncoder {
 	}
 }
 
+// since2000 leaves the greatest and the least value alone, which stand for the infinities on both sides.
+func since2000[T arrow.Date32 | arrow.Timestamp](value, epoch, most T) T {
+	if value == most || value == -most-1 {
+		return value
+	}
+	return value - epoch
+}
+
 func four(dst []byte, value uint32) []byte { return wire.AppendUint64(dst, 4<<32|uint64(value)) }
 
 func eight(dst []byte, value uint64) []byte {
@@ -131,6 +142,9 @@ func sized[T string | []byte](dst []byte, value T) []byte {
 // numeric writes a number in digits of base 10,000, with the point between two of them.
 func numeric(dst []byte, value decimal128.Num, scale int) []byte {
 	const base, negative = 10_000, 0x4000
+	if value == render.NaN {
+		return sized(dst, "\x00\x00\x00\x00\xc0\x00\x00\x00")
+	}
 	var sign uint16
 	if value.Sign() < 0 {
 		sign, value = negative, value.Negate()

@@ -135,7 +135,8 @@ func (dialect) Analyze(pending driver.Name) []string {
 
 // Begin has the server end a transaction whose client has gone silent, since it holds the lock.
 func (dialect) Begin(tables []driver.Name) []string {
-	return []string{"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10min'; SELECT " + sqlload.List(tables, lock)}
+	return []string{"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10min'; " +
+		allDigits + "; SELECT " + sqlload.List(tables, lock)}
 }
 
 func (d dialect) Adopt(pending, table driver.Name) []string {
@@ -144,6 +145,11 @@ func (d dialect) Adopt(pending, table driver.Name) []string {
 
 func (d dialect) Index(table driver.Name, key []string) []string {
 	return []string{"CREATE INDEX ON " + sqlOf.Name(table) + " (" + sqlload.List(key[:min(len(key), maxIndexColumns)], d.Quote) + ")"}
+}
+
+// Field implements txload.Nester.
+func (d dialect) Field(value string, path []string) string {
+	return "jsonb_extract_path(" + value + ", " + sqlload.List(path, d.Literal) + ")"
 }
 
 func (dialect) AddColumn(table driver.Name, column schema.Field) string {

@@ -16,6 +16,7 @@ var kinds = map[string]error{
 	"22":    lakeql.ErrValidation,  // data exception
 	"23":    lakeql.ErrValidation,  // a constraint of the table
 	"25006": lakeql.ErrUnsupported, // read-only
+	"27000": lakeql.ErrUnsupported, // raised by watch
 	"28":    lakeql.ErrAuth,
 	"3D000": lakeql.ErrConfig,     // no such database
 	"40001": lakeql.ErrConflict,   // serialization failure
@@ -41,6 +42,12 @@ func classify(err error) error {
 	// 2BP01 is a drop, and 0A000 a change of type, that a view is in the way of.
 	if (server.Code == "2BP01" || server.Code == "0A000") && strings.Contains(server.Detail, "view") {
 		typed.Hint = "Drop the view with `lakeql drop`, and make it again afterwards."
+	}
+	if server.Code == "27000" && strings.Contains(server.Message, "out of a partition") {
+		typed.Hint = "Keep each row in its partition, or let the foreign keys refer to the whole table."
+	}
+	if server.Code == "55000" && strings.Contains(server.Hint, "REPLICA IDENTITY") {
+		typed.Hint = "Give the table a primary key, or run ALTER TABLE with REPLICA IDENTITY."
 	}
 	return typed
 }

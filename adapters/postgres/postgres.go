@@ -53,7 +53,8 @@ func (c Config) settings() (txload.Settings, error) {
 			"Write postgres://USER@HOST:PORT/DATABASE. A password follows the user after a colon, with its special characters percent-encoded.")
 	}
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
-	// No statement is run twice, so there is nothing to gain from keeping them prepared.
+	// No statement is run twice, so there is nothing to gain from keeping them prepared. This mode needs
+	// a transaction around each query, which the connector sees to.
 	conn.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
 	conn.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
 		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: cancelTime}
@@ -64,7 +65,7 @@ func (c Config) settings() (txload.Settings, error) {
 	database := cmp.Or(conn.Database, conn.User)
 	return txload.Settings{
 		DB: &sqlload.Pool{
-			DB: sql.OpenDB(stdlib.GetConnector(*conn)), Timeout: cmp.Or(c.Timeout, sqlload.DefaultTimeout), Classify: classify, Copy: copyIn,
+			DB: sql.OpenDB(connector{stdlib.GetConnector(*conn)}), Timeout: cmp.Or(c.Timeout, sqlload.DefaultTimeout), Classify: classify, Copy: copyIn,
 		},
 		Dialect: dialect{}, Kind: "postgres", AtomicSchemaChange: true,
 		Location: "postgres://" + net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))) + "/" + database,

@@ -29,13 +29,13 @@ func (dialect) Refuse(column arrow.Array, report func(row int, reason string)) {
 		}
 	case *array.Date32:
 		for row, day := range c.Date32Values() {
-			if (day < firstDay || day > lastDay) && c.IsValid(row) {
+			if (day < firstDay || day > lastDay) && day != math.MinInt32 && day != math.MaxInt32 && c.IsValid(row) {
 				report(row, outOfRange)
 			}
 		}
 	case *array.Timestamp:
 		for row, micros := range c.TimestampValues() {
-			if micros < firstDay*86400e6 && c.IsValid(row) {
+			if micros < firstDay*86400e6 && micros != math.MinInt64 && c.IsValid(row) {
 				report(row, outOfRange)
 			}
 		}

@@ -60,7 +60,7 @@ func mapColumn(c *txload.Column, name string, modifier int) {
 	size := modifier - typeModifierOffset
 	kind, known := kindsByName[name]
 	c.Type = schema.Type{Kind: kind}
-	element, isList := kindsByName[strings.TrimPrefix(name, "_")]
+	element, isList := elementOf(name)
 	switch {
 	case name == "int2":
 		c.LimitRange(math.MinInt16, math.MaxInt16)
@@ -72,9 +72,8 @@ func mapColumn(c *txload.Column, name string, modifier int) {
 	case known && modifier >= 0:
 		c.LimitDigits(modifier)
 	case known:
-	case isList && modifier < 0 && element != schema.Binary:
-		c.Type, c.Read = schema.ListOf(schema.Type{Kind: element}), sqlload.Around("to_jsonb(?)")
-		c.Write = sqlload.Template{"CASE WHEN ", " IS NOT NULL THEN CAST(ARRAY(SELECT jsonb_array_elements_text(", ")) AS " + c.Native + ") END"}
+	case isList:
+		mapList(c, element, modifier)
 	case name == "numeric" && sqlload.DecimalOrString(size>>16, size&0xffff).Kind == schema.Decimal:
 		c.Type = sqlload.DecimalOrString(size>>16, size&0xffff)
 	case name == "numeric" || name == "money":

@@ -90,6 +90,7 @@ func TestNarrowColumnsOfOtherPeoplesTables(t *testing.T) {
 		{"bit(2)", `"10"`, "10", `"101"`},
 		{"name", `"a"`, "a", `"` + strings.Repeat("a", 64) + `"`},
 		{"smallint[]", `[1,null]`, "{1,NULL}", `[40000]`},
+		{"varchar(2)[]", `["ab"]`, "{ab}", `["abc"]`},
 		{"jsonb", `{"a":[1]}`, `{"a": [1]}`, `"{"`},
 		{"int NOT NULL CHECK (v > 0)", `1`, "1", `0`},
 	} {

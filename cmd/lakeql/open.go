@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/fabric"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
+	"github.com/lakeqlgo/lakeql-go/adapters/mysql"
 	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino"
 	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/config"
@@ -39,6 +40,9 @@ func open(ctx context.Context, settings *config.Settings) (*source.Source, error
 	case config.Postgres:
 		database, err := postgres.Open(ctx, settings.Postgres)
 		return cmp.Or(database, &postgres.Database{}).Source, err
+	case config.MySQL:
+		database, err := mysql.Open(ctx, settings.MySQL)
+		return cmp.Or(database, &mysql.Database{}).Source, err
 	case config.Fabric:
 		warehouse, err := fabric.Open(ctx, settings.Fabric)
 		return cmp.Or(warehouse, &fabric.Warehouse{}).Source, err

@@ -28,3 +28,7 @@ sources:
   postgres:
     type: postgres
     url: postgres://lakeql:${postgres_password}@127.0.0.1:${postgres_port}/lakeql?sslmode=disable
+
+  mysql:
+    type: mysql
+    url: mysql://lakeql:${mysql_password}@127.0.0.1:${mysql_port}/lakeql

@@ -3,6 +3,7 @@ package sqlload
 import (
 	"cmp"
 	"database/sql"
+	"slices"
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
@@ -39,6 +40,12 @@ type Dialect interface {
 	CreateView(view, query string) string
 	// Hidden reports whether a schema is the server's own.
 	Hidden(schema string) bool
+}
+
+// Lister is a Dialect whose arrays may have any shape, so that no Arrow list is sure to hold them.
+type Lister interface {
+	// ListJSON returns what turns the text of a result's column into JSON, or nil if it is no such array.
+	ListJSON(column *sql.ColumnType) func(text string) (string, error)
 }
 
 // ANSI is the part of a Dialect that the SQL standard, or common use, settles.
@@ -84,6 +91,10 @@ type Column struct {
 	// Read turns the column into a value of its Type, and Write turns one back. They are empty where
 	// nothing needs doing.
 	Read, Write Template
+	// Irregular is a condition that holds for a value that Type cannot hold. Loose has a scan take the
+	// column as text instead, or as JSON text if it is an array.
+	Irregular Template
+	Loose     bool
 }
 
 // Template is an expression in parts, with a value between each part and the next.
@@ -116,6 +127,17 @@ func (cs Columns) Schema() schema.Schema {
 	return fields
 }
 
+// Shown returns the columns as a scan takes them.
+func (cs Columns) Shown() Columns {
+	shown := slices.Clone(cs)
+	for i, c := range cs {
+		if c.Loose {
+			shown[i].Type, shown[i].Read = schema.Type{Kind: schema.String}, nil
+		}
+	}
+	return shown
+}
+
 // Pick returns the columns with these names, and passes over names that it does not have.
 func (cs Columns) Pick(names ...string) Columns {
 	var picked Columns
@@ -127,6 +149,9 @@ func (cs Columns) Pick(names ...string) Columns {
 	}
 	return picked
 }
+
+// ScanOrder is the Position of a table that has none, but whose rows are read in the order of writing.
+const ScanOrder = driver.Reserved + "position"
 
 // Relation is a table or a view that can be read.
 type Relation struct {

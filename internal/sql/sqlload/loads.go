@@ -203,3 +203,12 @@ func (l Log) Move(tableID string) string {
 func (l Log) Forget() string {
 	return "DELETE FROM " + l.Name(LoadsName(l.Table)) + " WHERE table_name = " + l.Literal(l.Table.Table)
 }
+
+// ForgetOthers removes the entries of every other table that had this one's name, or was to get it.
+func (l Log) ForgetOthers() string { return l.Forget() + " AND table_id <> " + l.Literal(l.TableID) }
+
+// Copy gives a table that is to take this one's place the same entries.
+func (l Log) Copy(tableID string) string {
+	const rest = "table_name, kind, entry_key, entry_number, body"
+	return "INSERT INTO " + l.Name(LoadsName(l.Table)) + " (table_id, " + rest + ") SELECT " + l.Literal(tableID) + ", " + rest + " FROM " + l.From()
+}

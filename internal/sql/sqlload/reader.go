@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
@@ -26,17 +27,27 @@ func (e Server) Read(ctx context.Context, query Statement, columns schema.Schema
 	if err != nil {
 		return nil, err
 	}
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		_ = rows.Close()
+		return nil, err
+	}
 	if columns == nil {
-		types, err := rows.ColumnTypes()
-		if err != nil {
-			_ = rows.Close()
-			return nil, err
-		}
 		for _, column := range types {
 			columns = append(columns, schema.Field{Name: column.Name(), Type: e.ResultType(column)})
 		}
 	}
-	r := &reader{server: e, rows: rows, columns: columns, builder: array.NewRecordBuilder(memory.DefaultAllocator, columns.Arrow())}
+	r := &reader{server: e, rows: rows, columns: columns, asJSON: make([]func(string) (string, error), len(columns))}
+	fields := columns.Arrow().Fields()
+	if lister, ok := e.Dialect.(Lister); ok {
+		for i, column := range types {
+			r.asJSON[i] = lister.ListJSON(column)
+			if r.asJSON[i] != nil {
+				fields[i].Type = jsonText
+			}
+		}
+	}
+	r.builder = array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
 	batches := batch.Reader(r.builder.Schema(), r.batches)
 	if !batches.Next() {
 		batches.Release()
@@ -45,10 +56,14 @@ func (e Server) Read(ctx context.Context, query Statement, columns schema.Schema
 	return batches, nil
 }
 
+var jsonText, _ = extensions.NewJSONType(arrow.BinaryTypes.String) // fails only for a type that is no text
+
 type reader struct {
 	server  Server
 	rows    Rows
 	columns schema.Schema
+	// asJSON has the function of Lister for each column, or nil.
+	asJSON  []func(string) (string, error)
 	builder *array.RecordBuilder
 	ended   bool
 }
@@ -101,6 +116,11 @@ func (r *reader) fill() (count int, err error) {
 }
 
 func (r *reader) append(column int, value any) (err error) {
+	if asJSON := r.asJSON[column]; asJSON != nil && value != nil {
+		text, err := asJSON(Text(value))
+		add(r.builder.Field(column).(*array.ExtensionBuilder).StorageBuilder(), text)
+		return err
+	}
 	t := r.columns[column].Type
 	if value != nil {
 		if value, err = r.server.Value(value, t); err != nil {

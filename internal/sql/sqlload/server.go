@@ -90,6 +90,7 @@ func (e Server) Scan(ctx context.Context, table Relation, read driver.Read) (arr
 		}
 		from += word + where
 	}
+	columns = columns.Shown()
 	rest := List(columns, func(c Column) string { return c.Read.Of(e.Quote(c.Name)) }) + " FROM " + from
 	query := "SELECT " + rest
 	if read.Limit > 0 {

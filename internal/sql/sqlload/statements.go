@@ -141,8 +141,12 @@ func (s SQL) Newest(table Relation, key []string) (string, error) {
 	if table.Position != "" {
 		order += ", " + table.Position + " DESC"
 	}
+	from := s.Name(table.Name) + table.Version
+	if table.Position == ScanOrder {
+		from = "(SELECT " + s.Names(table.Columns) + ", ROW_NUMBER() OVER () AS " + ScanOrder + " FROM " + from + ") AS numbered"
+	}
 	return "(SELECT " + s.Names(table.Columns) + ", ROW_NUMBER() OVER (PARTITION BY " + strings.Join(groups, ", ") +
-		" ORDER BY " + order + ") AS _lakeql_rank FROM " + s.Name(table.Name) + table.Version + ") AS ranked WHERE _lakeql_rank = 1", nil
+		" ORDER BY " + order + ") AS _lakeql_rank FROM " + from + ") AS ranked WHERE _lakeql_rank = 1", nil
 }
 
 // OlderThan is the FROM clause of the rows whose column is before cutoff. The session's time zone must

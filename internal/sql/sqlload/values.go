@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -74,13 +76,18 @@ func appendTime(builder array.Builder, t schema.Type, value time.Time) bool {
 	if value.Nanosecond()%1000 != 0 {
 		return false
 	}
+	if t.Kind == schema.Date {
+		midnight := time.Date(value.Year(), value.Month(), value.Day(), 0, 0, 0, 0, time.UTC)
+		return add(builder, arrow.Date32(midnight.Unix()/86400))
+	}
+	if !time.UnixMicro(value.UnixMicro()).Equal(value) { // too far away for 64 bits
+		return false
+	}
 	_, offset := value.Zone()
 	wall := value.UnixMicro() + int64(offset)*1e6
 	const day = 86400e6
 	clock := (wall%day + day) % day
 	switch t.Kind {
-	case schema.Date:
-		return add(builder, arrow.Date32((wall-clock)/day))
 	case schema.Time:
 		return add(builder, arrow.Time64(clock))
 	case schema.Timestamp:
@@ -92,6 +99,9 @@ func appendTime(builder array.Builder, t schema.Type, value time.Time) bool {
 }
 
 func appendText(builder array.Builder, t schema.Type, text string) bool {
+	if appendSpecial(builder, t, text) {
+		return true
+	}
 	switch t.Kind {
 	case schema.String:
 		return add(builder, text)
@@ -118,6 +128,21 @@ func appendText(builder array.Builder, t schema.Type, text string) bool {
 	}
 	// Arrow's own parser is exact for the rest, but takes this one text for null.
 	return text != array.NullValueStr && builder.AppendValueFromString(text) == nil
+}
+
+// appendSpecial adds what stands for one of PostgreSQL's values beyond the range of a type.
+func appendSpecial(builder array.Builder, t schema.Type, text string) bool {
+	switch text {
+	case "infinity":
+		return add[arrow.Date32](builder, math.MaxInt32) || add[arrow.Timestamp](builder, math.MaxInt64)
+	case "-infinity":
+		return add[arrow.Date32](builder, math.MinInt32) || add[arrow.Timestamp](builder, math.MinInt64)
+	case "24:00:00":
+		return add(builder, render.EndOfDay)
+	case "NaN":
+		return t.Kind == schema.Decimal && add(builder, render.NaN)
+	}
+	return false
 }
 
 func appendMoment(builder array.Builder, t schema.Type, text string) bool {

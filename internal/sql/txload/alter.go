@@ -1,6 +1,7 @@
 package txload
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -45,6 +46,10 @@ type alteration struct {
 	to         schema.Schema
 	after      driver.State
 	statements []string
+	// converts means that the server gives a column another type.
+	converts bool
+	// id is the one that a Swapper gives the table.
+	id string
 }
 
 func (d *Driver) planAlter(t *table, alter driver.Alteration) (a alteration, err error) {
@@ -87,11 +92,31 @@ func (d *Driver) planAlter(t *table, alter driver.Alteration) (a alteration, err
 			away, back = append(away, d.Dialect.RenameColumn(t.name, c.Name, spare)), append(back, d.Dialect.RenameColumn(t.name, spare, to.Name))
 		}
 	}
-	if !sameColumns(stored, kept.Schema) {
+	a.converts = !sameColumns(stored, kept.Schema)
+	if err := cmp.Or(a.allowed(), d.Dialect.CheckColumns(a.to)); err != nil {
+		return a, err
+	}
+	if d.swapper != nil {
+		err = a.planSwap()
+		return a, err
+	}
+	if a.converts {
 		a.statements = append(a.statements, d.Dialect.Retype(t.name, a.from, stored)...)
 	}
 	a.statements = slices.Concat(a.statements, away, back)
-	return a, d.Dialect.CheckColumns(a.to)
+	return a, nil
+}
+
+// allowed refuses to convert values that cannot all be checked, and a rebuild that would lose something.
+func (a alteration) allowed() error {
+	_, keeper := a.Dialect.(columnKeeper)
+	if !a.converts && (!keeper || len(a.from) == len(a.table.shape.Columns)) {
+		return nil
+	}
+	if a.swapper != nil { // it alters the table itself
+		return a.table.mayRemove()
+	}
+	return cmp.Or(a.table.mayRemove(), a.table.mayRebuild())
 }
 
 // columnKeeper is a Dialect that cannot drop a column in a transaction.
@@ -121,6 +146,21 @@ func (a *alteration) drop(kept schema.Schema) error {
 }
 
 func (a alteration) run(ctx context.Context) error {
+	change := a.inTransaction
+	if a.swapper != nil {
+		change = a.postpone
+	}
+	if err := change(ctx); err != nil {
+		return err
+	}
+	known := a.table.known
+	known.Number, known.Checkpoint = known.Number+1, a.after.Checkpoint
+	known.setLayout(a.to, a.after.Partitioning)
+	known.Settled = known.Settled || !a.after.AnyPartitioning
+	return a.remember(ctx, a.table, known)
+}
+
+func (a alteration) inTransaction(ctx context.Context) error {
 	t := a.table
 	if err := sqlload.Run(ctx, t.log.Conn, a.Dialect.Freeze(t.name)...); err != nil {
 		return err
@@ -131,14 +171,7 @@ func (a alteration) run(ctx context.Context) error {
 	if err := sqlload.Run(ctx, t.log.Conn, a.statements...); err != nil {
 		return err
 	}
-	if err := a.follow(ctx, t); err != nil {
-		return err
-	}
-	known := t.known
-	known.Number, known.Checkpoint = known.Number+1, a.after.Checkpoint
-	known.setLayout(a.to, a.after.Partitioning)
-	known.Settled = known.Settled || !a.after.AnyPartitioning
-	return a.remember(ctx, t, known)
+	return a.follow(ctx, t)
 }
 
 // check refuses the alter if any value would not come back the same from its new type.

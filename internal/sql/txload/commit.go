@@ -57,7 +57,17 @@ func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
 			return err
 		}
 	}
-	if err := sqlload.Run(ctx, t.log.Conn, tx.steps.grow...); err != nil {
+	if w.swapper != nil && len(tx.steps.grow) > 0 { // they were added ahead, and have been dropped since
+		return driver.ErrStale
+	}
+	if len(tx.steps.moves) > 0 {
+		tx.effect.RowsDeleted, err = t.Rows(ctx)
+		return err
+	}
+	if err := sqlload.Run(ctx, t.log.Conn, slices.Concat(tx.steps.grow, tx.steps.ready)...); err != nil {
+		return err
+	}
+	if err := w.checkFixed(ctx, t, change); err != nil {
 		return err
 	}
 	for _, statement := range tx.steps.remove {
@@ -73,16 +83,25 @@ func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
 // add carries out the rest of a change, and records it.
 func (w *write) add(ctx context.Context, tx *tx, index int, records []driver.CommitRecord) error {
 	t := tx.table
-	if err := sqlload.Run(ctx, t.log.Conn, slices.Concat(tx.steps.define, tx.steps.add)...); err != nil {
+	if err := w.fill(ctx, tx); err != nil {
 		return err
-	}
-	if len(tx.steps.define) > 0 {
-		if err := w.follow(ctx, t); err != nil {
-			return err
-		}
 	}
 	tx.transaction.resolve = func(ctx context.Context, cause error) error { return w.resolve(ctx, t, records[0].ID, cause) }
 	return w.record(ctx, t, w.plan.Changes[index], records, tx.effect.RowsDeleted)
+}
+
+// fill defines the table if that is due, and adds the rows.
+func (w *write) fill(ctx context.Context, tx *tx) error {
+	if len(tx.steps.moves) > 0 {
+		return w.postpone(ctx, tx)
+	}
+	if err := sqlload.Run(ctx, tx.table.log.Conn, slices.Concat(tx.steps.define, tx.steps.add)...); err != nil {
+		return err
+	}
+	if len(tx.steps.define) == 0 {
+		return nil
+	}
+	return w.follow(ctx, tx.table)
 }
 
 // fits reports whether a table is as the change was planned against, or as it was to leave it.
@@ -186,6 +205,9 @@ func (w *write) growEarly(ctx context.Context) error {
 			steps, err = w.steps(index, t)
 			if err != nil {
 				return err
+			}
+			if x := t.transaction; w.swapper != nil { // under the lock, or another load could add them too
+				x.swap.shows, steps.grow = []step{run(x.session, steps.grow...)}, nil
 			}
 			return w.remember(ctx, t, after(t, change))
 		})

@@ -68,12 +68,31 @@ type Nester interface {
 	Field(value string, path []string) string
 }
 
+// Updater is a Dialect that has no UPDATE ... FROM.
+type Updater interface {
+	// Update gives columns of the table t their values, where a row of the pending table p meets the condition.
+	Update(table, pending string, columns, values []string, condition string) string
+}
+
+// Speller is a Dialect whose server may take two spellings for one name.
+type Speller interface {
+	// Spell returns the one by which lakeql knows the table.
+	Spell(ctx context.Context, conn sqlload.Conn, name driver.Name) (driver.Name, error)
+}
+
+// PendingIndexer is a Dialect that joins a pending table faster if its key has an index.
+type PendingIndexer interface {
+	IndexPending(pending driver.Name, key schema.Schema) []string
+}
+
 // Shape is a table as the server's catalog describes it.
 type Shape struct {
 	// ID tells the table from others that had its name. It is empty if there is no such table.
 	ID      string
 	View    bool
 	Columns []Column
+	// Definition is the statement that would create the table, if the Dialect has a use for that.
+	Definition string
 	// Position is as in sqlload.Relation.
 	Position string
 	// HasLog means that the schema has a loads table, and ReadsLog that this user may read it.
@@ -85,6 +104,19 @@ type Shape struct {
 	InPlace bool
 	// Cascades means that deleting a row changes rows of other tables.
 	Cascades bool
+	// Watch, if not empty, is a statement to run before rows are updated in place, and one to run
+	// afterwards, which fails if that has changed other tables.
+	Watch []string
+	// HidesRows means that the server may keep rows from this user's statements.
+	HidesRows bool
+	// BeforeRemoval is what the table needs before the server lets rows be deleted or updated.
+	BeforeRemoval []string
+	// Published means that a pending table which is kept would be sent to replicas under its own name.
+	Published bool
+	// NoRollback, if not empty, says why a failed change to the table could not be undone.
+	NoRollback string
+	// LostInRebuild, such as "its triggers", is what would go if the table were made anew.
+	LostInRebuild string
 	// Overriding goes before the SELECT of an INSERT.
 	Overriding string
 }
@@ -98,6 +130,9 @@ type Column struct {
 	Computed bool
 	// Default fills a column that cannot be null where the input has no value.
 	Default string
+	// Numbered columns cannot be null either. The server fills one only if an INSERT leaves it out.
+	// Those that are also Fixed cannot be updated.
+	Numbered, Fixed bool
 	// Refuse says why the column cannot hold a value of its Type that is not null, or returns "".
 	Refuse func(values arrow.Array, row int) string
 	// Lossy is a condition that holds for a value that Write would alter, where Refuse cannot tell.

@@ -14,7 +14,7 @@ func (d *Driver) readOnlyError() error {
 	return errs.Hint(errs.Unsupported("%s is read-only", d.Location), "Point the source at a server that takes writes.")
 }
 
-// Doctor connects, and creates a table in a transaction that it does not commit.
+// Doctor connects, and creates a table that it does not keep.
 func (d *Driver) Doctor(ctx context.Context) []lakeql.Check {
 	version, readOnly, err := d.Dialect.About(ctx, d.DB)
 	checks := []lakeql.Check{driver.Check("connection", version+" at "+d.Location, err, "Check the source's address and credentials.")}
@@ -34,6 +34,9 @@ func (d *Driver) tryCreate(ctx context.Context) error {
 		return err
 	}
 	name := sqlload.PendingName(driver.Name{Schema: d.Schema})
+	if d.swapper != nil {
+		return d.createAndDrop(ctx, name, slices.Contains(schemas, d.Schema))
+	}
 	statements := []string{"BEGIN TRANSACTION"}
 	if !slices.Contains(schemas, d.Schema) {
 		statements = append(statements, d.Dialect.Prepare(name)...)
@@ -44,4 +47,12 @@ func (d *Driver) tryCreate(ctx context.Context) error {
 	}
 	defer session.Release(false)
 	return sqlload.Run(ctx, session, append(statements, d.sql.CreateTable(name, sqlload.LoadsColumns()), "ROLLBACK TRANSACTION")...)
+}
+
+// createAndDrop creates no schema, as it could not drop one that another writer may have begun to use.
+func (d *Driver) createAndDrop(ctx context.Context, name driver.Name, hasSchema bool) error {
+	if !hasSchema {
+		return errs.New(lakeql.ErrNotFound, "there is no schema %s that this user can see; a load would try to create it", name.Schema)
+	}
+	return sqlload.Run(ctx, d.DB, d.Dialect.CreatePending(name, sqlload.LoadsColumns(), false), d.sql.DropTable(name))
 }

@@ -22,6 +22,8 @@ type Settings struct {
 	Location, Catalog, Schema string
 	// AtomicSchemaChange means that Dialect.AddColumn can run in a transaction.
 	AtomicSchemaChange bool
+	// BeforeQuery sets a session up for a user's own statement.
+	BeforeQuery []string
 	// Limits are those of lakeql.Path.
 	Limits  []string
 	Secrets []string
@@ -31,11 +33,14 @@ type Settings struct {
 type Driver struct {
 	Settings
 	sql sqlload.SQL
+	// swapper is the Dialect if it is one, or else nil.
+	swapper Swapper
 }
 
 // New returns the driver of a server. It does not connect.
 func New(settings Settings) *Driver {
-	return &Driver{Settings: settings, sql: sqlload.SQL{Dialect: settings.Dialect}}
+	swapper, _ := settings.Dialect.(Swapper)
+	return &Driver{Settings: settings, sql: sqlload.SQL{Dialect: settings.Dialect}, swapper: swapper}
 }
 
 func (d *Driver) server(conn sqlload.Conn) sqlload.Server {
@@ -64,10 +69,13 @@ func (d *Driver) Views(ctx context.Context, schema string) ([]driver.Name, error
 }
 
 // Resolve leaves the catalog out, since a connection reaches only one.
-func (d *Driver) Resolve(_ context.Context, name driver.Name) (driver.Name, error) {
+func (d *Driver) Resolve(ctx context.Context, name driver.Name) (driver.Name, error) {
 	name.Schema = cmp.Or(name.Schema, d.Schema)
 	err := cmp.Or(driver.CheckUnreserved(name), d.Dialect.CheckName(name))
 	name.Catalog = ""
+	if speller, ok := d.Dialect.(Speller); ok && err == nil {
+		return speller.Spell(ctx, d.DB, name)
+	}
 	return name, err
 }
 
@@ -105,13 +113,28 @@ func (d *Driver) Abandoned(ctx context.Context, beside driver.Name, age time.Dur
 
 // Query implements driver.Server.
 func (d *Driver) Query(ctx context.Context, sql string) (array.RecordReader, error) {
-	return d.server(throwaway{d.DB}).Read(ctx, sqlload.Statement{SQL: sql}, nil)
+	return d.server(throwaway{d.DB, d.BeforeQuery}).Read(ctx, sqlload.Statement{SQL: sql}, nil)
 }
 
 // throwaway runs each query on a connection that is not used again, so that a user's SET or BEGIN
 // reaches no load.
-type throwaway struct{ sqlload.DB }
+type throwaway struct {
+	sqlload.DB
+	setUp []string
+}
+
+func (t throwaway) Session(ctx context.Context) (sqlload.Session, error) {
+	session, err := t.DB.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := sqlload.Run(ctx, session, t.setUp...); err != nil {
+		session.Release(false)
+		return nil, err
+	}
+	return session, nil
+}
 
 func (t throwaway) Query(ctx context.Context, statement sqlload.Statement) (sqlload.Rows, error) {
-	return sqlload.QueryAlone(ctx, t.DB, statement, false)
+	return sqlload.QueryAlone(ctx, t, statement, false)
 }

@@ -24,13 +24,17 @@ func Each(values arrow.Array, report func(row int, reason string), reason func(r
 	}
 }
 
-func (c *Column) limit(clause string, fits func(values arrow.Array, row int) bool) {
-	reason := " " + clause + ", and the column is " + c.Native
+// Limit makes a column refuse also the values that do not fit, with a clause such as "is too long".
+func (c *Column) Limit(clause string, fits func(values arrow.Array, row int) bool) {
+	reason, earlier := " "+clause+", and the column is "+c.Native, c.Refuse
 	c.Refuse = func(values arrow.Array, row int) string {
-		if fits(values, row) {
-			return ""
+		switch {
+		case !fits(values, row):
+			return errs.Quote(string(render.Text(nil, values, row))) + reason
+		case earlier != nil:
+			return earlier(values, row)
 		}
-		return errs.Quote(string(render.Text(nil, values, row))) + reason
+		return ""
 	}
 }
 
@@ -41,7 +45,7 @@ func (c *Column) LimitText(most int, length func(string) int, padded bool) {
 	if padded {
 		clause = "is too long or ends in a space"
 	}
-	c.limit(clause, func(values arrow.Array, row int) bool {
+	c.Limit(clause, func(values arrow.Array, row int) bool {
 		text := values.(*array.String).Value(row)
 		return length(text) <= most && (!padded || !strings.HasSuffix(text, " "))
 	})
@@ -49,7 +53,7 @@ func (c *Column) LimitText(most int, length func(string) int, padded bool) {
 
 // LimitBytes makes a binary column refuse values whose length is outside least to most.
 func (c *Column) LimitBytes(least, most int) {
-	c.limit("has the wrong length", func(values arrow.Array, row int) bool {
+	c.Limit("has the wrong length", func(values arrow.Array, row int) bool {
 		length := values.(*array.Binary).ValueLen(row)
 		return least <= length && length <= most
 	})
@@ -57,7 +61,7 @@ func (c *Column) LimitBytes(least, most int) {
 
 // LimitRange makes an int column refuse values outside least to most.
 func (c *Column) LimitRange(least, most int32) {
-	c.limit("is out of range", func(values arrow.Array, row int) bool {
+	c.Limit("is out of range", func(values arrow.Array, row int) bool {
 		value := values.(*array.Int32).Value(row)
 		return least <= value && value <= most
 	})
@@ -69,7 +73,7 @@ func (c *Column) LimitDigits(digits int) {
 		return
 	}
 	unit := int64(math.Pow10(6 - digits))
-	c.limit(fmt.Sprintf("has more than %d digits after the second", digits), func(values arrow.Array, row int) bool {
+	c.Limit(fmt.Sprintf("has more than %d digits after the second", digits), func(values arrow.Array, row int) bool {
 		return arrow.GetData[int64](values.Data().Buffers()[1].Bytes())[values.Data().Offset()+row]%unit == 0
 	})
 }

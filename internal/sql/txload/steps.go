@@ -14,6 +14,8 @@ import (
 type steps struct {
 	// grow adds columns.
 	grow []string
+	// ready goes before remove.
+	ready []string
 	// remove takes out, or overwrites, as many rows as it reports.
 	remove []string
 	// define creates the table or resets its columns, after which it may have a new id.
@@ -21,9 +23,13 @@ type steps struct {
 	add    []string
 	// adopts means that the pending table becomes the table.
 	adopts bool
+	// draft, if it has a name, is the table that define and add work on, after a Swapper's COMMIT. The
+	// moves put it in the table's place.
+	draft driver.Name
+	moves []Move
 }
 
-func (s steps) all() []string { return slices.Concat(s.grow, s.remove, s.define, s.add) }
+func (s steps) all() []string { return slices.Concat(s.grow, s.ready, s.remove, s.define, s.add) }
 
 // steps plans a change against the table as t has it.
 func (w *write) steps(index int, t *table) (s steps, err error) {
@@ -32,11 +38,15 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 		return s, err
 	}
 	// Another load may have given the table the very columns that this one was to reset it to.
-	present := slices.DeleteFunc(slices.Clone(t.shape.Columns), func(c Column) bool { return c.Computed })
+	present := t.written()
 	narrow := slices.ContainsFunc(present, func(c Column) bool { return c.Native != w.Dialect.Type(c.Type) })
 	reset := change.ResetSchema && t.state.Exists && (narrow || !sameColumns(t.state.Schema, change.Schema))
+	if reset {
+		if err := t.mayRebuild(); err != nil {
+			return s, err
+		}
+	}
 	columns, filled := w.columns(t, reset)
-	insert := "INSERT INTO " + w.sql.Name(t.name) + " (" + w.sql.Names(filled) + ") " + t.shape.Overriding + w.sql.SelectPending(w.pending, filled)
 	var conditions []string
 	marked := "p." + w.sql.Quote(rows.DeleteColumn.Name)
 	if w.plan.Mixed {
@@ -47,6 +57,8 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 		return s, err
 	}
 	switch {
+	case w.swapper != nil && (reset || !t.state.Exists):
+		return w.drafted(index, t, key, conditions), nil
 	case change.Remove == driver.RemoveAll:
 		// TRUNCATE would be quicker, but a transaction that began earlier would see the table empty.
 		s.remove = []string{"DELETE FROM " + w.sql.Name(t.name)}
@@ -54,7 +66,7 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 		s.remove = []string{""}
 		s.remove[0], err = w.sql.DeletePartitions(t.name, w.pending, columns, change.Partitioning)
 	case change.Remove == driver.RemoveKeys && change.Add && t.shape.InPlace:
-		s.remove = w.update(t, key, filled)
+		s.remove = w.update(t, key, columns)
 		if w.plan.Mixed {
 			s.remove = slices.Insert(s.remove, 0, w.deleteKeys(t, key, marked+" = '1'"))
 		}
@@ -62,11 +74,12 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 	case change.Remove == driver.RemoveKeys:
 		s.remove = []string{w.deleteKeys(t, key)}
 	}
-	if len(conditions) > 0 {
-		insert += " WHERE " + strings.Join(conditions, " AND ")
+	if len(s.remove) > 0 {
+		s.ready = t.shape.BeforeRemoval
 	}
 	if change.Add {
-		s.add = []string{insert}
+		numbered := slices.DeleteFunc(slices.Clone(present), func(c Column) bool { return !c.Numbered || reset })
+		s.add = w.inserts(t, filled, numbered, conditions)
 	}
 	switch {
 	case !t.state.Exists:
@@ -89,6 +102,11 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 	return s, err
 }
 
+// written returns the columns that a load can write.
+func (t *table) written() []Column {
+	return slices.DeleteFunc(slices.Clone(t.shape.Columns), func(c Column) bool { return c.Computed })
+}
+
 func allowed(t *table, change driver.Change) error {
 	for _, c := range t.shape.Columns {
 		if c.Computed && !change.ResetSchema && change.Schema.Index(c.Name) >= 0 {
@@ -99,11 +117,39 @@ func allowed(t *table, change driver.Change) error {
 	switch {
 	case t.shape.View:
 		return errs.Config("%s is a view, and a load needs a table", t.name)
+	case t.shape.NoRollback != "":
+		return t.noRollback()
 	case t.shape.Cascades && (change.Remove == driver.RemoveAll || change.Remove == driver.RemovePartitions):
 		return errs.Hint(errs.Unsupported("replacing rows of %s would change other tables, whose foreign keys act on delete", t.name),
 			"Load by key, with Load.Strategy and Load.Key: that updates rows in place.")
+	case change.Remove != driver.RemoveNothing:
+		return t.mayRemove()
 	}
 	return nil
+}
+
+// inserts adds the pending rows that meet the conditions. Rows that have no value for a numbered column
+// go in a statement that leaves it out, after those that have.
+func (w *write) inserts(t *table, columns sqlload.Columns, numbered []Column, conditions []string) []string {
+	if len(numbered) > 0 {
+		name := numbered[0].Name
+		value := "p." + w.sql.Quote(name)
+		others := slices.DeleteFunc(slices.Clone(columns), func(c sqlload.Column) bool { return c.Name == name })
+		if len(others) == len(columns) {
+			return w.inserts(t, columns, numbered[1:], conditions)
+		}
+		given := w.inserts(t, columns, numbered[1:], slices.Concat(conditions, []string{value + " IS NOT NULL"}))
+		return append(given, w.inserts(t, others, numbered[1:], slices.Concat(conditions, []string{value + " IS NULL"}))...)
+	}
+	insert := "INSERT INTO " + w.sql.Name(t.name) + " "
+	if len(columns) > 0 {
+		insert += "(" + w.sql.Names(columns) + ") " + t.shape.Overriding
+	}
+	insert += w.sql.SelectPending(w.pending, columns)
+	if len(conditions) > 0 {
+		insert += " WHERE " + strings.Join(conditions, " AND ")
+	}
+	return []string{insert}
 }
 
 // columns returns the pending table's columns as t takes them: as they are, and with defaults filled in.
@@ -126,24 +172,4 @@ func (w *write) columns(t *table, reset bool) (columns, filled sqlload.Columns) 
 		}
 	}
 	return columns, filled
-}
-
-// update overwrites the rows that have a key of the input. Where the table has a key more than once
-// it deletes those rows first, so that one is inserted for them.
-func (w *write) update(t *table, key key, columns sqlload.Columns) []string {
-	name, pending := w.sql.Name(t.name), w.sql.Name(w.pending)
-	start, alias := w.sql.DeleteFrom(name)
-	keys := sqlload.List(key.holders, func(c sqlload.Column) string { return "p." + w.sql.Quote(c.Name) })
-	repeated := "SELECT " + keys + " FROM " + pending + " AS p JOIN " + name + " AS u ON " + w.sameKey("u", key) +
-		" GROUP BY " + keys + " HAVING count(*) > 1"
-	var assignments []string
-	for _, c := range columns {
-		if len(key.whole.Pick(c.Name)) == 0 || len(columns) == len(key.whole) {
-			assignments = append(assignments, w.sql.Quote(c.Name)+" = "+w.sql.Pending(c))
-		}
-	}
-	return []string{
-		start + " WHERE EXISTS (SELECT 1 FROM (" + repeated + ") AS p WHERE " + w.sameKey(alias, key) + ")",
-		"UPDATE " + name + " AS t SET " + strings.Join(assignments, ", ") + " FROM " + pending + " AS p WHERE " + w.sameKey("t", key),
-	}
 }

@@ -47,7 +47,7 @@ type partitionField struct {
 func (r *remembered) setLayout(columns schema.Schema, spec partition.Spec) {
 	r.Types, r.Partitioning = map[string]schema.Type{}, nil
 	for _, f := range columns {
-		if f.Type.Nested() || f.Type.Kind == schema.Timestamptz {
+		if f.Type.Nested() || f.Type.Kind == schema.Timestamptz || f.Type.Kind == schema.UUID {
 			r.Types[f.Name] = f.Type
 		}
 	}
@@ -66,6 +66,8 @@ type table struct {
 	state  driver.State
 	// next is the one that the same transaction changes after it, or nil.
 	next *table
+	// transaction is the one that opened it, or nil.
+	transaction *transaction
 }
 
 func (d *Driver) open(ctx context.Context, conn sqlload.Conn, name driver.Name, declared schema.Schema) (*table, error) {
@@ -89,7 +91,7 @@ func (d *Driver) open(ctx context.Context, conn sqlload.Conn, name driver.Name, 
 			meant, ok = declared[at].Type, true
 		}
 		if ok && d.Dialect.Type(meant) == c.Native {
-			c.Type, c.Read, c.Write, c.Lossy = meant, nil, nil, nil
+			c.Type, c.Read, c.Write, c.Lossy, c.Refuse = meant, nil, nil, nil, nil
 		}
 		if !c.Computed {
 			t.state.Schema = append(t.state.Schema, c.Field)
@@ -206,7 +208,7 @@ func (t *table) Lineage(ctx context.Context) (lineage.Lineage, error) {
 }
 
 func (t *table) Read(ctx context.Context, read driver.Read) (array.RecordReader, error) {
-	return t.log.Scan(ctx, t.relation(), read)
+	return t.scan(ctx, read)
 }
 
 // Refuse reports the values that the server, or a column with a narrower type than lakeql's, cannot hold.

@@ -25,9 +25,14 @@ type transaction struct {
 	names   []driver.Name
 	// resolve finds out what became of a COMMIT that failed with cause.
 	resolve func(ctx context.Context, cause error) error
-	// ended is set once COMMIT was sent, committed if its reply came, and err is what became of it.
-	ended, committed bool
-	err              error
+	// ended is set once COMMIT was sent, reuse if that has freed the session, and err is what became of it.
+	ended, reuse bool
+	err          error
+	// swapper is the driver's. If it is not nil, swap has what follows the COMMIT, and applied counts the
+	// tables that change, in either way.
+	swapper Swapper
+	swap    swap
+	applied int
 }
 
 func (d *Driver) begin(ctx context.Context, names []driver.Name) (*transaction, error) {
@@ -35,7 +40,7 @@ func (d *Driver) begin(ctx context.Context, names []driver.Name) (*transaction, 
 	if err != nil {
 		return nil, err
 	}
-	x := &transaction{session: session, names: names, resolve: func(_ context.Context, cause error) error {
+	x := &transaction{session: session, names: names, swapper: d.swapper, resolve: func(_ context.Context, cause error) error {
 		return errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "the change to %s may have committed: %s", names[0], errs.Typed(cause).Message),
 			"See with `lakeql describe` whether it did.")
 	}}
@@ -51,10 +56,15 @@ func (x *transaction) commit(ctx context.Context) error {
 	if x.ended {
 		return x.err
 	}
-	x.err = lost(sqlload.Run(ctx, x.session, commit))
-	x.ended, x.committed = true, x.err == nil
+	x.ended = true
+	if x.swapper != nil {
+		x.err = lost(x.finish(ctx))
+	} else {
+		x.err = lost(sqlload.Run(ctx, x.session, commit))
+		x.reuse = x.err == nil
+	}
 	x.close()
-	if x.err != nil && !errors.Is(x.err, driver.ErrLost) {
+	if x.err != nil && !errors.Is(x.err, driver.ErrLost) && !errors.Is(x.err, lakeql.ErrOutcomeUnknown) {
 		x.err = x.resolve(ctx, x.err)
 	}
 	return x.err
@@ -62,7 +72,7 @@ func (x *transaction) commit(ctx context.Context) error {
 
 func (x *transaction) close() {
 	if x.session != nil {
-		x.session.Release(x.committed)
+		x.session.Release(x.reuse)
 		x.session = nil
 	}
 }
@@ -88,6 +98,7 @@ func (d *Driver) locked(ctx context.Context, names []driver.Name, planned *table
 	if err != nil {
 		return lost(err)
 	}
+	t.transaction = x
 	if err := body(t); err != nil {
 		return lost(err)
 	}
@@ -141,6 +152,7 @@ func (c *change) BeginAll(ctx context.Context, all []driver.Committer) ([]driver
 			x.close()
 			return nil, lost(err)
 		}
+		t.transaction = x
 		if i > 0 {
 			txs[i-1].(*tx).table.next = t
 		}
@@ -176,6 +188,7 @@ func (tx *tx) Apply(ctx context.Context, entry driver.Entry) error {
 	if _, err := tx.Removed(ctx); err != nil {
 		return err
 	}
+	tx.transaction.applied++
 	return lost(tx.change.apply(ctx, tx, entry))
 }
 

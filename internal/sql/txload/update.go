@@ -81,10 +81,16 @@ func (t *table) Upkeep(_ context.Context, upkeep driver.Upkeep) iter.Seq2[driver
 // deleteFrom removes the rows of a FROM clause.
 func (t *table) deleteFrom(from string) driver.Update {
 	u := t.newUpdate(driver.Effect{SQL: []string{"DELETE FROM " + from}}, func(ctx context.Context, t *table, effect *driver.Effect) (err error) {
+		if err := t.beforeRemoval(ctx); err != nil {
+			return err
+		}
 		effect.RowsDeleted, err = t.log.Conn.Exec(ctx, sqlload.Statement{SQL: effect.SQL[0]})
 		return err
 	})
 	u.plan = func(ctx context.Context, effect *driver.Effect) (err error) {
+		if err := t.mayRemove(); err != nil {
+			return err
+		}
 		effect.RowsDeleted, err = t.log.Count(ctx, from)
 		return err
 	}

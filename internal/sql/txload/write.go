@@ -2,6 +2,7 @@ package txload
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,6 +43,8 @@ func (d path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 	statements = append(statements, w.analysis()...)
 	inside := d.Dialect.Begin(w.names())
 	adopted := false
+	var later []string
+	var moves []Move
 	for i, change := range plan.Changes {
 		steps, err := w.steps(i, change.Table.(*table))
 		if err != nil {
@@ -50,11 +53,23 @@ func (d path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 		if w.growsEarly(change) {
 			statements, steps.grow = append(statements, steps.grow...), nil
 		}
-		inside, adopted = append(inside, steps.all()...), steps.adopts
+		adopted, moves = steps.adopts, append(moves, steps.moves...)
+		if len(steps.moves) > 0 {
+			later = append(later, steps.all()...)
+		} else {
+			inside = append(inside, steps.all()...)
+		}
 		log := sqlload.LoadsName(w.pending)
 		inside = append(inside, "INSERT INTO "+d.sql.Name(log)+" ("+strings.Join(sqlload.LoadsColumns().Names(), ", ")+") VALUES (...)")
 	}
-	inside = append(inside, commit)
+	switch {
+	case d.swapper == nil:
+		inside = append(inside, commit)
+	case len(moves) == 0:
+		inside = append(inside, "COMMIT", d.swapper.Unlock())
+	default:
+		inside = slices.Concat(inside, []string{"COMMIT"}, later, []string{d.swapper.Rename(moves), d.swapper.Unlock()})
+	}
 	if !adopted {
 		inside = append(inside, d.sql.DropTable(w.pending))
 	}
@@ -82,6 +97,8 @@ type write struct {
 	createErr error
 	// exists means that there may be a pending table to drop.
 	exists bool
+	// leftovers are the other tables that there may be to drop.
+	leftovers []driver.Name
 	// grown means that the columns which are added ahead of the transaction are there.
 	grown bool
 }
@@ -89,7 +106,8 @@ type write struct {
 func (d *Driver) newWrite(plan driver.Plan, pending driver.Name) (*write, error) {
 	last := plan.Changes[len(plan.Changes)-1]
 	w := &write{Driver: d, plan: plan, pending: pending}
-	w.keep = last.Add && !plan.Mixed && !last.Table.State().Exists && len(d.Dialect.Adopt(pending, pending)) > 0
+	w.keep = last.Add && !plan.Mixed && !last.Table.State().Exists && (d.swapper != nil || len(d.Dialect.Adopt(pending, pending)) > 0)
+	w.keep = w.keep && !last.Table.(*table).shape.Published
 	w.Batches = &sqlload.Batches{Format: d.Dialect.Format(), Send: w.send}
 	if share := plan.Memory / int64(2*max(plan.Workers, 1)); share > 0 {
 		w.MaxBytes = int(min(int64(w.MaxBytes), share))
@@ -131,10 +149,16 @@ func (w *write) creation() []string {
 }
 
 func (w *write) analysis() []string {
-	if first := w.plan.Changes[0]; first.Table.State().Exists && (first.Remove == driver.RemoveKeys || first.Remove == driver.RemovePartitions) {
-		return w.Dialect.Analyze(w.pending)
+	first := w.plan.Changes[0]
+	if !first.Table.State().Exists || first.Remove != driver.RemoveKeys && first.Remove != driver.RemovePartitions {
+		return nil
 	}
-	return nil
+	var statements []string
+	key := sqlload.Plain(w.plan.Columns).Pick(first.Key...)
+	if indexer, ok := w.Dialect.(PendingIndexer); ok && len(key) > 0 {
+		statements = indexer.IndexPending(w.pending, key.Schema())
+	}
+	return append(statements, w.Dialect.Analyze(w.pending)...)
 }
 
 // create waits for the first batch, so that an input which is refused early leaves nothing behind.
@@ -199,8 +223,12 @@ func refuseAny(ctx context.Context, e sqlload.Server, table driver.Name, value, 
 // Close drops the pending table whatever the outcome: a commit either has copied its rows or has
 // renamed it, and DROP waits for one that is still under way.
 func (w *write) Close(ctx context.Context) error {
-	if !w.exists {
-		return nil
+	var statements []string
+	for _, name := range w.leftovers {
+		statements = append(statements, w.sql.DropTable(name))
 	}
-	return sqlload.Run(ctx, w.DB, w.sql.DropTable(w.pending))
+	if w.exists {
+		statements = append(statements, w.sql.DropTable(w.pending))
+	}
+	return sqlload.Run(ctx, w.DB, statements...)
 }

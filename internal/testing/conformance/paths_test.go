@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
+	"github.com/lakeqlgo/lakeql-go/adapters/mysql"
 	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
@@ -59,6 +60,11 @@ var paths = []struct {
 	{"lake", func(t *testing.T) Target {
 		return Target{Source: sharedLake(t), Schema: testenv.Name(t), Read: SQLReader(testenv.Trino(t), "iceberg.")}
 	}, 50, 8},
+	{"bucket", func(t *testing.T) Target {
+		s3, location := testenv.S3(t)
+		lake, err := iceberg.Open(t.Context(), iceberg.Config{Location: location, Storage: s3})
+		return Target{Source: keep(t, lake, err), Schema: "suite"}
+	}, 20, 8},
 	{"trino-storage", func(t *testing.T) Target {
 		return throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, lakeql.WriteStorage)
 	}, 20, 0},
@@ -78,6 +84,11 @@ var paths = []struct {
 		t.Cleanup(func() { require.NoError(t, db.Close()) })
 		database, err := postgres.Open(t.Context(), postgres.Config{URL: url})
 		return Target{Source: keep(t, database, err), Schema: testenv.Name(t), Read: SQLReader(db, "")}
+	}, 50, 15},
+	{"mysql", func(t *testing.T) Target {
+		url, schema, db := testenv.MySQL(t)
+		database, err := mysql.Open(t.Context(), mysql.Config{URL: url})
+		return MySQL(keep(t, database, err), schema+"_new", db)
 	}, 50, 15},
 }
 

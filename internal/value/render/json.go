@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
 )
 
 // Row appends a row as a JSON object.
@@ -26,8 +27,12 @@ func JSON(dst []byte, column arrow.Array, row int) []byte {
 	switch c := column.(type) {
 	case *array.String:
 		return Quote(dst, c.Value(row))
-	case *array.Boolean, *array.Int32, *array.Int64, *array.Decimal128:
+	case *array.Boolean, *array.Int32, *array.Int64, *extensions.JSONArray:
 		return Text(dst, column, row)
+	case *array.Decimal128:
+		if c.Value(row) != NaN {
+			return Text(dst, column, row)
+		}
 	case *array.Float64:
 		if finite(c.Value(row)) {
 			return Text(dst, column, row)

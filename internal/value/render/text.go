@@ -12,10 +12,18 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 )
 
 const clock = "15:04:05.999999"
+
+// EndOfDay stands for the time 24:00:00, which PostgreSQL has. The greatest and the least date and
+// timestamp stand for its infinities.
+const EndOfDay arrow.Time64 = 86400e6
+
+// NaN stands for the decimal that is not a number. It is beyond every precision.
+var NaN = decimal128.New(math.MaxInt64, math.MaxUint64)
 
 // Text appends a value that is not null: times as in ISO 8601, binary in hexadecimal, NaN and the
 // infinities by name, and nested values as JSON.
@@ -34,12 +42,24 @@ func Text(dst []byte, column arrow.Array, row int) []byte {
 	case *array.Boolean:
 		return strconv.AppendBool(dst, c.Value(row))
 	case *array.Decimal128:
+		if c.Value(row) == NaN {
+			return append(dst, "NaN"...)
+		}
 		return decimal(dst, c.Value(row).BigInt(), int(c.DataType().(*arrow.Decimal128Type).Scale))
 	case *array.Date32:
+		if name := infinity(int64(c.Value(row)), math.MaxInt32); name != "" {
+			return append(dst, name...)
+		}
 		return time.Unix(int64(c.Value(row))*86400, 0).UTC().AppendFormat(dst, time.DateOnly)
 	case *array.Time64:
+		if c.Value(row) == EndOfDay {
+			return append(dst, "24:00:00"...)
+		}
 		return time.UnixMicro(int64(c.Value(row))).UTC().AppendFormat(dst, clock)
 	case *array.Timestamp:
+		if name := infinity(int64(c.Value(row)), math.MaxInt64); name != "" {
+			return append(dst, name...)
+		}
 		dst = time.UnixMicro(int64(c.Value(row))).UTC().AppendFormat(dst, time.DateOnly+"T"+clock)
 		if c.DataType().(*arrow.TimestampType).TimeZone != "" {
 			dst = append(dst, 'Z')
@@ -49,10 +69,22 @@ func Text(dst []byte, column arrow.Array, row int) []byte {
 		return hex.AppendEncode(dst, c.Value(row))
 	case *extensions.UUIDArray:
 		return append(dst, c.Value(row).String()...)
+	case *extensions.JSONArray:
+		return Text(dst, c.Storage(), row)
 	case *array.Struct, *array.List, *array.Map:
 		return JSON(dst, column, row)
 	}
 	return append(dst, column.ValueStr(row)...)
+}
+
+func infinity(value, most int64) string {
+	switch value {
+	case most:
+		return "infinity"
+	case -most - 1:
+		return "-infinity"
+	}
+	return ""
 }
 
 // float keeps a point or an exponent in every finite number, so that it is read back as one.

@@ -85,7 +85,7 @@ func (s *Settings) override(flags Flags) error {
 		"--lake":         flags.Lake != "",
 		"--catalog-name": flags.CatalogName != "",
 		// A URL is for a lake, and may hold a password. The lake behind a Trino source is that of one catalog only.
-		"--catalog": flags.Catalog != "" && (s.Type == Postgres || strings.Contains(flags.Catalog, ":") || s.Lake != nil && flags.Catalog != s.Trino.Catalog),
+		"--catalog": flags.Catalog != "" && (s.Type == Postgres || s.Type == MySQL || strings.Contains(flags.Catalog, ":") || s.Lake != nil && flags.Catalog != s.Trino.Catalog),
 	} {
 		if given {
 			return errs.Config("%s does not apply to the %s source %s", flag, s.Type, errs.Quote(s.Name))
@@ -101,7 +101,7 @@ func (s *Settings) share(flags Flags) {
 	s.Schema = cmp.Or(flags.Schema, s.Schema)
 	s.Storage.Endpoint = cmp.Or(flags.S3Endpoint, s.Storage.Endpoint)
 	s.Storage.Client = cmp.Or(storage.Client(flags.Storage), s.Storage.Client)
-	s.Iceberg.Schema, s.Trino.Schema, s.Postgres.Schema, s.Fabric.Schema = s.Schema, s.Schema, s.Schema, s.Schema
+	s.Iceberg.Schema, s.Trino.Schema, s.Postgres.Schema, s.MySQL.Schema, s.Fabric.Schema = s.Schema, s.Schema, s.Schema, s.Schema, s.Schema
 	s.Iceberg.Storage, s.Trino.Storage = s.Storage, s.Storage
 	if s.Lake != nil {
 		flags.Schema = s.Schema

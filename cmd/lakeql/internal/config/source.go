@@ -4,6 +4,7 @@ package config
 import (
 	"github.com/lakeqlgo/lakeql-go/adapters/fabric"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
+	"github.com/lakeqlgo/lakeql-go/adapters/mysql"
 	"github.com/lakeqlgo/lakeql-go/adapters/postgres"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino"
 	"github.com/lakeqlgo/lakeql-go/storage"
@@ -14,6 +15,7 @@ const (
 	Iceberg  = "iceberg"
 	Trino    = "trino"
 	Postgres = "postgres"
+	MySQL    = "mysql"
 	Fabric   = "fabric"
 )
 
@@ -30,6 +32,7 @@ type Settings struct {
 	Iceberg  iceberg.Config
 	Trino    trino.Config
 	Postgres postgres.Config
+	MySQL    mysql.Config
 	Fabric   fabric.Config
 
 	// Lake is a Trino source's storage path to its Iceberg catalog, if it has one.
@@ -53,6 +56,8 @@ func (s *Settings) keys() keys {
 		own["lake"], own["create_tables"] = &s.lakeName, &s.createTables
 	case Postgres:
 		own = keys{"url": &s.Postgres.URL, "timeout": &s.Postgres.Timeout}
+	case MySQL:
+		own = keys{"url": &s.MySQL.URL, "timeout": &s.MySQL.Timeout}
 	case Fabric:
 		own = fabricKeys(&s.Fabric)
 	default:

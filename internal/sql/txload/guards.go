@@ -1,0 +1,42 @@
+package txload
+
+import (
+	"context"
+
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
+)
+
+// mayRemove refuses to remove or rewrite rows, unless this user sees them all and a failure can be undone.
+func (t *table) mayRemove() error {
+	if t.shape.NoRollback != "" {
+		return t.noRollback()
+	}
+	if !t.shape.HidesRows {
+		return nil
+	}
+	return errs.Hint(errs.Unsupported("row-level security may hide rows of %s from this user, and they would be missed", t.name),
+		"Run it as a user to whom the table's policies do not apply.")
+}
+
+// beforeRemoval goes ahead of a command's DELETE or UPDATE, in its transaction.
+func (t *table) beforeRemoval(ctx context.Context) error {
+	if err := t.mayRemove(); err != nil {
+		return err
+	}
+	return sqlload.Run(ctx, t.log.Conn, t.shape.BeforeRemoval...)
+}
+
+// mayRebuild refuses to make a table anew, if it has more than its columns and rows.
+func (t *table) mayRebuild() error {
+	if t.shape.LostInRebuild == "" {
+		return nil
+	}
+	return errs.Hint(errs.Unsupported("%s would have to be made anew, and would lose %s", t.name, t.shape.LostInRebuild),
+		"Change the table with the server's own SQL, or load into a new table.")
+}
+
+func (t *table) noRollback() error {
+	return errs.Hint(errs.Unsupported("a change to %s that fails could not be undone: %s", t.name, t.shape.NoRollback),
+		"Give the table a storage engine that has transactions.")
+}
