@@ -17,7 +17,8 @@ import (
 type storagePath struct{ lake *warehouse }
 
 func (storagePath) Promises() driver.Promises {
-	return driver.Promises{WriteStrategy: lakeql.WriteStorage, Selective: true, Atomic: true, AtomicSchemaChange: true, ConcurrentWriters: true, Stage: true}
+	return driver.Promises{WriteStrategy: lakeql.WriteStorage, Selective: true, Atomic: true, AtomicSchemaChange: true, ConcurrentWriters: true, Stage: true,
+		Properties: true}
 }
 
 func (l *warehouse) Routes(context.Context, string) (driver.Routes, error) {

@@ -66,11 +66,6 @@ func (h hiveClient) point(ctx context.Context, name driver.Name, base, next Vers
 }
 
 func (c hiveConn) alter(ctx context.Context, t *hms.Table, base, next Version) error {
-	if !sameColumns(base, next.Metadata) {
-		// Hive compares columns by their places, which says nothing of an Iceberg table. The setting lasts
-		// for this connection. Where it is not the client's to choose, the server's own applies.
-		_ = c.SetMetaConf(ctx, "hive.metastore.disallow.incompatible.col.type.changes", "false")
-	}
 	describe(t, base, next)
 	err := c.AlterTableWithEnvironmentContext(ctx, t.DbName, t.TableName, t, &hms.EnvironmentContext{Properties: map[string]string{
 		"DO_NOT_UPDATE_STATS": "true", "expected_parameter_key": locationParameter, "expected_parameter_value": base.Location,

@@ -55,6 +55,9 @@ func (h hiveClient) failure(ctx context.Context, err error) error {
 	switch {
 	case answered && strings.Contains(answer.GetMessage(), "No FileSystem for scheme"):
 		certain, err = true, errs.Hint(errs.Config("%s", answer.GetMessage()), "Spell the lake's location as the metastore reaches it: for S3, s3a://BUCKET/PREFIX.")
+	case answered && strings.Contains(answer.GetMessage(), "types incompatible with the existing columns"):
+		err = errs.Hint(errs.Unsupported("%s", strings.Join(strings.Fields(answer.GetMessage()), " ")),
+			"Set hive.metastore.disallow.incompatible.col.type.changes=false in the metastore, as Iceberg tables need, or load into a new table.")
 	case answered:
 		err = errs.New(lakeql.ErrQuery, "%s", answer.GetMessage())
 	case ctx.Err() != nil:

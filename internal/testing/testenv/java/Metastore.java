@@ -35,6 +35,7 @@ public class Metastore {
         conf.set("datanucleus.schema.autoCreateAll", "true");
         conf.set("datanucleus.connectionPoolingType", "DBCP");
         conf.set("hive.metastore.schema.verification", "false");
+        conf.set("hive.metastore.disallow.incompatible.col.type.changes", "false");
         conf.set("hive.metastore.warehouse.dir", Paths.get("warehouse").toUri().toString());
         conf.setClass("fs.s3a.impl", AnyFolder.class, org.apache.hadoop.fs.FileSystem.class);
         conf.setClassLoader(Metastore.class.getClassLoader());
