@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
@@ -32,7 +33,17 @@ func TestInsertCutsBatchesBySize(t *testing.T) {
 			require.Equal(t, []string{fmt.Sprint("30|", 30*longest/50)}, r.query("SELECT count(DISTINCT id), sum(length(note)) FROM ~.t"))
 			require.Equal(t, []string{"_lakeql_loads"}, r.ownTables())
 
-			_, err := r.try(lakeql.Load{}, "id,note\n1,"+strings.Repeat("x", longest))
+			r.cluster.client.Intercept = func(statement string, do func() error) error {
+				if err := do(); err != nil || !strings.Contains(statement, "CREATE TABLE") {
+					return err
+				}
+				return faults.ErrInjected
+			}
+			_, err := r.try(lakeql.Load{}, text.String())
+			require.ErrorIs(t, err, faults.ErrInjected)
+			require.Equal(t, []string{"_lakeql_loads"}, r.ownTables(), "a pending table whose reply was lost is dropped")
+
+			_, err = r.try(lakeql.Load{}, "id,note\n1,"+strings.Repeat("x", longest))
 			require.ErrorIs(t, err, lakeql.ErrValidation)
 			require.ErrorContains(t, err, "Load.WriteStrategy storage")
 		})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -25,6 +26,9 @@ func TestIDsCountAfterTheLogIsSummarized(t *testing.T) {
 	require.Equal(t, "41", must(r.Position(t.Context(), "t", "w")))
 	require.Equal(t, []string{"id"}, r.describe("t").Key)
 
+	if !testenv.Soak() { // TestTheIDsOfADroppedTableStayFree has the rest, with no summary
+		return
+	}
 	must(r.Drop(t.Context(), "t", lakeql.Drop{}))
 	require.Equal(t, lakeql.Committed, r.must(lakeql.Load{ID: "id-5"}, "id\n9\n").Status)
 	first.DryRun = true

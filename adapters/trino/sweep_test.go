@@ -13,7 +13,11 @@ import (
 )
 
 func TestSweepInsert(t *testing.T) {
-	newRig(t, "iceberg", func(_ *testing.T, c *Config) { c.BatchSize = 2 }).sweep(false, "upsert")
+	r := newRig(t, "iceberg")
+	if testenv.Soak() { // which gives each load a pending table
+		r.settings.BatchSize = 2
+	}
+	r.sweep(false, "upsert")
 }
 
 func TestSweepHiveInsert(t *testing.T) { newRig(t, "hive").sweep(false, "append", "full_load") }

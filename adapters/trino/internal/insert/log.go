@@ -1,6 +1,7 @@
 package insert
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -70,36 +71,85 @@ const (
 
 func (t *Table) log() sqlload.Log { return sqlload.Log{Server: t.dest.Server(), Table: t.state.Name} }
 
+// logRow is an entry as it is read.
+type logRow struct {
+	kind   sqlload.Kind
+	number int64
+	body   string
+}
+
+// newestEntries is how many are read at first. They reach back to a summary unless one is overdue.
+const newestEntries = 5 * keptAttempts
+
+// readEntries returns those from the newest summary on, oldest first. A query that looked for the summary
+// itself would take Trino three times as long.
+func (t *Table) readEntries(ctx context.Context) ([]logRow, error) {
+	query := "SELECT kind, entry_number, body FROM " + t.log().From(sqlload.LoadEntry, sqlload.BatchEntry, verdictEntry, summaryEntry)
+	entries, err := t.queryEntries(ctx, fmt.Sprint(query, " ORDER BY entry_number DESC LIMIT ", newestEntries))
+	if err != nil {
+		return nil, err
+	}
+	since := sinceSummary(entries)
+	if len(entries) < newestEntries || len(since) < len(entries) {
+		return since, nil
+	}
+	entries, err = t.queryEntries(ctx, query)
+	return sinceSummary(entries), err
+}
+
+func (t *Table) queryEntries(ctx context.Context, query string) (entries []logRow, err error) {
+	var row logRow
+	err = sqlload.Each(ctx, t.dest.Client, query, func() error {
+		entries = append(entries, row)
+		return nil
+	}, &row.kind, &row.number, &row.body)
+	return entries, err
+}
+
+// sinceSummary sorts entries, and returns those whose number is at least the newest summary's.
+func sinceSummary(entries []logRow) []logRow {
+	order := []sqlload.Kind{summaryEntry, sqlload.BatchEntry, sqlload.LoadEntry, verdictEntry}
+	slices.SortStableFunc(entries, func(a, b logRow) int {
+		return cmp.Or(cmp.Compare(a.number, b.number), slices.Index(order, a.kind)-slices.Index(order, b.kind))
+	})
+	start := 0
+	for i, row := range entries {
+		if row.kind == summaryEntry && row.number > entries[start].number {
+			start = i
+		}
+	}
+	return entries[start:]
+}
+
 // readLog reads the table's attempts from the newest summary on, oldest first, each with its newest verdict.
 func (t *Table) readLog(ctx context.Context) error {
 	t.attempts, t.number = nil, 0
+	entries, err := t.readEntries(ctx)
+	t.hasLog = err == nil
+	if err != nil && !client.Missing(err) {
+		return err
+	}
 	byQuery := map[string]*attempt{}
-	var kind, body string
-	from := t.log().From(sqlload.LoadEntry, sqlload.BatchEntry, verdictEntry, summaryEntry) +
-		" AND entry_number >= (SELECT coalesce(max(entry_number), 0) FROM " + t.log().From(summaryEntry) + ")"
-	err := sqlload.Each(ctx, t.dest.Client, "SELECT kind, entry_number, body FROM "+from+" ORDER BY entry_number, kind <> 'summary', kind", func() error {
+	for _, row := range entries {
+		t.number = row.number
 		var a attempt
 		var v verdict
-		if json.Unmarshal([]byte(body), &a) != nil || json.Unmarshal([]byte(body), &v) != nil || a.Summary != nil && a.Summary.Version != summaryVersion {
+		if json.Unmarshal([]byte(row.body), &a) != nil || json.Unmarshal([]byte(row.body), &v) != nil || a.Summary != nil && a.Summary.Version != summaryVersion {
 			return fmt.Errorf("%s has an entry for %s that lakeql cannot read", sqlload.LoadsName(t.state.Name), t.state.Name)
 		}
 		switch earlier := byQuery[v.QueryID]; {
-		case kind == string(verdictEntry) && earlier != nil:
+		case row.kind == verdictEntry && earlier != nil:
 			earlier.verdict = &v
 		case a.Summary != nil && len(t.attempts) > 0: // another writer made the same one
 		case a.Summary != nil:
 			a.verdict = &verdict{QueryID: a.QueryID, Committed: true, Folder: a.Summary.Folder}
 			fallthrough
-		case kind != string(verdictEntry) && earlier == nil: // an entry that was sent twice counts once
+		case row.kind != verdictEntry && earlier == nil: // an entry that was sent twice counts once
 			a.number = t.number
 			byQuery[a.QueryID], t.attempts = &a, append(t.attempts, &a)
 		}
-		return nil
-	}, &kind, &t.number, &body)
-	if t.hasLog = err == nil; client.Missing(err) {
-		return nil
 	}
-	return err
+	return nil
 }
 
 // createLog makes sure that the table's schema and its _lakeql_loads exist.
