@@ -70,22 +70,25 @@ func OpenSSH(t testing.TB) (config storage.Config, url, folder string) {
 	return storage.Config{SFTP: storage.SFTP{KeyFile: key, KnownHosts: known}}, fmt.Sprintf("sftp://%s@127.0.0.1:%d", name, port), folder
 }
 
-// unprivileged returns the user that a server runs as. In root's place that is nobody, who gets its folder.
+// unprivileged returns the user that a server runs as. In root's place that is one which `make up`
+// has made, and which gets the server's folder.
 func unprivileged(t testing.TB, server *exec.Cmd) string {
 	if os.Geteuid() != 0 {
 		me, err := user.Current()
 		require.NoError(t, err)
 		return me.Username
 	}
-	nobody, err := user.Lookup("nobody")
-	require.NoError(t, err)
-	uid, _ := strconv.Atoi(nobody.Uid)
-	gid, _ := strconv.Atoi(nobody.Gid)
+	account, err := user.Lookup("lakeql-sftp")
+	if err != nil {
+		absent(t, "the user lakeql-sftp")
+	}
+	uid, _ := strconv.Atoi(account.Uid)
+	gid, _ := strconv.Atoi(account.Gid)
 	files, err := filepath.Glob(server.Dir + "/*")
 	require.NoError(t, err)
 	for _, file := range append(files, server.Dir) {
 		require.NoError(t, os.Chown(file, uid, gid))
 	}
 	server.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
-	return nobody.Username
+	return account.Username
 }
