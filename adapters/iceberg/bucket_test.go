@@ -2,6 +2,8 @@ package iceberg
 
 import (
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -78,13 +80,15 @@ func TestSixteenWritersRaceInABucket(t *testing.T) {
 
 func TestALakeOnAzure(t *testing.T) {
 	settings, container := testenv.Azurite(t)
-	sixteenWritersRace(t, Config{Location: container + "/race", Storage: settings}, 1)
+	if testenv.Soak() {
+		sixteenWritersRace(t, Config{Location: container + "/race", Storage: settings}, 3)
+	}
 	r := openRig(t, Config{Location: container + "/my lake", Storage: settings}, "t")
 	for _, check := range r.lake.Doctor(t.Context()) {
 		require.True(t, check.OK, check)
 	}
 	r.append("id,v 1,a 2,a")
-	r.upsert("id,v 2,b")
+	r.before("put version", func() { r.upsert("id,v 2,c") }).upsert("id,v 2,b")
 	r.maintain(keepNothing)
 	require.Equal(t, "id,v 1,a 2,b", r.rows())
 	tables, err := r.lake.Tables(t.Context(), "")
@@ -196,6 +200,7 @@ func TestAStoreThatIgnoresConditionsIsRefused(t *testing.T) {
 		minio, err := url.Parse(config.Storage.Endpoint)
 		require.NoError(t, err)
 		careless := httputil.NewSingleHostReverseProxy(minio)
+		careless.ErrorLog = log.New(io.Discard, "", 0)
 		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get(header) == "" {
 				careless.ServeHTTP(w, r)

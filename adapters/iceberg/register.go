@@ -18,7 +18,16 @@ import (
 )
 
 // Register implements driver.Registrar.
-func (l *warehouse) Register(ctx context.Context, name driver.Name, file string) (driver.Update, error) {
+func (l *warehouse) Register(ctx context.Context, name driver.Name, file string) (driver.Name, driver.Update, error) {
+	name, err := l.Resolve(ctx, name)
+	if object.Except(err, catalog.ErrOthersTables) != nil {
+		return name, nil, err
+	}
+	update, err := l.registration(ctx, name, file)
+	return name, update, err
+}
+
+func (l *warehouse) registration(ctx context.Context, name driver.Name, file string) (driver.Update, error) {
 	registrar, ok := l.catalog.(catalog.Registrar)
 	if !ok {
 		return nil, errs.Unsupported("the catalog %s cannot register a table", l.address)

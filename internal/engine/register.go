@@ -17,11 +17,11 @@ func (e Engine) Register(ctx context.Context, table string, options lakeql.Regis
 	if options.MetadataFile == "" {
 		return report, errs.Config("there is no metadata file to register")
 	}
-	name, err := e.resolve(ctx, table)
+	name, err := driver.ParseName(table)
 	if err != nil {
 		return report, err
 	}
-	update, err := registrar.Register(ctx, name, options.MetadataFile)
+	name, update, err := registrar.Register(ctx, name, options.MetadataFile)
 	if err != nil {
 		return report, err
 	}
