@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
@@ -21,8 +23,7 @@ import (
 func (l *warehouse) Doctor(ctx context.Context) []lakeql.Check {
 	schemas, err := l.catalog.Namespaces(ctx)
 	checks := []lakeql.Check{
-		driver.Check("storage", "wrote, read, listed and deleted a file in "+l.config.Location, l.probe(ctx),
-			"Check the location, and for S3 the bucket, the endpoint, the region and the credentials."),
+		l.checkStorage(ctx),
 		driver.Check("catalog", fmt.Sprintf("%s, with %d schemas", l.address, len(schemas)), err, "Check the catalog's address and credentials."),
 	}
 	if moved := l.findRelocated(ctx); moved != nil {
@@ -33,9 +34,21 @@ func (l *warehouse) Doctor(ctx context.Context) []lakeql.Check {
 		lakeql.Check{Name: "newer trino catalog", OK: true, Detail: l.trinoProperties(true)})
 }
 
-// findRelocated returns the error of the first table whose lake was copied or moved, if any.
+func (l *warehouse) checkStorage(ctx context.Context) lakeql.Check {
+	if catalog.Vends(l.catalog) {
+		return lakeql.Check{Name: "storage", OK: true, Detail: "not tried: the catalog gives credentials for each table"}
+	}
+	return driver.Check("storage", "wrote, read, listed and deleted a file in "+l.config.Location, l.probe(ctx),
+		"Check the location, and for S3 the bucket, the endpoint, the region and the credentials.")
+}
+
+// findRelocated returns the error of the first table whose lake was copied or moved, if any. A catalog
+// on a server does not move with a lake.
 func (l *warehouse) findRelocated(ctx context.Context) error {
 	const most = 200
+	if l.bucket == nil && !strings.HasPrefix(l.address, "sqlite:") {
+		return nil
+	}
 	names, _ := l.Tables(ctx, "") // Another check tells of a catalog that fails.
 	_, err := object.Map(ctx, names[:min(len(names), most)], func(ctx context.Context, name driver.Name) (any, error) {
 		t, err := l.open(ctx, name, manifest.NewReader(l.store))

@@ -3,7 +3,6 @@ package objstore
 
 import (
 	"context"
-	"io"
 	"iter"
 	"path/filepath"
 	"strings"
@@ -42,7 +41,11 @@ func New(config storage.Config, roots ...string) (storage.Store, error) {
 	if err := bucket.Check(config); err != nil {
 		return nil, err
 	}
-	r := &router{config: config, local: local.New(roots...), remote: map[string]func() (storage.Store, error){}}
+	r := &router{local: local.New(roots...), remote: map[string]func() (storage.Store, error){}}
+	r.Routed = r.route
+	if config.Store != nil {
+		r.own = retry.New(config.Store)
+	}
 	for scheme, open := range backEnds {
 		r.remote[scheme] = sync.OnceValues(func() (storage.Store, error) { return open(context.Background(), config) })
 	}
@@ -106,89 +109,24 @@ func WrittenInPlace(at string) bool {
 }
 
 type router struct {
-	config storage.Config
-	local  storage.Store
-	remote map[string]func() (storage.Store, error)
+	Routed
+	// own is the user's store, if there is one.
+	own, local storage.Store
+	remote     map[string]func() (storage.Store, error)
 }
 
 func (r *router) route(at string) (storage.Store, error) {
 	switch scheme, _ := location.Scheme(at); {
 	case scheme == "file":
 		return r.local, nil
-	case r.config.Store != nil:
-		return retry.New(r.config.Store), nil
+	case r.own != nil:
+		return r.own, nil
 	case r.remote[scheme] != nil:
 		return r.remote[scheme]()
 	default:
 		return nil, errs.Hint(errs.Unsupported("cannot reach %s locations", errs.Quote(scheme+"://")),
 			"%s", Advice(at, "Use a path, or a URL that starts with s3://, abfss:// or sftp://."))
 	}
-}
-
-func (r *router) Put(ctx context.Context, at string, data []byte) error {
-	store, err := r.route(at)
-	if err != nil {
-		return err
-	}
-	return store.Put(ctx, at, data)
-}
-
-func (r *router) Create(ctx context.Context, at string) (storage.Writer, error) {
-	store, err := r.route(at)
-	if err != nil {
-		return nil, err
-	}
-	return store.Create(ctx, at)
-}
-
-func (r *router) Get(ctx context.Context, at string) (io.ReadCloser, error) {
-	store, err := r.route(at)
-	if err != nil {
-		return nil, err
-	}
-	return store.Get(ctx, at)
-}
-
-func (r *router) Open(ctx context.Context, at string) (storage.Object, error) {
-	store, err := r.route(at)
-	if err != nil {
-		return nil, err
-	}
-	return store.Open(ctx, at)
-}
-
-func (r *router) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
-	store, err := r.route(folder)
-	if err != nil {
-		return failed[storage.Info](err)
-	}
-	return store.List(ctx, folder)
-}
-
-func (r *router) Uploads(ctx context.Context, folder string) iter.Seq2[storage.Upload, error] {
-	store, err := r.route(folder)
-	if err != nil {
-		return failed[storage.Upload](err)
-	}
-	return store.Uploads(ctx, folder)
-}
-
-func (r *router) Delete(ctx context.Context, locations ...string) error {
-	byScheme := map[string][]string{}
-	for _, at := range locations {
-		scheme, _ := location.Scheme(at)
-		byScheme[scheme] = append(byScheme[scheme], at)
-	}
-	for _, own := range byScheme {
-		store, err := r.route(own[0])
-		if err != nil {
-			return err
-		}
-		if err := store.Delete(ctx, own...); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func failed[T any](err error) iter.Seq2[T, error] {

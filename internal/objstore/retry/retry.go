@@ -89,9 +89,9 @@ func transient(err error) bool {
 // uploads in parts retries them itself, with Do.
 func New(inner storage.Store) storage.Store {
 	if own, ok := inner.(storage.Conditional); ok {
-		return conditional{store{inner}, own}
+		return &conditional{store{inner}, own}
 	}
-	return store{inner}
+	return &store{inner}
 }
 
 type store struct{ storage.Store }
