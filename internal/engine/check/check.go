@@ -171,11 +171,15 @@ func (c *Checker) reject(in rows.Batch, bad []rows.Bad) error {
 
 // remedies names those that lose nothing first.
 func remedies(bad rows.Bad) string {
-	evolve := ""
-	if bad.Wider != nil {
-		evolve = "Load.Evolve gives the column a type that holds the value."
+	const evolve = "Load.Evolve gives the column a type that holds the value."
+	all := []string{bad.Hint, "Fix the row, or use Load.OnBadRow skip Load.Rejects bad.jsonl."}
+	switch {
+	case bad.Wider == nil:
+	case bad.Wider.Type.Kind == schema.String: // the last resort
+		all = slices.Insert(all, 1, evolve)
+	default:
+		all = slices.Insert(all, 0, evolve)
 	}
-	all := []string{evolve, bad.Hint, "Fix the row, or use Load.OnBadRow skip Load.Rejects bad.jsonl."}
 	return strings.Join(slices.DeleteFunc(all, func(remedy string) bool { return remedy == "" }), " ")
 }
 

@@ -44,6 +44,7 @@ func (target Target) alters(t *testing.T) {
 	t.Run("refusals", target.refusesLossyAlters)
 	t.Run("table", target.altersATable)
 	t.Run("pair", target.altersAPair)
+	t.Run("shaping", target.followsItsInputs)
 }
 
 func (target Target) refusesLossyAlters(t *testing.T) {
