@@ -115,10 +115,11 @@ func TestEvolveFollowsTypedInputs(t *testing.T) {
 
 func TestAStreamEvolves(t *testing.T) {
 	l := newLake(t)
-	writer, err := stream.NewWriter[map[string]any](t.Context(), l, lakeql.Load{Table: "t", Evolve: true}, stream.Options{BatchRows: 1})
+	writer, err := stream.NewWriter[map[string]any](t.Context(), l, lakeql.Load{Table: "t", Evolve: true}, stream.Options{})
 	require.NoError(t, err)
 	for _, record := range []map[string]any{{"n": 1, "o": nil}, {"n": 1.5}, {"n": 2, "o": map[string]any{"a": true}, "z": "x"}} {
-		require.NoError(t, writer.Write(t.Context(), record))
+		require.NoError(t, writer.Write(t.Context(), "", record))
+		require.NoError(t, writer.Flush(t.Context()))
 	}
 	require.NoError(t, writer.Close(t.Context()))
 	require.Equal(t, []string{`{"n":1.0,"o":null,"z":null}`, `{"n":1.5,"o":null,"z":null}`, `{"n":2.0,"o":{"a":true},"z":"x"}`}, l.rows("t"))
