@@ -17,32 +17,40 @@ import (
 // checkNamed looks for slips of the pen: options that name a column which the input turned out not to have.
 // Where columns may come and go, that is only a notice.
 func (r request) checkNamed(input shaping.Input, table driver.State) error {
-	drifts := len(r.kept(table)) > 0 || r.Evolve || r.Writer != ""
+	lacks := func(path string) bool { return !input.Mapping.Met(path) && driver.FieldAt(input.Columns, path) == nil }
+	lacksBoth := func(from string) bool {
+		to := r.Renames[from]
+		return !input.Mapping.Renamed(from) && lacks(to) && lacks(from[:strings.LastIndexByte(from, '.')+1]+to)
+	}
 	for _, option := range []struct {
-		name  string
-		paths []string
+		name    string
+		paths   []string
+		missing func(path string) bool
 	}{
-		{"Load.Select", r.Select}, {"Load.Exclude", r.Exclude},
-		{"Load.Renames", slices.Sorted(maps.Keys(r.Renames))}, {"Load.Units", slices.Sorted(maps.Keys(r.Units))},
+		{"Load.Renames", slices.Sorted(maps.Keys(r.Renames)), lacksBoth},
+		{"Load.Select", r.Select, lacks}, {"Load.Exclude", r.Exclude, lacks}, {"Load.Units", slices.Sorted(maps.Keys(r.Units)), lacks},
 	} {
 		for _, path := range option.paths {
-			now := path
-			if option.name == "Load.Renames" {
-				now = r.Renames[path]
-			}
-			if input.Mapping == nil || input.Mapping.Met(path) || driver.FieldAt(input.Columns, now) != nil {
+			if input.Mapping == nil || !option.missing(path) {
 				continue
 			}
-			missing := fmt.Sprintf("%s names column %s, which the input does not have", option.name, errs.Quote(path))
-			if meant := meantBy(path, input); meant != "" {
-				return errs.Hint(errs.Config("%s", missing), "It has %s. The options go by the new names.", errs.Quote(meant))
+			if err := r.reportMissing(option.name, path, input, table); err != nil {
+				return err
 			}
-			if !drifts {
-				return errs.Hint(errs.Config("%s", missing), "Check its spelling. The load has %s.", errs.Columns(input.Columns.Names()))
-			}
-			input.Notice(missing)
 		}
 	}
+	return nil
+}
+
+func (r request) reportMissing(option, path string, input shaping.Input, table driver.State) error {
+	missing := fmt.Sprintf("%s names column %s, which the input does not have", option, errs.Quote(path))
+	if meant := meantBy(path, input); meant != "" {
+		return errs.Hint(errs.Config("%s", missing), "The load has %s. The options go by the new names.", errs.Quote(meant))
+	}
+	if len(r.kept(table)) == 0 && !r.Evolve && r.Writer == "" {
+		return errs.Hint(errs.Config("%s", missing), "Check its spelling. The load has %s.", errs.Columns(input.Columns.Names()))
+	}
+	input.Notice(missing)
 	return nil
 }
 

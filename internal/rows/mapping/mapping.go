@@ -28,11 +28,11 @@ const reserved = "_lakeql_"
 type book struct {
 	selected, excluded, keep []string
 	renames, units           map[string]string
-	// given holds the paths that renames give, which are taken as they are.
+	// given holds the names that renames give, which are taken as they are.
 	given     map[string]bool
 	snakeCase bool
-	// met holds those paths of the rules that the input has shown.
-	met sync.Map
+	// met holds those paths of the rules that the input has shown, and renamed those keys of renames.
+	met, renamed sync.Map
 }
 
 // Map is the rules for one value: a record, or a field of one. Nil changes nothing. It is safe for
@@ -56,7 +56,7 @@ func New(rules Rules) *Map {
 	}
 	for from, to := range rules.Renames {
 		b.renames[fold.Name(from)] = strings.TrimSpace(to)
-		b.given[fold.Name(to)] = true
+		b.given[strings.TrimSpace(to)] = true
 	}
 	for path, unit := range rules.Units {
 		b.units[fold.Name(path)] = unit
@@ -79,7 +79,7 @@ func (m *Map) Name(field string) string {
 	if name, ok := m.rename(field); ok {
 		return name
 	}
-	if !m.snakeCase || m.given[fold.Name(field)] {
+	if !m.snakeCase || m.given[field] {
 		return field
 	}
 	field = Snake(field)
@@ -93,8 +93,7 @@ func (m *Map) rename(field string) (string, bool) {
 	path := m.prefix + fold.Name(field)
 	name, ok := m.renames[path]
 	if ok {
-		m.met.Store(path, true)
-		m.met.Store(m.prefix+fold.Name(name), true)
+		m.renamed.Store(path, true)
 	}
 	return name, ok
 }
@@ -112,7 +111,7 @@ func (m *Map) Loads(name string) bool {
 	}
 	path := m.prefix + fold.Name(name)
 	selected, excluded := slices.Contains(m.selected, path), slices.Contains(m.excluded, path)
-	if selected || excluded || m.units[path] != "" || m.given[fold.Name(name)] {
+	if selected || excluded || m.units[path] != "" {
 		m.met.Store(path, true)
 	}
 	if m.kept || slices.Contains(m.keep, path) {
@@ -151,7 +150,13 @@ func (m *Map) Unit() string {
 	return m.unit
 }
 
-// Met reports whether the input has so far shown a path that the rules name.
+// Renamed reports whether the input has so far shown a key of Rules.Renames.
+func (m *Map) Renamed(path string) bool {
+	_, met := m.renamed.Load(fold.Name(path))
+	return met
+}
+
+// Met reports whether the input has so far shown a path of the other rules.
 func (m *Map) Met(path string) bool {
 	_, met := m.met.Load(fold.Name(path))
 	return met
