@@ -54,12 +54,12 @@ func TestEveryInputIsShapedAlike(t *testing.T) {
 	const rows = `{"Order ID":1,"netCost":"$1,200.50","Kind":"keep","Buyer":{"firstName":"Ada","SSN":"SECRET"},"Card":"SECRET"}
 {"Order ID":2,"netCost":"$3","Kind":"drop","Buyer":{"firstName":"Bo","SSN":"SECRET"},"Card":"SECRET"}`
 	type buyer struct {
-		Name string `json:"firstName"`
+		Name string `lakeql:"firstName"`
 		SSN  string
 	}
 	type order struct {
-		ID    int64  `json:"Order ID"`
-		Cost  string `json:"netCost"`
+		ID    int64  `lakeql:"Order ID"`
+		Cost  string `lakeql:"netCost"`
 		Kind  string
 		Buyer buyer
 		Card  string
