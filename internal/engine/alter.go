@@ -142,10 +142,11 @@ func (a *alter) update(ctx context.Context) (driver.Update, error) {
 			return newRewrite(*a), nil
 		}
 	}
-	if alterer, ok := a.table.(driver.Alterer); ok {
-		return alterer.Alter(ctx, a.Alteration)
+	alterer, ok := a.table.(driver.Alterer)
+	if !ok {
+		return nil, errs.Unsupported("this source cannot alter %s", a.after.Name)
 	}
-	return newRewrite(*a), nil
+	return alterer.Alter(ctx, a.Alteration)
 }
 
 // lostField returns the name of a struct field, at any depth, that before has and after lacks.

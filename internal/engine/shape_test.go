@@ -192,7 +192,9 @@ func TestFileColumn(t *testing.T) {
 	write(t, folder, "a.csv", "n\n1\n2\n")
 	write(t, folder, "b.jsonl", `{"n":3}`)
 	l.loadFrom(lakeql.Load{FileColumn: "file"}, input.Files(folder))
-	row := func(n int, name string) string { return fmt.Sprintf(`{"n":%d,"file":%q}`, n, filepath.Join(folder, name)) }
+	row := func(n int, name string) string {
+		return fmt.Sprintf(`{"n":%d,"file":%q}`, n, filepath.Join(folder, name))
+	}
 	require.Equal(t, []string{row(1, "a.csv"), row(2, "a.csv"), row(3, "b.jsonl")}, l.rows("t"))
 }
 

@@ -34,6 +34,8 @@ type column struct {
 	// for. Either may be unset.
 	stated, want schema.Type
 	mapping      *mapping.Map
+	// foreign marks a field that is loaded, and that its parent's wanted type lacks.
+	foreign bool
 	// seen has a bit for each class that counts towards the column's type.
 	seen uint32
 	// huge means that an integer was seen which a double may not hold.
@@ -84,7 +86,8 @@ func (c *column) field(name string, stated schema.Type) (*column, error) {
 		return nil, fmt.Errorf("there are more columns than the limit of %d", rows.MaxColumns)
 	}
 	field := c.child(name, stated)
-	mapped := c.mapping.Name(name)
+	mapped, loaded := c.mapping.Field(name)
+	field.foreign = loaded && c.want.Fields.Index(mapped) < 0
 	field.stated, field.mapping = stated, c.mapping.Inner(mapped)
 	if at := c.want.Fields.Index(mapped); at >= 0 && c.want.Kind == schema.Struct {
 		field.want = c.want.Fields[at].Type

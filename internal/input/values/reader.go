@@ -43,7 +43,8 @@ type pass struct {
 	rows  int64
 	ended bool
 	// check, if set, is called after each record that may have changed a type.
-	check func() error
+	check     func() error
+	strangers strangers
 }
 
 func newRoot(from feed, want schema.Schema, options rows.Options) (root *column, open bool, err error) {
@@ -80,6 +81,9 @@ func (p *pass) step() error {
 	p.rows++
 	if failure, ok := errors.AsType[feedError](err); ok {
 		return fmt.Errorf("reading record %d of the input: %w", p.rows, failure.error)
+	}
+	if err == nil && p.root.lastIsStranger() {
+		p.strangers.add(p.rows)
 	}
 	switch {
 	case err != nil:
@@ -223,6 +227,9 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 		return batch, nil
 	}}
 	defer chunks.Close()
+	if slices.ContainsFunc(r.columns, func(f schema.Field) bool { return target.Index(f.Name) < 0 }) {
+		sink = strangerSink{sink: sink, strangers: &p.strangers}
+	}
 	if err := rows.Pump(ctx, r.options.Workers, sink, chunks.Decoder); err != nil {
 		return err
 	}
