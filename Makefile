@@ -28,7 +28,10 @@ SOAK_hive-insert = -run TestSweepHiveInsert ./adapters/trino
 SOAK_hive-files  = -run TestSweepHiveFiles ./adapters/trino
 SOAK_histories   = -run TestRandomHistories ./internal/testing/conformance
 SOAK_suite       = -run 'TestHistories|TestCommands' ./internal/testing/conformance
-PART ?= formats lake postgres insert hive-insert hive-files histories suite
+SOAK_trino       = -skip TestSweep ./adapters/trino
+SOAK_mirror      = -run TestMirrorSurvives ./cmd/lakeql
+SOAK_catalogs    = -run 'TestHiveMetastore|TestIcebergsRESTHandlers' ./adapters/iceberg
+PART ?= formats lake postgres insert hive-insert hive-files histories suite trino mirror catalogs
 
 soak: $(PART:%=soak-%) ## Try every fault point and long random histories; PART=lake runs one part
 

@@ -34,7 +34,7 @@ func (s *Source) public(err error) error { return errs.Public(err, s.secrets...)
 
 // Load writes one input to one table, all or nothing.
 func (s *Source) Load(ctx context.Context, load lakeql.Load, in lakeql.Input) (lakeql.Result, error) {
-	result, err := s.engine.Load(ctx, load, in)
+	result, err := s.engine.Load(ctx, engine.WithCursor(load, in), in)
 	return result, s.public(err)
 }
 

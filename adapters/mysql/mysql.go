@@ -5,6 +5,8 @@ import (
 	"context"
 	"database/sql"
 
+	"github.com/go-sql-driver/mysql"
+
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/mysqlurl"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
@@ -22,8 +24,14 @@ var limits = []string{
 // Its methods are those of [source.Source].
 type Database struct{ *source.Source }
 
-func open(settings txload.Settings) *Database {
-	return &Database{source.New(txload.New(settings))}
+// settings also says how to connect, for the inputs, which have connections of their own.
+type settings struct {
+	txload.Settings
+	address *mysql.Config
+}
+
+func open(s settings) *Database {
+	return &Database{source.New(readable(txload.New(s.Settings), s.address))}
 }
 
 // Open returns the server of config. It connects when it is first used.
@@ -35,26 +43,26 @@ func Open(_ context.Context, config Config) (*Database, error) {
 	return open(settings), nil
 }
 
-func (c Config) settings() (txload.Settings, error) {
+func (c Config) settings() (settings, error) {
 	if c.URL == "" || c.Timeout < 0 {
-		return txload.Settings{}, errs.Config("a MySQL source needs a URL, and a timeout that is not negative")
+		return settings{}, errs.Config("a MySQL source needs a URL, and a timeout that is not negative")
 	}
 	address, err := mysqlurl.Parse(c.URL)
 	if err != nil {
-		return txload.Settings{}, err
+		return settings{}, err
 	}
 	if cmp.Or(c.Schema, address.DBName) == "" {
-		return txload.Settings{}, errs.Hint(errs.Config("the MySQL source names no database"), "End its URL with /DATABASE.")
+		return settings{}, errs.Hint(errs.Config("the MySQL source names no database"), "End its URL with /DATABASE.")
 	}
 	connector, err := newConnector(address)
 	if err != nil {
-		return txload.Settings{}, errs.Public(err, address.Passwd)
+		return settings{}, errs.Public(err, address.Passwd)
 	}
-	return txload.Settings{
+	return settings{address: address, Settings: txload.Settings{
 		DB:      &sqlload.Pool{DB: sql.OpenDB(connector), Timeout: cmp.Or(c.Timeout, sqlload.DefaultTimeout), Classify: classify, Copy: loadData},
 		Dialect: newDialect(), Kind: "mysql", Limits: limits,
 		Location: mysqlurl.Location(address), Schema: cmp.Or(c.Schema, address.DBName),
 		BeforeQuery: []string{"SET SESSION sql_mode = DEFAULT"},
 		Secrets:     append(errs.SecretsIn(c.URL), address.Passwd),
-	}, nil
+	}}, nil
 }

@@ -29,8 +29,14 @@ const (
 // Its methods are those of [source.Source].
 type Database struct{ *source.Source }
 
-func open(settings txload.Settings) *Database {
-	return &Database{source.New(txload.New(settings))}
+// settings also says how to connect, for the inputs, which have connections of their own.
+type settings struct {
+	txload.Settings
+	address *pgx.ConnConfig
+}
+
+func open(s settings) *Database {
+	return &Database{source.New(readable(txload.New(s.Settings), s.address))}
 }
 
 // Open returns the database of config. It connects when it is first used.
@@ -42,14 +48,14 @@ func Open(_ context.Context, config Config) (*Database, error) {
 	return open(settings), nil
 }
 
-func (c Config) settings() (txload.Settings, error) {
+func (c Config) settings() (settings, error) {
 	if c.URL == "" || c.Timeout < 0 {
-		return txload.Settings{}, errs.Config("a PostgreSQL source needs a URL, and a timeout that is not negative")
+		return settings{}, errs.Config("a PostgreSQL source needs a URL, and a timeout that is not negative")
 	}
 	conn, err := pgx.ParseConfig(c.URL)
 	if err != nil || errs.Misread(c.URL, conn.Password) {
 		// The cause quotes the URL, and cannot always tell which part of a broken one is the password.
-		return txload.Settings{}, errs.Hint(errs.Config("the PostgreSQL source's URL is not valid, or names a file that cannot be read"),
+		return settings{}, errs.Hint(errs.Config("the PostgreSQL source's URL is not valid, or names a file that cannot be read"),
 			"Write postgres://USER@HOST:PORT/DATABASE. A password follows the user after a colon, with its special characters percent-encoded.")
 	}
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
@@ -63,7 +69,7 @@ func (c Config) settings() (txload.Settings, error) {
 	parameters["application_name"] = cmp.Or(parameters["application_name"], "lakeql")
 	parameters["client_encoding"], parameters["timezone"], parameters["datestyle"] = "UTF8", "UTC", "ISO, YMD"
 	database := cmp.Or(conn.Database, conn.User)
-	return txload.Settings{
+	return settings{address: conn, Settings: txload.Settings{
 		DB: &sqlload.Pool{
 			DB: sql.OpenDB(connector{stdlib.GetConnector(*conn)}), Timeout: cmp.Or(c.Timeout, sqlload.DefaultTimeout), Classify: classify, Copy: copyIn,
 		},
@@ -71,5 +77,5 @@ func (c Config) settings() (txload.Settings, error) {
 		Location: "postgres://" + net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))) + "/" + database,
 		Catalog:  database, Schema: cmp.Or(c.Schema, "public"),
 		Secrets: append(errs.SecretsIn(c.URL), conn.Password),
-	}, nil
+	}}, nil
 }

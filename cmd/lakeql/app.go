@@ -23,6 +23,8 @@ type app struct {
 	json     bool
 	dryRun   bool
 	memory   int64
+	// job is the name of the one that this app runs, beside others.
+	job string
 	// rows is how scan and query print.
 	rows display.Rows
 
@@ -75,8 +77,8 @@ Exit codes:
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group(groupWrite, "Write:", a.loadCommand(), a.publishCommand(), a.discardCommand())
-	group(groupRead, "Read:", a.scanCommand(), a.queryCommand(), a.describeCommand(), a.historyCommand())
+	group(groupWrite, "Write:", a.loadCommand(), a.runCommand(), a.replicateCommand(), a.publishCommand(), a.discardCommand())
+	group(groupRead, "Read:", a.scanCommand(), a.queryCommand(), a.describeCommand(), a.historyCommand(), a.verifyCommand())
 	group(groupTables, "Change a table:",
 		a.rollbackCommand(), a.alterCommand(), a.maintainCommand(), a.dedupeViewCommand(), a.dropCommand())
 	group(groupSources, "Look at a source:", a.listSchemasCommand(), a.listCommand("tables", (*source.Source).Tables),
@@ -99,8 +101,8 @@ func (a *app) globalFlags(root *cobra.Command) {
 	f, s := root.PersistentFlags(), &a.settings
 	f.StringVar(&s.Config, "config", "", "the `FILE` that describes the sources (default ./lakeql.yaml)")
 	f.StringVar(&s.Source, "source", "", "the `NAME` of a source in that file (default \"default\")")
-	f.StringVar(&s.Lake, "lake", "", "the lake's `LOCATION`: a folder or s3://BUCKET/PREFIX (default ./lake)")
-	f.StringVar(&s.Catalog, "catalog", "", "the lake's `CATALOG`: sqlite:PATH, postgres://..., https://..., thrift://... or glue:; for Trino or Fabric, its name")
+	f.StringVar(&s.Lake, "lake", "", "the lake's `LOCATION`: a folder, s3://BUCKET/PREFIX or abfss://... (default ./lake)")
+	f.StringVar(&s.Catalog, "catalog", "", "the lake's `CATALOG`: sqlite:PATH, postgres://..., https://..., thrift://... or glue: (default: in the lake itself); for Trino or Fabric, its name")
 	f.StringVar(&s.CatalogName, "catalog-name", "", "the catalog's `NAME` in a SQLite or PostgreSQL database (default \"lakeql\")")
 	f.StringVar(&s.Schema, "schema", "", "the `SCHEMA` of a table that is named without one")
 	f.StringVar(&s.S3Endpoint, "s3-endpoint", "", "the `URL` of an S3-compatible store")
@@ -114,7 +116,7 @@ func (a *app) globalFlags(root *cobra.Command) {
 func (a *app) prepare(flags *pflag.FlagSet) (err error) {
 	// Of two flags that settle the same thing, either one beats the other's variable.
 	rival := map[string]string{"lake": "source", "source": "lake", "json": "output", "output": "json"}
-	given := map[string]bool{"yes": true, "erase": true, "remove": true, "exec": true, "help": true, "version": true}
+	given := map[string]bool{"yes": true, "erase": true, "remove": true, "all": true, "exec": true, "help": true, "version": true}
 	flags.Visit(func(flag *pflag.Flag) {
 		given[flag.Name], given[rival[flag.Name]] = true, true
 		// An unset shell variable must not turn into a default, such as ./lake or a generated load id.

@@ -23,11 +23,11 @@ import (
 )
 
 func (a *app) loadCommand() *cobra.Command {
-	var o loadFlags
+	var o loadLine
 	cmd := &cobra.Command{
-		Use:   "load (FILE... | --exec COMMAND) (--table [SCHEMA.]NAME | --endpoint FILE)",
-		Short: "Load files into a table, all or nothing",
-		Long: `Load files into a table, all or nothing.
+		Use:   "load (FILE... | --exec COMMAND | --from SOURCE) (--table [SCHEMA.]NAME | --endpoint FILE)",
+		Short: "Load files or a database's rows into a table, all or nothing",
+		Long: `Load files or a database's rows into a table, all or nothing.
 
 A FILE is a file, a folder, a pattern, an s3:// URL, or - for standard input. CSV, JSON, Parquet,
 Arrow and Excel are recognised, also inside gzip or zstd.`,
@@ -37,9 +37,10 @@ Arrow and Excel are recognised, also inside gzip or zstd.`,
   lakeql load export.csv --table sales --on-bad-row skip --rejects bad.jsonl
   lakeql load s3://inbox/events/ --table events --new-files-only
   lakeql load --exec 'curl -fsS https://example.com/rates.csv' --table rates --strategy full_load
+  lakeql load --from shop --from-table public.orders --table orders --strategy upsert --cursor updated_at
   tail -f app.jsonl | lakeql load - --table logs --commit-every 30s`,
 		Args: func(cmd *cobra.Command, files []string) error {
-			if cmd.Flags().Changed("exec") {
+			if cmd.Flags().Changed("exec") || cmd.Flags().Changed("from") {
 				return nil
 			}
 			return operands(1, math.MaxInt)(cmd, files)
@@ -49,7 +50,11 @@ Arrow and Excel are recognised, also inside gzip or zstd.`,
 				return err
 			}
 			a.started = true
-			return a.load(cmd.Context(), &o, files)
+			result, err := a.load(cmd.Context(), &o, files)
+			if err == nil {
+				a.printResult(result, o.rejects)
+			}
+			return err
 		},
 	}
 	o.addTo(cmd)
@@ -57,7 +62,10 @@ Arrow and Excel are recognised, also inside gzip or zstd.`,
 }
 
 // check refuses what only the command line can get wrong. The library checks the rest.
-func (o *loadFlags) check(files []string) error {
+func (o *loadLine) check(files []string) error {
+	if err := o.checkFrom(files); err != nil {
+		return err
+	}
 	switch {
 	case o.load.Table == "" && o.endpoint == "":
 		return errors.New("name the table with --table, or give an --endpoint")
@@ -73,33 +81,38 @@ func (o *loadFlags) check(files []string) error {
 	return nil
 }
 
-func (a *app) load(ctx context.Context, o *loadFlags, files []string) error {
+func (a *app) load(ctx context.Context, o *loadLine, files []string) (result lakeql.Result, err error) {
 	if err := errs.NoLogin(append([]string{o.rejects}, files...)...); err != nil {
-		return err
+		return result, err
 	}
 	load, dataSource, err := o.request()
 	if err != nil {
-		return err
+		return result, err
 	}
 	settings, err := config.Resolve(a.settings, dataSource)
 	if err != nil {
-		return err
+		return result, err
 	}
 	load.DryRun, load.Memory, o.input.Storage = a.dryRun, a.memory, settings.Storage
 	var rejected *rejects.File
 	if o.rejects != "" {
 		rejected, err = openRejects(ctx, o.rejects, files, settings)
 		if err != nil {
-			return err
+			return result, err
 		}
 		load.Rejects = rejected
 	}
-	var result lakeql.Result
 	err = using(ctx, settings, func(src *source.Source) (err error) {
-		if o.commitEvery > 0 {
-			result, err = a.loadStream(ctx, src, load, o, rejected)
-		} else {
-			result, err = a.loadOnce(ctx, src, load, o, files)
+		switch {
+		case o.commitEvery > 0:
+			result, err = a.loadStream(ctx, src, load, &o.loadFlags, rejected)
+		case o.origin != "":
+			err = a.usingOrigin(ctx, o.origin, func(from *source.Source) (err error) {
+				result, err = a.loadInput(ctx, src, load, from.Input(o.from))
+				return err
+			})
+		default:
+			result, err = a.loadFiles(ctx, src, load, &o.loadFlags, files)
 		}
 		return err
 	})
@@ -107,16 +120,15 @@ func (a *app) load(ctx context.Context, o *loadFlags, files []string) error {
 		closeRejects(rejected, result, err)
 	}
 	if err != nil {
-		return loadError{err, result, o.commitEvery > 0 && result.RowsWritten+result.RowsDeleted > 0}
+		return result, loadError{err, result, o.commitEvery > 0 && result.RowsWritten+result.RowsDeleted > 0}
 	}
 	if rejected == nil || !rejected.Written() {
 		o.rejects = ""
 	}
-	a.printResult(result, o.rejects)
-	return nil
+	return result, nil
 }
 
-func (a *app) loadOnce(ctx context.Context, src *source.Source, load lakeql.Load, o *loadFlags, files []string) (lakeql.Result, error) {
+func (a *app) loadFiles(ctx context.Context, src *source.Source, load lakeql.Load, o *loadFlags, files []string) (lakeql.Result, error) {
 	in := o.input.Files(files...)
 	switch {
 	case o.exec != "":
@@ -125,6 +137,13 @@ func (a *app) loadOnce(ctx context.Context, src *source.Source, load lakeql.Load
 		in = o.input.Stream(command.Whole())
 	case files[0] == "-":
 		in = o.input.Stream(stdin(ctx))
+	}
+	return a.loadInput(ctx, src, load, in)
+}
+
+func (a *app) loadInput(ctx context.Context, src *source.Source, load lakeql.Load, in lakeql.Input) (lakeql.Result, error) {
+	if a.job != "" { // its notices come with its result
+		return src.Load(ctx, load, in)
 	}
 	var bar progress
 	load.Progress = bar.callback()

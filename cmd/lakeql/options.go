@@ -13,6 +13,7 @@ var flagOf = map[string]string{
 	"Load.ID": "load-id", "Load.Types": "type", "Load.Columns": "endpoint", "Load.MaxShrinkPercent": "max-shrink",
 	"Load.MinRows": "expect-rows", "Load.MaxRows": "expect-rows", "Alter.Types": "type", "Alter.Renames": "rename",
 	"Load.Renames": "rename", "Load.Units": "unit", "Load.TableProperties": "table-property", "Alter.TableProperties": "table-property",
+	"From.Table": "from-table", "From.LookBackBy": "look-back", "Replicate.Shapes": "type",
 	"Rollback.Snapshot": "to", "Config.Endpoint": "s3-endpoint",
 }
 

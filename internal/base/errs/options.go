@@ -5,7 +5,7 @@ import "regexp"
 // The library's messages and notices name an option as its field, as in Load.AllowEmpty, and a command
 // with options as in `Source.Alter sales with Alter.Types 'amount=double'`. Text in double quotes is a
 // user's, and so is a word that is part of a path or stands before a line number.
-var optionOrQuote = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\w./\\-]*\b(?:Load|Options|Scan|Alter|Rollback|Maintain|DedupeView|DeleteRows|Config)\.[A-Z]\w*(?:\.\w+|:\d)?`)
+var optionOrQuote = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\w./\\-]*\b(?:Load|Options|Scan|Alter|Rollback|Maintain|DedupeView|DeleteRows|From|Replicate|Verify|Config)\.[A-Z]\w*(?:\.\w+|:\d)?`)
 
 var field = regexp.MustCompile(`^[A-Z][A-Za-z]+\.\w+$`)
 

@@ -24,13 +24,24 @@ const defaultFile = "lakeql.yaml"
 type file struct {
 	path    string
 	sources map[string]yaml.Node
+	// jobs and defaults are read by Jobs.
+	jobs, defaults map[string]yaml.Node
 }
 
 // quotedInError is a piece of the file in a syntax error, such as a password that starts with *.
 var quotedInError = regexp.MustCompile(` '[^']{2,}'`)
 
-// readFile reads path, or else lakeql.yaml in the working folder. With neither it returns nil.
+// readFile is like parseFile, but also returns nil for a file that has only jobs.
 func readFile(path string) (*file, error) {
+	f, err := parseFile(path)
+	if f != nil && len(f.sources) == 0 && len(f.jobs) > 0 {
+		return nil, err
+	}
+	return f, err
+}
+
+// parseFile reads path, or else lakeql.yaml in the working folder. With neither it returns nil.
+func parseFile(path string) (*file, error) {
 	f := &file{path: cmp.Or(path, defaultFile)}
 	text, err := os.ReadFile(f.path)
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
@@ -43,7 +54,7 @@ func readFile(path string) (*file, error) {
 	if err := yaml.Unmarshal(text, &root); err != nil {
 		return nil, errs.Config("%s: %s", f.path, quotedInError.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), ""))
 	}
-	if err := (decoder{file: f.path}).decode(&root, "top level", keys{"sources": &f.sources}); err != nil {
+	if err := (decoder{file: f.path}).decode(&root, "top level", keys{"sources": &f.sources, "jobs": &f.jobs, "defaults": &f.defaults}); err != nil {
 		return nil, err
 	}
 	for _, name := range f.names() {
@@ -69,7 +80,7 @@ func (f *file) decode(name string, keysOnly bool) (*Settings, error) {
 	}
 	s := &Settings{Name: name, Type: entries["type"].Value, createTables: true}
 	if s.keys() == nil {
-		return nil, d.fail(node, path, errors.New("needs a type: iceberg, trino, postgres or fabric"))
+		return nil, d.fail(node, path, errors.New("needs a type: iceberg, trino, postgres, mysql or fabric"))
 	}
 	return s, d.decode(node, path, s.keys())
 }
@@ -81,7 +92,7 @@ func (f *file) source(name string) (*Settings, error) {
 		return nil, err
 	}
 	s.Trino.NoCreateTables = !s.createTables
-	for _, path := range []*string{&s.Iceberg.Location, &s.Trino.Location, &s.Trino.CAFile} {
+	for _, path := range []*string{&s.Iceberg.Location, &s.Trino.Location, &s.Trino.CAFile, &s.Storage.SFTP.KeyFile, &s.Storage.SFTP.KnownHosts} {
 		*path = f.beside(*path)
 	}
 	if path, ok := strings.CutPrefix(s.Iceberg.Catalog, "sqlite:"); ok {
@@ -105,7 +116,7 @@ func (f *file) source(name string) (*Settings, error) {
 
 // beside makes a relative path start at the file, so that it means the same from any folder.
 func (f *file) beside(path string) string {
-	if _, rest := location.Scheme(path); path == "" || rest != path || filepath.IsAbs(path) {
+	if _, rest := location.Scheme(path); path == "" || rest != path || filepath.IsAbs(path) || strings.HasPrefix(path, "~/") {
 		return path
 	}
 	return filepath.Join(filepath.Dir(f.path), path)

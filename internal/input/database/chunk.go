@@ -1,0 +1,88 @@
+package database
+
+import (
+	"context"
+	"encoding/binary"
+)
+
+// The lengths that stand for no bytes.
+const (
+	nullCell      = -1
+	unchangedCell = -2
+)
+
+// Chunk is rows as a server sent them. Each cell is its length in four bytes, and its bytes.
+type Chunk struct {
+	Data []byte
+	Rows int
+}
+
+// AppendCell adds a value to the last row. Nil is null.
+func (c *Chunk) AppendCell(value []byte) {
+	if value == nil {
+		c.appendLength(nullCell)
+		return
+	}
+	c.appendLength(int32(len(value)))
+	c.Data = append(c.Data, value...)
+}
+
+// AppendUnchanged adds a cell that keeps the value which its key had.
+func (c *Chunk) AppendUnchanged() { c.appendLength(unchangedCell) }
+
+func (c *Chunk) appendLength(length int32) {
+	c.Data = binary.LittleEndian.AppendUint32(c.Data, uint32(length))
+}
+
+// Queue takes chunks from a server's connections to a load's workers. It is safe for concurrent use.
+type Queue struct {
+	// ChunkBytes is the size at which a chunk is full.
+	ChunkBytes int
+
+	full chan Chunk
+	free chan []byte
+}
+
+// Empty returns a chunk with no rows.
+func (q *Queue) Empty() Chunk {
+	select {
+	case data := <-q.free:
+		return Chunk{Data: data[:0]}
+	default:
+		return Chunk{}
+	}
+}
+
+// Put hands a chunk over, and waits until a worker takes it.
+func (q *Queue) Put(ctx context.Context, chunk Chunk) error {
+	if chunk.Rows == 0 {
+		return nil
+	}
+	select {
+	case q.full <- chunk:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// AddRow adds a row to a chunk, which it hands over and replaces once that is full.
+func (q *Queue) AddRow(ctx context.Context, chunk *Chunk, cells [][]byte) error {
+	for _, cell := range cells {
+		chunk.AppendCell(cell)
+	}
+	chunk.Rows++
+	if len(chunk.Data)+chunk.Rows < q.ChunkBytes {
+		return nil
+	}
+	err := q.Put(ctx, *chunk)
+	*chunk = q.Empty()
+	return err
+}
+
+func (q *Queue) recycle(chunk Chunk) {
+	select {
+	case q.free <- chunk.Data:
+	default:
+	}
+}
