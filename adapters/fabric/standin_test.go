@@ -25,6 +25,8 @@ type standIn struct {
 	dialect
 	tables   map[string][]txload.Column
 	readOnly bool
+	// flags, if set, are the last columns of the catalog's answer about any table.
+	flags []bool
 	// fail, if set, may fail a statement.
 	fail func(statement string) error
 
@@ -87,6 +89,9 @@ func (s *standIn) Exec(_ context.Context, statement sqlload.Statement) (int64, e
 
 func (s *standIn) Query(ctx context.Context, statement sqlload.Statement) (sqlload.Rows, error) {
 	_, err := s.Exec(ctx, statement)
+	if s.flags != nil && strings.Contains(statement.SQL, "sys.objects") {
+		return &flagRow{count{unread: true}, s.flags}, err
+	}
 	return &count{value: s.sent, unread: strings.HasPrefix(statement.SQL, "SELECT COUNT_BIG")}, err
 }
 
@@ -117,6 +122,19 @@ func (c *count) Next() (more bool) {
 
 func (c *count) Scan(dest ...any) error {
 	*dest[0].(*int64) = c.value
+	return nil
+}
+
+// flagRow is a result of one row, which ends with flags.
+type flagRow struct {
+	count
+	flags []bool
+}
+
+func (r *flagRow) Scan(dest ...any) error {
+	for i, flag := range r.flags {
+		*dest[len(dest)-len(r.flags)+i].(*bool) = flag
+	}
 	return nil
 }
 

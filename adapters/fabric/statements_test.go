@@ -169,6 +169,40 @@ func TestWhatFabricCannotHoldIsRefused(t *testing.T) {
 	}
 }
 
+func TestATableIsNotRebuiltIfThatLosesSomething(t *testing.T) {
+	for i, lost := range attachments {
+		s := newStandIn("t")
+		s.flags = make([]bool, len(attachments)+1)
+		s.flags[i] = true
+		_, err := s.load(t, lakeql.Load{Strategy: lakeql.FullLoad, ResetSchema: true}, `{"other":1}`)
+		require.ErrorContains(t, err, lost)
+		for _, alter := range []lakeql.Alter{{Types: map[string]schema.Type{"id": {Kind: schema.Double}}}, {Drop: []string{"name"}}} {
+			_, err = s.warehouse().Alter(t.Context(), "t", alter)
+			require.ErrorIs(t, err, lakeql.ErrUnsupported)
+			require.ErrorContains(t, err, lost)
+		}
+		require.Empty(t, s.starting("DROP TABLE IF EXISTS [dbo].[t]"))
+
+		_, err = s.load(t, lakeql.Load{Strategy: lakeql.FullLoad}, `{"id":1}`)
+		require.NoError(t, err, "it keeps the table")
+	}
+}
+
+func TestRowLevelSecurityLeavesOnlyAppends(t *testing.T) {
+	s := newStandIn("t")
+	s.flags = []bool{true, true}
+	for _, load := range []lakeql.Load{{Strategy: lakeql.FullLoad}, {Strategy: lakeql.Upsert, Key: []string{"id"}}, {Strategy: lakeql.Delete, Key: []string{"id"}}} {
+		_, err := s.load(t, load, `{"id":1,"name":"a"}`)
+		require.ErrorContains(t, err, "row-level security", load.Strategy)
+	}
+	_, err := s.warehouse().Maintain(t.Context(), "t", lakeql.Maintain{DeleteOlderThan: time.Hour})
+	require.ErrorContains(t, err, "row-level security")
+	require.Empty(t, s.starting("DELETE FROM [dbo].[t]"))
+
+	_, err = s.load(t, lakeql.Load{}, `{"id":1}`)
+	require.NoError(t, err)
+}
+
 func TestReadOnlyEndpointRefusesLoads(t *testing.T) {
 	s := newStandIn("t")
 	s.readOnly = true

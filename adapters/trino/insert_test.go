@@ -34,7 +34,7 @@ func TestInsertCutsBatchesBySize(t *testing.T) {
 			require.Equal(t, []string{"_lakeql_loads"}, r.ownTables())
 
 			r.cluster.client.Intercept = func(statement string, do func() error) error {
-				if err := do(); err != nil || !strings.Contains(statement, "CREATE TABLE") {
+				if err := do(); err != nil || !strings.HasPrefix(statement, "CREATE TABLE") {
 					return err
 				}
 				return faults.ErrInjected

@@ -43,7 +43,7 @@ EXEC sp_rename '[dbo].[t].[_lakeql_1]', 'title', 'COLUMN';
 
 DELETE FROM [dbo].[_lakeql_loads] WHERE table_name = 't';
 
-INSERT INTO [dbo].[_lakeql_loads] (table_name, table_id, kind, entry_key, entry_number, body) VALUES ('t', '7@2025-01-01T00:00:00', 'state', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855', 1, '{"number":1,"loads":0,"memory":{"loaded_at_column":"_loaded_at"}}');
+INSERT INTO [dbo].[_lakeql_loads] (table_name, table_id, kind, entry_key, entry_number, body) VALUES ('t', '7@2025-01-01T00:00:00', 'state', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855', 1, '{"number":1,"loads":0,"memory":{"loaded_at_column":"_loaded_at","shaping":{"version":1,"renames":{"name":"title"}}}}');
 
 COMMIT TRANSACTION;
 

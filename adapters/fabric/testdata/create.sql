@@ -5,7 +5,15 @@ SELECT CASE WHEN CAST(DATABASEPROPERTYEX(DB_NAME(), 'Edition') AS varchar(128)) 
   CASE WHEN o.type <> 'U' THEN 1 ELSE 0 END,
   COALESCE(c.name, ''), COALESCE(TYPE_NAME(c.system_type_id), ''),
   COALESCE(c.max_length, 0), COALESCE(c.[precision], 0), COALESCE(c.scale, 0),
-  CASE WHEN c.is_nullable = 0 THEN 1 ELSE 0 END, CASE WHEN c.is_identity = 1 OR c.is_computed = 1 THEN 1 ELSE 0 END
+  CASE WHEN c.is_nullable = 0 THEN 1 ELSE 0 END, CASE WHEN c.is_identity = 1 OR c.is_computed = 1 THEN 1 ELSE 0 END,
+  CASE WHEN EXISTS (SELECT 1 FROM sys.objects WHERE parent_object_id = o.object_id)
+    OR EXISTS (SELECT 1 FROM sys.foreign_keys WHERE referenced_object_id = o.object_id) THEN 1 ELSE 0 END,
+  CASE WHEN EXISTS (SELECT 1 FROM sys.columns WHERE object_id = o.object_id AND is_masked = 1) THEN 1 ELSE 0 END,
+  CASE WHEN EXISTS (SELECT 1 FROM sys.columns WHERE object_id = o.object_id AND is_identity = 1) THEN 1 ELSE 0 END,
+  CASE WHEN EXISTS (SELECT 1 FROM sys.database_permissions WHERE class = 1 AND major_id = o.object_id AND state = 'D') THEN 1 ELSE 0 END,
+  CASE WHEN EXISTS (SELECT 1 FROM sys.security_predicates WHERE target_object_id = o.object_id) THEN 1 ELSE 0 END,
+  CASE WHEN EXISTS (SELECT 1 FROM sys.security_predicates AS f JOIN sys.security_policies AS p ON p.object_id = f.object_id
+    WHERE f.target_object_id = o.object_id AND p.is_enabled = 1) THEN 1 ELSE 0 END
 FROM (SELECT 1 AS one) AS one
 LEFT JOIN sys.objects AS o ON o.object_id = OBJECT_ID('[dbo].[t]')
 LEFT JOIN sys.columns AS c ON c.object_id = o.object_id
@@ -31,7 +39,7 @@ INSERT INTO [dbo].[t] ([b], [i], [l], [f], [d], [n], [day], [at], [ts], [tz], [s
 
 DELETE FROM [dbo].[_lakeql_loads] WHERE table_name = 't';
 
-INSERT INTO [dbo].[_lakeql_loads] (table_name, table_id, kind, entry_key, entry_number, body) VALUES ('t', '', 'load', 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf', 1, '{"id":"day 1","digest":"v1:DIGEST","variant":{"version":1,"reading":"v1:DIGEST"},"strategy":"append","rows":2,"loaded_at":"NOWZ","attempt":"_lakeql_pending_new","recorded_at":"NOWZ"}'), ('t', '', 'state', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855', 1, '{"number":1,"loads":1,"memory":{"loaded_at":"NOWZ"},"last":"day 1","types":{"o":"struct\u003cx: double\u003e","tz":"timestamptz"},"settled":true}');
+INSERT INTO [dbo].[_lakeql_loads] (table_name, table_id, kind, entry_key, entry_number, body) VALUES ('t', '', 'load', 'e9732851e070156311b50d4f2c8b829447d95ed5e99a57c329a2840234e45ccf', 1, '{"id":"day 1","digest":"v1:DIGEST","variant":{"version":1,"reading":"v1:DIGEST"},"strategy":"append","rows":2,"loaded_at":"NOWZ","attempt":"_lakeql_pending_new","recorded_at":"NOWZ"}'), ('t', '', 'state', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855', 1, '{"number":1,"loads":1,"memory":{"loaded_at":"NOWZ"},"last":"day 1","types":{"id":"uuid","o":"struct\u003cx: double\u003e","tz":"timestamptz"},"settled":true}');
 
 COMMIT TRANSACTION;
 
