@@ -16,6 +16,9 @@ func (t *Table) Delete(ctx context.Context, deletion driver.Deletion) (driver.Up
 	if !t.state.Versioned {
 		return nil, driver.CannotDelete(t.state.Name)
 	}
+	if err := t.dest.RefuseFiltered(ctx, t.state.Name); err != nil {
+		return nil, err
+	}
 	where, err := dialect.SQL.Where(catalog.Whole(t.state).Columns, deletion.Where)
 	if err != nil {
 		return nil, err
