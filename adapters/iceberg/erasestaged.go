@@ -199,6 +199,7 @@ func (x *stagedErasure) copyPart(ctx context.Context, load *erasedLoad, index in
 		config := datafile.Config{Schema: part.columns, Workers: x.reader.Workers, Memory: x.reader.Memory, Locations: func([]any) []string {
 			return []string{objstore.Join(folder, object.TableMark(part.Table).NewName()+".parquet")}
 		}}
+		config.Format = x.formatOf(load.Parts[0].columns, part.columns)
 		written, err := x.write(ctx, config, x.reader.Read(ctx, []tableread.Task{task}, part.columns))
 		if err != nil {
 			return nil, err
@@ -214,6 +215,22 @@ func (x *stagedErasure) copyPart(ctx context.Context, load *erasedLoad, index in
 		}
 	}
 	return kept, nil
+}
+
+// formatOf returns the format that the table asks for the files of a load's first part, under the ids of any part.
+func (x *stagedErasure) formatOf(first, columns schema.Schema) datafile.Format {
+	format := x.planned.fileFormat(ice.EntryContentData, first)
+	metrics := map[int]datafile.Metrics{}
+	var carry func(from, to schema.Schema)
+	carry = func(from, to schema.Schema) {
+		for i := range from {
+			metrics[to[i].ID] = format.Metrics[from[i].ID]
+			carry(from[i].Type.Fields, to[i].Type.Fields)
+		}
+	}
+	carry(first, renumbered(first, first, columns))
+	format.Metrics = metrics
+	return format
 }
 
 // stagedShape is a table's metadata with the columns and the partitioning of a staged load's files.

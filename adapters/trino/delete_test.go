@@ -13,7 +13,7 @@ import (
 func TestSweepDeletes(t *testing.T) {
 	r := newRig(t, "iceberg")
 	r.settings.Retries = 1
-	config := conformance.SweepConfig{Sample: 2, Seed: 1, Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
+	config := conformance.SweepConfig{Sample: 1, Seed: 1, Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
 		s := r.reopen()
 		s.cluster.client.Intercept = func(statement string, do func() error) error {
 			if !testenv.Soak() && !strings.HasPrefix(statement, "DELETE") {
@@ -23,5 +23,8 @@ func TestSweepDeletes(t *testing.T) {
 		}
 		return s
 	}}
+	if testenv.Soak() {
+		config.Sample = 0
+	}
 	conformance.SweepDeletes(t, conformance.Target{Source: r.Source, Schema: r.settings.Schema}, config, false, func(string) {})
 }

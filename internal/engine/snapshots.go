@@ -92,7 +92,10 @@ func lastShared(from lineage.Lineage, snapshot *lineage.Snapshot, to lineage.Lin
 	return nil
 }
 
-func isDelete(s *lineage.Snapshot) bool { return s.Operation == driver.DeleteOperation }
+// isDelete also knows a delete by Trino, which calls one that leaves rows in their files an overwrite.
+func isDelete(s *lineage.Snapshot) bool {
+	return s.Operation == driver.DeleteOperation || s.Operation == "overwrite"
+}
 
 // deletedLater reports whether a delete in the pair's other table came after a snapshot. A delete has no
 // number, but it commits to T_all first.

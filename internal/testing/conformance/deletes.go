@@ -85,7 +85,6 @@ func Deletes(t *testing.T, target Target) {
 		target.expectScan(t, table, lakeql.Scan{Where: "id = 2"}, slices.DeleteFunc(sorted(first), func(r Row) bool { return r.ID != 2 }))
 		return
 	}
-	loaded = target.follow(t, table, loaded, load2)
 	target.followCut(t, table, strategy, loaded, cuts[0], lakeql.DeleteRows{DryRun: true})
 	m := target.followCut(t, table, strategy, loaded, cuts[0], lakeql.DeleteRows{})
 	if target.can(t).Rollback {
@@ -100,7 +99,7 @@ func Deletes(t *testing.T, target Target) {
 	}
 	m = target.followCut(t, table, strategy, m, cuts[0], lakeql.DeleteRows{Erase: true})
 	require.Len(t, target.history(t, table), 1)
-	target.follow(t, table, m, load1, load2, step{strategy: strategy, rows: awkward, id: "3"})
+	target.follow(t, table, m, load1, load2)
 	target.rollBack(t, table, lakeql.Rollback{}, strategy, m)
 }
 

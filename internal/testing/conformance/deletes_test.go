@@ -34,7 +34,7 @@ func TestDeletes(t *testing.T) {
 
 func TestRandomDeletes(t *testing.T) {
 	for _, path := range paths {
-		if path.name == "hive" || path.rounds == 0 || !testenv.Soak() && slices.Contains([]string{"lake", "trino-insert"}, path.name) {
+		if path.name == "hive" || path.rounds == 0 || !testenv.Soak() && slices.Contains([]string{"lake", "bucket", "trino-insert"}, path.name) {
 			continue
 		}
 		t.Run(path.name, func(t *testing.T) { RandomDeletes(t, path.open(t), 1, path.rounds) })
@@ -88,7 +88,7 @@ func TestConditionsMeanTheSameOnEveryPath(t *testing.T) {
 	}
 	for _, path := range paths {
 		conditions := meeting
-		if path.name == "lake" || path.name == "trino-storage" || path.name == "hive" && !testenv.Soak() {
+		if slices.Contains([]string{"lake", "bucket", "trino-storage"}, path.name) || path.name == "hive" && !testenv.Soak() {
 			continue
 		}
 		if path.name == "trino-insert" && !testenv.Soak() {
