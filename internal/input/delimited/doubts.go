@@ -3,10 +3,13 @@ package delimited
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
 )
 
 // checkDialect refuses a delimiter or a quote that was guessed, where the text may as well have another.
@@ -152,6 +155,39 @@ func (l *layout) checkNames(head *chunk.Chunk, below []record, settings Settings
 			"If this is the header, use Options.SkipRows %d. If it is a row, use Options.SkipRows %d.", head.Line(second.start)-1, head.Line(header.start)-1)
 	}
 	return nil
+}
+
+// unit matches what stands under a name to give its unit: kg, m/s, °C, $ or [days].
+var unit = regexp.MustCompile(`^(\pL{1,4}|[^\d\s]{0,6}[\p{Sc}%‰°/²³µ][^\s]{0,6}|[(\[]\D.{0,20}[)\]])$`)
+
+// unitsRow judges the first row below the header. It has units if it has nothing else where the rows have
+// values, and nothing where they have words, or has two units or more.
+func (l *layout) unitsRow(head *chunk.Chunk, below []record) (bad rows.Bad) {
+	header := l.records[l.header]
+	if len(below) < 2 || below[0].width > header.width || slices.EqualFunc(header.cells, below[0].cells, bytes.Equal) {
+		return bad
+	}
+	p, units, others := profileOf(below[1:], header.width), 0, 0
+	for i, text := range below[0].cells {
+		switch text = literal.Trim(text); {
+		case len(text) == 0:
+		case !p.typed[i]:
+			others++
+		case isValue(text) || !unit.Match(text) || nothing.Match(text) || slices.ContainsFunc(below[1:], func(r record) bool { return r.has(i, text) }):
+			return bad
+		default:
+			units++
+		}
+	}
+	if units == 0 || units == 1 && (others > 0 || header.width == 1) || below[0].mentionsTotal() {
+		return bad
+	}
+	return rows.Bad{Reason: "the line has units or names, where the rows below it have numbers or dates",
+		Hint: fmt.Sprintf("If it is the header, use Options.SkipRows %d. If it is a row, use Options.SkipRows %d.", head.Line(below[0].start)-1, head.Line(header.start)-1)}
+}
+
+func (r record) has(column int, text []byte) bool {
+	return column < len(r.cells) && bytes.Equal(r.cells[column], text)
 }
 
 // recurring returns a name that stands in its own column again, in a row that is not the header again.

@@ -21,6 +21,8 @@ type trail struct {
 	wary bool
 	// gap follows a blank line or a note, and unclosed a broken record with a quote still open.
 	gap, unclosed bool
+	// units means that the next record is the one that Table.Units is about.
+	units bool
 	// brokenEnd is the end of the lines that one record was broken into.
 	brokenEnd int
 	// footer is why the records from footerStart on are bad, if they are.
@@ -73,6 +75,8 @@ func (t *Table) examine(c *chunk.Chunk, s *splitter, x *tile, first int) error {
 	}
 	bad := t.afterOpenQuote(s, s.data[start:end], cells)
 	switch {
+	case s.trail.units:
+		bad, s.trail.units = t.Units, false
 	case s.trail.footer.Reason != "" && start >= s.trail.footerStart:
 		bad = s.trail.footer
 	case bad.Reason != "" || s.fault != sound || t.keepsAll():

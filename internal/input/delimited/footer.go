@@ -106,6 +106,14 @@ func (t *Table) linesOf(data []byte, from int, last bool) (lines []line) {
 
 // rowsOf returns a splitter of a chunk's records, without what is to be left out below the last row.
 func (t *Table) rowsOf(c *chunk.Chunk, notice func(string)) (*splitter, error) {
+	s, err := t.aboveFooter(c, notice)
+	if err == nil && c.First && !t.Resumed && t.Units.Reason != "" {
+		s.trail.wary, s.trail.units = true, true
+	}
+	return s, err
+}
+
+func (t *Table) aboveFooter(c *chunk.Chunk, notice func(string)) (*splitter, error) {
 	if !c.Last || t.keepsAll() || len(t.Names) == 0 {
 		return newSplitter(t.Dialect, c.Data), nil
 	}

@@ -144,6 +144,10 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 		below, next = below[1:], below[0].next
 	}
 	if settings.SkipRows == nil {
+		t.Units = l.unitsRow(head, below)
+		if t.Units.Reason != "" {
+			below = below[1:]
+		}
 		if err := l.checkNames(head, below, settings); err != nil {
 			return nil, err
 		}

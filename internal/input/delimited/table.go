@@ -3,6 +3,7 @@ package delimited
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
@@ -29,7 +30,9 @@ type Table struct {
 
 	profile
 	heading heading
-	footer  *int
+	// Units is why the first row is bad, if it has the columns' units in place of values.
+	Units  rows.Bad
+	footer *int
 	// trustsQuotes means that the user named the quote.
 	trustsQuotes bool
 	// omits means that some columns are left out, and must reach no message.
@@ -145,11 +148,14 @@ func (t *Table) wideHint(line []byte) string {
 
 // Observe implements [chunk.Syntax].
 func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
-	columns := make([]*infer.Shape, len(t.Names))
+	columns, named := make([]*infer.Shape, len(t.Names)), slices.Index(t.nameless, false)
 	for i, name := range t.Names {
 		columns[i] = shape.Column(name, t.nameless[i])
 		if !t.Sheet && len(t.Names) > 1 {
 			columns[i].Among(t.Delimiter)
+		}
+		if t.Sheet && i < named {
+			columns[i].Margin()
 		}
 	}
 	if err := shape.Err(); err != nil {

@@ -69,6 +69,9 @@ func frameTable(settings Settings, known delimited.Settings, lines []byte, notic
 		}
 		return nil, 0, err
 	}
+	if table.Units.Reason != "" {
+		return nil, 0, errs.Hint(errs.Validation("%s:%d: %s", streamName, text.Line, table.Units.Reason), "%s", table.Units.Hint)
+	}
 	body, err := text.Peek(len(lines) + 1)
 	if err != nil || len(bytes.TrimSpace(body.Data[:table.Dialect.Cut(body.Data)])) == 0 {
 		return nil, 0, err

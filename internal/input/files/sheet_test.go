@@ -68,6 +68,7 @@ func TestCellsOfAWorkbook(t *testing.T) {
 		"into a number":     {text: book(textCells("y") + `<c s="2" t="str"><v>2</v></c>`), trial: trial{known: "n: long"}, rows: list(`"x",1`, `"y",2`)},
 		"rows out of order": {text: book(`<c r="A1"><v>2</v></c>`), err: "row 1 is out of order"},
 		"totals":            {text: book(textCells("y")+"<c><v>2</v></c>", textCells("Total")+"<c><v>3</v></c>"), rows: list(`"x",1`, `"y",2`)},
+		"a margin":          {text: sheetOf(t, nil, "<c/>"+textCells("a", "b"), "<c/>"+textCells("x", "y")), types: "a: string, b: string", rows: list(`"x","y"`)},
 		"notes below":       {text: book("", textCells("Made by Ann")), rows: first, bad: list("Options.SkipFooter 1")},
 	})
 }

@@ -46,7 +46,9 @@ func TestDoubtfulLayouts(t *testing.T) {
 		"a title on words":  {text: "Staff, all\nname;city\nAda;Oslo\nBen;Rome\n", err: "Options.SkipRows 1"},
 		"many comments":     {text: comments + "day;n\n2025-03-01;1\n", types: "day: date, n: long", rows: list(`"2025-03-01",1`)},
 		"a wide comment":    {text: "# made, today\nid,n\n1,2\n", types: "id: long, n: long", rows: list("1,2")},
-		"a title as wide":   {text: "Report,March\nid,n\n1,2\n", err: "Options.SkipRows 1"},
+		"a title as wide":   {text: "Report,March\nid,amount\n1,2\n", err: "Options.SkipRows 1"},
+		"units":             {text: "a,t,m\n,°C,\nx,1,2\n", rows: list(`"x",1,2`), bad: list("stdin:2: : the line has units")},
+		"no units":          {text: "a,t\nx,low\ny,1\n", rows: list(`"x","low"`, `"y","1"`)},
 		"an empty day":      {text: "Daily report\nday,n\n", trial: trial{known: "day: date, n: long", Options: table}, types: "day: date, n: long"},
 		"US dates":          {text: "Logins\nname,seen\nAda,3/15/2025\n", rows: list(`"Ada","2025-03-15"`)},
 		"a value for name":  {text: "Ada,Oslo\nBen,Oslo\n", err: "Options.NoHeader"},
@@ -102,6 +104,8 @@ func TestTotalsOfALongInput(t *testing.T) {
 func TestNumbersThatReadTwoWays(t *testing.T) {
 	key := trial{}
 	key.Key = list("K")
+	declared := trial{known: "n: double"}
+	declared.Declared = list("n")
 	late := "a;n\n" + strings.Repeat("x;980\n", 20)
 	check(t, map[string]example{
 		"among semicolons": {text: "a;n\nx;1.250\ny;980\n", err: "Options.Decimal"},
@@ -114,6 +118,8 @@ func TestNumbersThatReadTwoWays(t *testing.T) {
 		"spaces":           {text: "a,n\nx,101\ny,116 408\n", err: "Load.Types n=long"},
 		"thousands":        {text: "a,n\nx,116 408\ny,1 000\nz,7\n", rows: list(`"x",116408`, `"y",1000`, `"z",7`)},
 		"a key":            {text: "k,n\n1,1.5\n2.1,2\n2.10,3\n", trial: key, rows: list(`"1",1.5`, `"2.1",2`, `"2.10",3`)},
+		"brackets":         {text: "n\n1\n(7.75)\n2-\n", rows: list(`"1"`, `"(7.75)"`, `"2-"`), notice: "Load.Types n=double"},
+		"declared":         {text: "n\n1\n(7.75)\n2-\n", trial: declared, rows: list("1", "-7.75", "-2")},
 		"a whole key":      {text: "k\n1\n", trial: key, rows: list("1")},
 	})
 }

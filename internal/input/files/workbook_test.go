@@ -125,3 +125,16 @@ func TestTheDefaultSheetIsNotInTheSelection(t *testing.T) {
 		require.Equal(t, c.want, stat.Selection, c)
 	}
 }
+
+func TestACoverSheetIsNotTakenForTheTable(t *testing.T) {
+	book := excelize.NewFile()
+	_, err := book.NewSheet("Data")
+	require.NoError(t, err)
+	require.NoError(t, book.SetSheetCol("Sheet1", "A1", &[]any{"Export", "March"}))
+	require.NoError(t, book.SetSheetRow("Data", "A1", &[]any{"a", "b"}))
+	require.NoError(t, book.SetSheetRow("Data", "A2", &[]any{1, 2}))
+	file, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	_, err = trial{}.text(t, file.String())
+	require.ErrorContains(t, err, `"Data" has a larger table`)
+}

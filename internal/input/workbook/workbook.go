@@ -114,27 +114,56 @@ func (s *Sheet) choose(sheets []sheetEntry, wanted string, notice func(string)) 
 	if len(sheets) == 1 {
 		return sheets[0], nil
 	}
-	chosen := sheets[max(slices.IndexFunc(sheets, s.hasVisibleCells), 0)]
+	chosen, err := s.firstTable(sheets)
+	if err != nil {
+		return sheetEntry{}, err
+	}
 	notice(fmt.Sprintf("%s: read the sheet %q of %q; Options.Sheet names another", s.name, chosen.Name, names))
 	return chosen, nil
 }
 
-func (s *Sheet) hasVisibleCells(sheet sheetEntry) bool {
+// firstTable returns the first visible sheet that has cells. It refuses one that looks like the cover of a later one.
+func (s *Sheet) firstTable(sheets []sheetEntry) (sheetEntry, error) {
+	first, size := sheets[0], extent{}
+	for _, sheet := range sheets {
+		next := s.extentOf(sheet)
+		switch {
+		case size.rows == 0 && next.rows > 0:
+			first, size = sheet, next
+		case next.rows > 1 && next.columns > size.columns && (size.columns == 1 || next.rows > size.rows):
+			return first, errs.Hint(errs.Validation("%s: its first sheet, %q, may be a cover, and %q has a larger table", s.name, first.Name, sheet.Name),
+				"Name the one to load with Options.Sheet.")
+		}
+		if size.columns > coverColumns || size.rows == coverRows {
+			break
+		}
+	}
+	return first, nil
+}
+
+// A cover has no more columns than a label and a value, and fewer rows than this.
+const coverColumns, coverRows = 2, 30
+
+// extent counts a sheet's rows that have cells, up to coverRows, and the cells of the fullest.
+type extent struct{ rows, columns int }
+
+func (s *Sheet) extentOf(sheet sheetEntry) (size extent) {
 	if sheet.State != "" && sheet.State != "visible" {
-		return false
+		return size
 	}
 	rows, err := s.openSheet(sheet)
-	if err != nil {
-		return false
-	}
-	for {
-		if err := rows.next(); err != nil {
-			return !errors.Is(err, io.EOF) // a broken sheet is chosen, and then refused
+	for err == nil && size.rows < coverRows {
+		if err = rows.next(); err != nil {
+			break
 		}
-		if slices.ContainsFunc(rows.cells, func(c cell) bool { return c.value != "" || c.formula }) {
-			return true
+		if filled := len(slices.DeleteFunc(rows.cells, func(c cell) bool { return c.value == "" && !c.formula })); filled > 0 {
+			size = extent{size.rows + 1, max(size.columns, filled)}
 		}
 	}
+	if rows != nil && err != nil && !errors.Is(err, io.EOF) {
+		size.rows = coverRows // a broken sheet is chosen, and then refused
+	}
+	return size
 }
 
 // Read implements [io.Reader].

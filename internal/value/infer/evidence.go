@@ -63,6 +63,7 @@ const (
 	amongOthers
 	mayBeList // see [Plan.doubtCommas]
 	isKey
+	isMargin // it is left of a sheet's table
 )
 
 // extent is what a column's numbers need, under one decimal mark.

@@ -156,7 +156,7 @@ func (p *Plan) resolveFields(n *node, known schema.Schema) {
 		case isKnown && !isTop:
 			child.field.Name, child.field.Required = known[at].Name, known[at].Required
 			n.children[at] = child
-		case isKnown || !shapes[i].nameless || shapes[i].traits&hasValue != 0 || p.options.Table == "":
+		case isKnown || !shapes[i].nameless || shapes[i].traits&hasValue != 0 || p.options.Table == "" && shapes[i].traits&isMargin == 0:
 			n.children = append(n.children, child) // else it is only a delimiter at the end of each line
 		}
 	}

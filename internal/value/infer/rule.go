@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
@@ -105,6 +106,11 @@ func (n *node) keysFor(target schema.Schema) map[string]int {
 	return keys
 }
 
+func isAccounting(text string) bool {
+	var n literal.Number
+	return (strings.HasSuffix(text, ")") || strings.HasSuffix(text, "-")) && (n.Scan([]byte(text), '.') || n.Scan([]byte(text), ','))
+}
+
 func twoWay(path string, kind schema.Kind, e *evidence) error {
 	if isNumber(kind) {
 		example := "1,234"
@@ -143,6 +149,8 @@ func (p *Plan) note(n *node, path string, v verdict) {
 		notice("is kept as string: its dates have two-digit years or mixed orders; Options.DateFormat, such as %s, reads them", "%m/%d/%y")
 	case e.traits&(hasZone|hasNoZone) == hasZone|hasNoZone && !e.isText():
 		notice("is kept as string: only some of its times have a zone")
+	case e.typed > 0 && isAccounting(e.spoiler):
+		notice("is kept as string, because of the value %s; Load.Types %s reads it as a negative number", errs.Quote(e.spoiler), setting(path, "double"))
 	case e.typed >= max(2, e.untyped) && e.spoiler != "":
 		notice("is kept as string, because of the value %s", errs.Quote(e.spoiler))
 	}

@@ -130,6 +130,9 @@ func (s *Shape) Among(delimiter byte) {
 	}
 }
 
+// Margin tells that the column is left of the table in a sheet, and so is none unless it has values.
+func (s *Shape) Margin() { s.traits |= isMargin }
+
 // AddText takes in a value that its file calls text, whatever it looks like.
 func (s *Shape) AddText(text []byte) {
 	if s.known.Kind != "" || cell.IsMarker(s.tree.spelling.Null, text) {

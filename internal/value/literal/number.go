@@ -19,7 +19,7 @@ type Number struct {
 	Marked, Exponent, Special bool
 	// Group is what separates its thousands: '.', ',', '\'', ' ', '_' for a no-break space, or 0.
 	Group byte
-	// Code means a spelling that marks an identifier, not a quantity: 007, +4930123456, 12E45.
+	// Code means a spelling that may mark an identifier, not a quantity: 007, +4930123456, 12E45, (12).
 	Code bool
 
 	// The value is digits[:count] * 10^power, with no zero at either end of the digits. If count is
@@ -33,6 +33,11 @@ type Number struct {
 
 // Scan reads trimmed text whose decimal mark is '.' or ',', and reports whether it is a number.
 func (n *Number) Scan(text []byte, mark byte) bool {
+	if size, ok := accountingNegative(text); ok {
+		ok = n.Scan(size, mark) && !n.Special
+		n.negative, n.Code = true, true
+		return ok
+	}
 	*n = Number{}
 	c := cursor(text)
 	plus := c.accept("+")
@@ -60,6 +65,19 @@ func (n *Number) Scan(text []byte, mark byte) bool {
 	n.Scale = max(n.Scale, 0)
 	n.Code = n.Code || plus && !n.Marked && !n.Exponent || n.isAddress(text)
 	return len(c) == 0
+}
+
+// accountingNegative returns the digits of (7.75) or 7.75-.
+func accountingNegative(text []byte) (size []byte, ok bool) {
+	switch last := len(text) - 1; {
+	case last < 1:
+	case text[0] == '(' && text[last] == ')':
+		size = text[1:last]
+	case text[last] == '-':
+		size = text[:last]
+	}
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	return size, len(size) > 0 && isDigit(size[0]) && isDigit(size[len(size)-1])
 }
 
 func (n *Number) scanSpecial(word []byte) bool {
