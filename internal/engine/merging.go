@@ -92,16 +92,35 @@ func (l *loader) bindDeletedWhen(reader rows.Reader, layout layout) (*condition.
 	if shaped, ok := reader.(interface{ Hidden() schema.Schema }); ok {
 		others = slices.Concat(others, shaped.Hidden())
 	}
+	loaded := len(columns)
 	for _, f := range others {
 		if layout.batch.Index(f.Name) < 0 {
 			columns = append(columns, f)
 		}
 	}
-	bound, err := l.deletedWhen.Bind(columns)
-	if err != nil {
-		return nil, fmt.Errorf("Load.DeletedWhen: %w", err) //nolint:staticcheck // it starts with an option's name
+	// A feed may name its marker only in the records that delete, and today have none.
+	for _, name := range l.Exclude {
+		if columns.Index(name) < 0 {
+			columns = append(columns, schema.Field{Name: name, Type: schema.Type{Kind: schema.String}})
+		}
 	}
-	return bound, nil
+	bound, err := l.deletedWhen.Bind(columns)
+	if err == nil {
+		return bound, nil
+	}
+	// A column with no value is taken for text. If it has values after all, they must fit.
+	for _, kind := range []schema.Kind{schema.Boolean, schema.Long} {
+		retyped := slices.Clone(columns)
+		for i, f := range columns[loaded:] {
+			if f.Type.Kind == schema.String && l.declared().Index(f.Name) < 0 {
+				retyped[loaded+i].Type = schema.Type{Kind: kind}
+			}
+		}
+		if bound, err := l.deletedWhen.Bind(retyped); err == nil {
+			return bound, nil
+		}
+	}
+	return nil, fmt.Errorf("in Load.DeletedWhen: %w", err)
 }
 
 // errOldRows means that another writer has changed the rows that a merge has read.

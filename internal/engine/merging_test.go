@@ -45,6 +45,16 @@ func TestTheLastChangeOfAKeyWins(t *testing.T) {
 	l.refuses(lakeql.ErrConfig, keyedBy(func(l *lakeql.Load) { l.DeletedWhen = "kind = 'D'" }), "id,n\n1,1\n", "Load.DeletedWhen", "kind")
 }
 
+func TestAFeedNeedNotHaveADelete(t *testing.T) {
+	l := newLake(t)
+	load := keyedBy(func(l *lakeql.Load) { l.DeletedWhen, l.Exclude = "gone = true", []string{"gone"} })
+	l.load(load, "id,gone\n1,\n2,\n")
+	l.load(load, `{"id": 3}`)
+	l.load(load, `{"id": 1, "gone": true}`)
+	l.refuses(lakeql.ErrValidation, load, "id,gone\n2,perhaps\n", "is not a boolean")
+	l.has("t", `{"id":2}`, `{"id":3}`)
+}
+
 func TestADeleteNeedsOnlyItsKey(t *testing.T) {
 	l := newLake(t)
 	load := changeFeed

@@ -58,7 +58,7 @@ func newRequest(load lakeql.Load) (request, error) {
 	var err error
 	r.deletedWhen, err = condition.Parse(r.DeletedWhen)
 	if err != nil {
-		return r, fmt.Errorf("Load.DeletedWhen: %w", err) //nolint:staticcheck // it starts with an option's name
+		return r, fmt.Errorf("in Load.DeletedWhen: %w", err)
 	}
 	return r, nil
 }

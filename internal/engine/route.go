@@ -49,7 +49,7 @@ func choosePath(ctx context.Context, routes driver.Routes, r request, input rows
 	switch promises := path.Promises(); {
 	case r.selective() && !promises.Selective:
 		return nil, errs.Hint(errs.Unsupported("this source cannot do %s by %s, only %s", r.Strategy, promises.WriteStrategy, list(strategiesOf(promises))), seeCapabilities)
-	case len(r.TableProperties) > 0 && !promises.Stage:
+	case len(r.TableProperties) > 0 && !promises.Properties:
 		return nil, errs.Hint(errs.Unsupported("Load.TableProperties needs an Iceberg table on the storage path"), seeCapabilities)
 	case r.Stage && !promises.Stage:
 		return nil, errs.Hint(errs.Unsupported("Load.Stage needs an Iceberg table on the storage path"), seeCapabilities)
