@@ -91,7 +91,8 @@ type Load struct {
 	DeletedWhen string
 	// NewestBy names a column by which a row replaces or deletes only one that is not newer.
 	NewestBy string
-	// Partial makes an Upsert keep the values of the columns that a row lacks.
+	// Partial makes an Upsert keep the values of the columns and struct fields that a row lacks. A key of
+	// a map or a JSON object that is there, and null, sets null.
 	Partial bool
 	// MissingKeys says what SCD2 does with a key that the input lacks: Close its version, as the input is
 	// the whole state, or Keep it. The first load must say, and the table remembers.
