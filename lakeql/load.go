@@ -79,7 +79,8 @@ type Load struct {
 	Strategy      Strategy
 	WriteStrategy WriteStrategy
 	Engine        Engine
-	// Key names the key columns of Upsert and Delete. The table remembers that of an Upsert.
+	// Key names the key columns of Upsert, Delete and SCD2, or fields of structs such as user.id. The table
+	// remembers that of an Upsert or an SCD2.
 	Key []string
 	// AllowEmpty lets an empty input empty the table, in FullLoad and FullLoadAppend.
 	AllowEmpty bool

@@ -14,6 +14,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/engine/merge"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -65,6 +66,13 @@ func (l *loader) newMerge(reader rows.Reader, layout layout) (*merge.Merge, erro
 	}
 	if config.Changes && l.Stage {
 		return nil, errs.Config("Load.Stage cannot take an input whose rows may be deletes")
+	}
+	// A column that is read only for Load.Where arrives as null, with no mark.
+	omissions := mapping.New(mapping.Rules{Select: l.Select, Exclude: l.Exclude})
+	for _, f := range layout.batch {
+		if l.Where != "" && !omissions.Loads(f.Name) {
+			config.Omitted = append(config.Omitted, rows.Lack{Path: []string{f.Name}})
+		}
 	}
 	if defaulter, ok := layout.changes[0].Table.(driver.Defaulter); ok {
 		config.Defaults = defaulter.Defaults()

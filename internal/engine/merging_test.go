@@ -116,6 +116,17 @@ func TestAPartialRowKeepsWhatItLacks(t *testing.T) {
 		`{"id":3,"a":"z","s":{"p":30,"q":null}}`, `{"id":4,"a":"new","s":{"p":null,"q":null}}`)
 }
 
+func TestAPartialRowKeepsWhatIsLeftOut(t *testing.T) {
+	l := newLake(t)
+	l.load(partially, "id,a,b\n1,1,1\n2,2,2\n")
+	load := partially
+	load.Exclude, load.Renames = []string{"b"}, map[string]string{"x": "a"}
+	l.load(load, `{"id": 1, "x": null, "b": 5}`)
+	load.Where = "b > 5"
+	l.load(load, "id,x,b\n1,6,5\n2,7,7\n")
+	l.has("t", `{"id":1,"a":null,"b":1}`, `{"id":2,"a":7,"b":2}`)
+}
+
 func TestEveryKindOfInputCanBePartial(t *testing.T) {
 	type onlyA struct {
 		ID int64 `json:"id"`

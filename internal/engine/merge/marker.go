@@ -139,6 +139,7 @@ func (k *Marker) deletesOf(record arrow.RecordBatch) (deletes []bool, err error)
 
 // lacksOf notes the cells that the rows lack, and returns their marks.
 func (k *Marker) lacksOf(in rows.Batch, deletes []bool) *array.Binary {
+	in.Lacks = slices.Concat(in.Lacks, k.merge.Omitted)
 	width := 0
 	if k.merge.Partial && len(in.Lacks) > 0 {
 		width = (len(k.merge.all) + 7) / 8

@@ -33,6 +33,8 @@ type Config struct {
 	NewestBy string
 	// Partial makes the cells in rows.Batch.Lacks keep their values.
 	Partial bool
+	// Omitted are the columns that every row lacks, as the load leaves them out.
+	Omitted []rows.Lack
 	// Defaults has an array of one value for each column that gets that when there is none to keep.
 	Defaults map[string]arrow.Array
 	// Changes means that the input fills rows.DeleteColumn. DeletedWhen, if set, marks rows too.
