@@ -73,7 +73,8 @@ func movesOf(before, after schema.Schema) map[string]move {
 	return moves
 }
 
-// after returns the shaping by which the same inputs reach the same fields once these have moved.
+// after returns the shaping by which the same inputs reach the same fields once these have moved. A name
+// that a field takes over from another means its new owner.
 func (s *Shaping) after(moves map[string]move) *Shaping {
 	renamed := map[string]string{}
 	for _, m := range moves {
@@ -89,6 +90,11 @@ func (s *Shaping) after(moves map[string]move) *Shaping {
 	for _, from := range slices.Sorted(maps.Keys(old.Renames)) {
 		from, to := movedRename(from, old.Renames[from], moves)
 		next.Renames = overlay(next.Renames, map[string]string{from: to})
+	}
+	for _, m := range moves {
+		if !fold.Same(m.name, m.oldName) {
+			next.Renames = overlay(next.Renames, map[string]string{m.path(): ""})
+		}
 	}
 	for path, unit := range old.Units {
 		if m, ok := moves[fold.Name(path)]; ok {

@@ -151,8 +151,8 @@ func TestTheTableRemembersNamesAndUnits(t *testing.T) {
 	const report = "Campaign ID,Avg. Cost,CTR\n%d,\"$2,097.70\",8.31%%\n"
 	l.load(lakeql.Load{SnakeCase: true, Renames: pairs{"CTR": "rate"}, Units: pairs{"avg_cost": "$", "rate": "%"}}, fmt.Sprintf(report, 1))
 	l.load(lakeql.Load{}, fmt.Sprintf(report, 2))
-	l.mustAlter(lakeql.Alter{Renames: pairs{"campaign_id": "Id", "avg_cost": "rate", "rate": "cost"}})
-	l.mustAlter(lakeql.Alter{Renames: pairs{"cost": "ratio", "rate": "spent"}})
+	l.mustAlter(lakeql.Alter{Renames: pairs{"campaign_id": "Id", "avg_cost": "paid", "rate": "share"}})
+	l.mustAlter(lakeql.Alter{Renames: pairs{"share": "ratio", "paid": "spent"}})
 	folder := t.TempDir()
 	write(t, folder, "old.csv", fmt.Sprintf(report, 3))
 	write(t, folder, "renamed.csv", "Id,spent,ratio\n4,2097.70,0.0831\n")
@@ -165,6 +165,16 @@ func TestTheTableRemembersNamesAndUnits(t *testing.T) {
 	l.load(lakeql.Load{Strategy: lakeql.FullLoad, ResetSchema: true}, "Campaign ID\n5\n")
 	l.load(lakeql.Load{}, "Campaign ID\n6\n")
 	require.Equal(t, []string{`{"Campaign ID":5}`, `{"Campaign ID":6}`}, l.rows("t"))
+}
+
+func TestANameThatAlterGivesAnotherColumnMeansThatColumn(t *testing.T) {
+	l := newLake(t)
+	l.load(lakeql.Load{}, "a,b\n1,x\n")
+	l.mustAlter(lakeql.Alter{Renames: pairs{"a": "b", "b": "a"}})
+	l.load(lakeql.Load{}, "b,a\n2,y\n")
+	require.Equal(t, []string{`{"b":1,"a":"x"}`, `{"b":2,"a":"y"}`}, l.rows("t"))
+	l.mustAlter(lakeql.Alter{Renames: pairs{"a": "old", "b": "a"}})
+	l.refuses(lakeql.ErrValidation, lakeql.Load{}, "b,a\n3,z\n", "would both be called")
 }
 
 func TestNestedRenamesFollowTheirParents(t *testing.T) {
