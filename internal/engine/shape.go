@@ -30,7 +30,7 @@ func (r request) shape(source rows.Source, table driver.State, keep []string) (r
 	}
 	config := shaping.Config{
 		Rules: mapping.Rules{Select: r.Select, Exclude: r.Exclude, Renames: s.Renames, Units: s.Units, SnakeCase: s.SnakeCase, Keep: keep},
-		Set:   r.Set, FileColumn: r.FileColumn,
+		Set:   r.Set, FileColumn: r.FileColumn, Deletes: r.deletedWhen,
 		Finish: func(input shaping.Input) error { return r.checkNamed(input, table) },
 	}
 	if err := r.checkShaping(table, keep); err != nil {

@@ -219,6 +219,15 @@ func TestWhereJudgesOnlyTheRowsThatItKeeps(t *testing.T) {
 	require.Contains(t, result.Notices, "Load.Where left out 2 rows")
 }
 
+func TestWhereLetsDeletesThroughAndPartialRowsKeepWhatIsLeftOut(t *testing.T) {
+	l := newLake(t)
+	load := lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"id"}}
+	l.load(load, "id,n,card\n1,1,a\n2,1,b\n3,1,c\n")
+	load.Partial, load.DeletedWhen, load.Exclude, load.Where = true, "op = 'd'", []string{"op", "card"}, "card = 'new'"
+	l.load(load, `{"id":1,"op":"d"}`+"\n"+`{"id":2,"n":2,"card":"new","op":"u"}`+"\n"+`{"id":3,"n":2,"card":"old","op":"u"}`)
+	require.ElementsMatch(t, []string{`{"id":2,"n":2,"card":"b"}`, `{"id":3,"n":1,"card":"c"}`}, l.rows("t"))
+}
+
 func TestShapingIsPartOfALoadsIdentity(t *testing.T) {
 	l := newLake(t)
 	const content = "A b,n\nx,1\ny,2\n"

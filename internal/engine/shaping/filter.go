@@ -17,8 +17,19 @@ func (p *pass) filter(b *rows.Batch) error {
 	if err != nil {
 		return err
 	}
+	deciding := p.config.Where.Columns()
+	if p.deletes != nil {
+		deletes, err := p.deletes.Test(b.Record)
+		if err != nil {
+			return err
+		}
+		for row := range stays {
+			stays[row] = stays[row] || deletes[row]
+		}
+		deciding = slices.Concat(deciding, p.config.Deletes.Columns())
+	}
 	for _, bad := range b.Bad {
-		stays[bad.Row] = stays[bad.Row] || bad.Column == "" || inColumns(bad.Column, p.config.Where.Columns())
+		stays[bad.Row] = stays[bad.Row] || bad.Column == "" || inColumns(bad.Column, deciding)
 	}
 	if i := p.wide.Index(rows.DeleteColumn.Name); i >= 0 {
 		marks := b.Record.Column(i).(*array.Boolean)
@@ -48,8 +59,8 @@ func Keep(b *rows.Batch, stays []bool) (dropped int, err error) {
 	}
 	b.Lacks, b.Moved = b.KeepMarks(kept)
 	b.Origin = filtered{b.Origin, kept}
-	b.Record, err = batch.Filter(b.Record, func(row int) bool { return stays[row] })
-	return len(stays) - len(kept), err
+	b.Record = batch.Take(b.Record, kept)
+	return len(stays) - len(kept), nil
 }
 
 // inColumns reports whether a path is one of the columns, or leads into one.

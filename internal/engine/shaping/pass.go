@@ -24,7 +24,9 @@ type pass struct {
 	target, wide, read       schema.Schema
 	targetLayout, wideLayout *arrow.Schema
 	rule                     *cell.Rule
-	where                    *condition.Bound
+	where, deletes           *condition.Bound
+	// lacks is what the target has of the fields that are left out, and only read for Where.
+	lacks []rows.Lack
 
 	filled  atomic.Bool
 	dropped atomic.Int64
@@ -39,7 +41,15 @@ func (r *reader) newPass(target schema.Schema, next rows.Sink) (_ *pass, err err
 	if err != nil {
 		return nil, fmt.Errorf("in Load.Where: %w", err)
 	}
+	if p.where != nil && r.config.Deletes != nil {
+		// It fails only for a target without its columns, whose rows are merely counted.
+		p.deletes, _ = r.config.Deletes.Bind(p.wide)
+	}
 	p.read = slices.DeleteFunc(slices.Clone(p.wide), r.isConstant)
+	whole := slices.DeleteFunc(slices.Clone(target), func(f schema.Field) bool {
+		return !named(r.kept, f.Name) || named(r.config.Rules.Keep, f.Name) || r.isConstant(f)
+	})
+	p.lacks = rows.LacksOf(r.omissions.Prune(whole), whole)
 	p.targetLayout, p.wideLayout = target.Arrow(), p.wide.Arrow()
 	p.rule, err = r.constants.Rule(p.wide)
 	return p, err
@@ -139,6 +149,9 @@ func (p *pass) narrow(batch *rows.Batch) (err error) {
 		if err != nil {
 			return err
 		}
+	}
+	if p.options.Partial {
+		batch.Lacks = slices.DeleteFunc(slices.Concat(batch.Lacks, p.lacks), func(lack rows.Lack) bool { return p.target.Index(lack.Path[0]) < 0 })
 	}
 	batch.Record = array.NewRecordBatch(p.targetLayout, columns, batch.Record.NumRows())
 	return nil

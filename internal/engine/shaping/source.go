@@ -20,7 +20,8 @@ type Config struct {
 	Rules      mapping.Rules
 	Set        map[string]string
 	FileColumn string
-	Where      *condition.Condition
+	// Where drops the other rows, but for those that meet Deletes: they may have no more than their key.
+	Where, Deletes *condition.Condition
 
 	// Watch sees each shaped batch, on any goroutine, and reports whether it is to go on.
 	Watch func(batch rows.Batch) bool
@@ -90,7 +91,7 @@ func (s source) Open(ctx context.Context, options rows.Options) (rows.Reader, er
 
 // plainWhere reports whether there is a condition, and the input would understand it in the same way.
 func (c Config) plainWhere() bool {
-	if c.Where == nil || c.Rules.SnakeCase {
+	if c.Where == nil || c.Deletes != nil || c.Rules.SnakeCase {
 		return false
 	}
 	changed := []string{c.FileColumn}

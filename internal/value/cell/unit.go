@@ -57,6 +57,10 @@ func UnitOf(text []byte) string {
 // workbook stores 8.31% as 0.0831.
 func (c *Column) setMeasure(row int, text []byte, form Form) *Misfit {
 	number, found := WithoutUnit(text, c.unit)
+	if value, ok := literal.QuickDouble(number, c.markOf(form)); ok && c.kind == kindDouble && c.unit != percent {
+		put(c, row, value)
+		return nil
+	}
 	var n literal.Number
 	if !n.Scan(number, '.') && !n.Scan(number, ',') || found && n.Special {
 		return c.withNullHint(c.misfit(row, text, "is not a number in %s", c.unit))
