@@ -49,7 +49,7 @@ func (a *alteration) repartition(ctx context.Context, base *table, r *run, confi
 		return nil, err
 	}
 	config.Partition, config.MaxPartitions = datafile.BySpec(layout.partitioning, layout.columns), mostNewPartitions
-	config.TargetFileSize = base.targetFileSize()
+	config.TargetFileSize, config.Format = base.targetFileSize(), base.fileFormat(ice.EntryContentData, config.Schema)
 	config.Locations = func([]any) []string { return []string{base.newDataLocation()} }
 	written, err := a.write(ctx, config, a.converted(ctx, base, r))
 	if err != nil {

@@ -223,7 +223,7 @@ func TestWhereLetsDeletesThroughAndPartialRowsKeepWhatIsLeftOut(t *testing.T) {
 	l := newLake(t)
 	load := lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"id"}}
 	l.load(load, "id,n,card\n1,1,a\n2,1,b\n3,1,c\n")
-	load.Partial, load.DeletedWhen, load.Exclude, load.Where = true, "op = 'd'", []string{"op", "card"}, "card = 'new'"
+	load.Partial, load.DeletedWhen, load.Exclude, load.Where = true, "op = 'd'", []string{"op", "card"}, "card IS NOT NULL AND card = 'new'"
 	l.load(load, `{"id":1,"op":"d"}`+"\n"+`{"id":2,"n":2,"card":"new","op":"u"}`+"\n"+`{"id":3,"n":2,"card":"old","op":"u"}`)
 	require.ElementsMatch(t, []string{`{"id":2,"n":2,"card":"b"}`, `{"id":3,"n":1,"card":"c"}`}, l.rows("t"))
 }

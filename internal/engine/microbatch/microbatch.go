@@ -29,10 +29,10 @@ type Committer struct {
 // New refuses the options that speak of a whole input, which a stream never has.
 func New(send Load, load lakeql.Load) (*Committer, error) {
 	switch load.Strategy {
-	case "", lakeql.Append, lakeql.Upsert, lakeql.Delete:
+	case "", lakeql.Append, lakeql.Upsert, lakeql.Delete, lakeql.SCD2:
 	default:
 		return nil, errs.Hint(errs.Config("a stream cannot use the strategy %s", errs.Quote(string(load.Strategy))),
-			"Each batch is a load of its own, so the strategies are append, upsert and delete.")
+			"Each batch is a load of its own, so the strategies are append, upsert, delete and scd2.")
 	}
 	for _, option := range []struct {
 		set  bool

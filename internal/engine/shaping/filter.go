@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
+	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -19,12 +20,8 @@ func (p *pass) filter(b *rows.Batch) error {
 	}
 	deciding := p.config.Where.Columns()
 	if p.deletes != nil {
-		deletes, err := p.deletes.Test(b.Record)
-		if err != nil {
+		if err := p.spareDeletes(b, stays); err != nil {
 			return err
-		}
-		for row := range stays {
-			stays[row] = stays[row] || deletes[row]
 		}
 		deciding = slices.Concat(deciding, p.config.Deletes.Columns())
 	}
@@ -40,6 +37,43 @@ func (p *pass) filter(b *rows.Batch) error {
 	dropped, err := Keep(b, stays)
 	p.dropped.Add(int64(dropped))
 	return err
+}
+
+// bindDeletes prepares spareDeletes.
+func (p *pass) bindDeletes() error {
+	if p.where == nil || p.config.Deletes == nil {
+		return nil
+	}
+	// It fails only for a target without its columns, whose rows are merely counted.
+	p.deletes, _ = p.config.Deletes.Bind(p.wide)
+	refuted, err := condition.Parse("NOT (" + p.config.Where.String() + ")")
+	if err != nil {
+		return err
+	}
+	p.refuted, err = refuted.Bind(p.wide)
+	return err
+}
+
+// spareDeletes keeps the rows that delete their key, and lack what the condition asks about.
+func (p *pass) spareDeletes(b *rows.Batch, stays []bool) error {
+	deletes, err := p.deletes.Test(b.Record)
+	if err != nil {
+		return err
+	}
+	refuted, err := p.refuted.Test(b.Record)
+	if err != nil {
+		return err
+	}
+	for _, name := range p.config.Where.Columns() {
+		column := b.Record.Column(p.wide.Index(name))
+		for row := range refuted {
+			refuted[row] = refuted[row] && column.IsValid(row)
+		}
+	}
+	for row := range stays {
+		stays[row] = stays[row] || deletes[row] && !refuted[row]
+	}
+	return nil
 }
 
 // Keep takes out of a batch the rows that do not stay, with all that it says of them.

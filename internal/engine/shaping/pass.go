@@ -24,7 +24,7 @@ type pass struct {
 	target, wide, read       schema.Schema
 	targetLayout, wideLayout *arrow.Schema
 	rule                     *cell.Rule
-	where, deletes           *condition.Bound
+	where, refuted, deletes  *condition.Bound
 	// lacks is what the target has of the fields that are left out, and only read for Where.
 	lacks []rows.Lack
 
@@ -41,9 +41,8 @@ func (r *reader) newPass(target schema.Schema, next rows.Sink) (_ *pass, err err
 	if err != nil {
 		return nil, fmt.Errorf("in Load.Where: %w", err)
 	}
-	if p.where != nil && r.config.Deletes != nil {
-		// It fails only for a target without its columns, whose rows are merely counted.
-		p.deletes, _ = r.config.Deletes.Bind(p.wide)
+	if err := p.bindDeletes(); err != nil {
+		return nil, err
 	}
 	p.read = slices.DeleteFunc(slices.Clone(p.wide), r.isConstant)
 	whole := slices.DeleteFunc(slices.Clone(target), func(f schema.Field) bool {

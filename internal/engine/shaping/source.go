@@ -20,7 +20,7 @@ type Config struct {
 	Rules      mapping.Rules
 	Set        map[string]string
 	FileColumn string
-	// Where drops the other rows, but for those that meet Deletes: they may have no more than their key.
+	// Where drops the other rows. One that meets Deletes may have only its key, and then stays.
 	Where, Deletes *condition.Condition
 
 	// Watch sees each shaped batch, on any goroutine, and reports whether it is to go on.
