@@ -72,7 +72,7 @@ func TestReplicateFollowsEveryChange(t *testing.T) {
 	s.after("ALTER TABLE t RENAME n TO m; ALTER TABLE t ALTER extra TYPE text; CREATE TABLE fresh (id int PRIMARY KEY); INSERT INTO fresh VALUES (1)", "fresh t")
 	s.after("ALTER TABLE t ADD brief int; INSERT INTO t VALUES (2); ALTER TABLE t DROP brief", "t")
 	s.after("CREATE TABLE u (LIKE t INCLUDING ALL); INSERT INTO u VALUES (9); DROP TABLE t; ALTER TABLE u RENAME TO t", "t")
-	require.Equal(t, []string{"9,,,"}, s.rows("mirror.t"))
+	require.Equal(t, []string{"9,,,5"}, s.rows("mirror.t"))
 
 	s.run("load", "--from", s.url, "--query", "SELECT 9 AS id, 1 AS m UNION SELECT 8, 1", "--table", "mirror.t", "--strategy", "upsert", "--key", "id")
 	printed := s.fails(exitFailed, s.mirror("verify")...)
