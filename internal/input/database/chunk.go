@@ -11,7 +11,7 @@ const (
 	unchangedCell = -2
 )
 
-// Chunk is rows as a server sent them. Each cell is its length in four bytes, and its bytes.
+// Chunk is rows as a server sent them. Each cell is its length in four bytes, the highest first, and its bytes.
 type Chunk struct {
 	Data []byte
 	Rows int
@@ -31,7 +31,7 @@ func (c *Chunk) AppendCell(value []byte) {
 func (c *Chunk) AppendUnchanged() { c.appendLength(unchangedCell) }
 
 func (c *Chunk) appendLength(length int32) {
-	c.Data = binary.LittleEndian.AppendUint32(c.Data, uint32(length))
+	c.Data = binary.BigEndian.AppendUint32(c.Data, uint32(length))
 }
 
 // Queue takes chunks from a server's connections to a load's workers. It is safe for concurrent use.
@@ -66,11 +66,8 @@ func (q *Queue) Put(ctx context.Context, chunk Chunk) error {
 	}
 }
 
-// AddRow adds a row to a chunk, which it hands over and replaces once that is full.
-func (q *Queue) AddRow(ctx context.Context, chunk *Chunk, cells [][]byte) error {
-	for _, cell := range cells {
-		chunk.AppendCell(cell)
-	}
+// EndRow follows a row's cells. It hands over and replaces a chunk that is full.
+func (q *Queue) EndRow(ctx context.Context, chunk *Chunk) error {
 	chunk.Rows++
 	if len(chunk.Data)+chunk.Rows < q.ChunkBytes {
 		return nil

@@ -119,7 +119,7 @@ func (d *decoder) addOperation(operation Operation) {
 // addRow takes one row's cells from data, and returns the rest.
 func (d *decoder) addRow(data []byte) []byte {
 	for i, builder := range d.builders {
-		length := int32(binary.LittleEndian.Uint32(data))
+		length := int32(binary.BigEndian.Uint32(data))
 		data = data[4:]
 		var raw []byte
 		if length >= 0 {

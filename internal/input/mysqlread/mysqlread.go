@@ -165,7 +165,7 @@ func (s Server) send(ctx context.Context, query string, fetch database.Fetch, qu
 		}
 		defer result.Close()
 		cells := make([]cell, max(len(fetch.Columns), 1))
-		into, texts := make([]any, len(cells)), make([][]byte, len(fetch.Columns))
+		into := make([]any, len(cells))
 		for i := range cells {
 			into[i] = &cells[i]
 		}
@@ -174,10 +174,10 @@ func (s Server) send(ctx context.Context, query string, fetch database.Fetch, qu
 			if err := result.Scan(into...); err != nil {
 				return err
 			}
-			for i := range texts {
-				texts[i] = cells[i].text
+			for i := range fetch.Columns {
+				chunk.AppendCell(cells[i].text)
 			}
-			if err := queue.AddRow(ctx, &chunk, texts); err != nil {
+			if err := queue.EndRow(ctx, &chunk); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package pgread
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -104,13 +105,14 @@ func Inspect(ctx context.Context, conn *pgx.Conn, name database.Name) (Table, er
 func (s Server) DescribeQuery(ctx context.Context, sql string) (*database.Relation, error) {
 	var attributes []Attribute
 	var types Types
+	subquery := "(\n" + sql + "\n) AS query"
 	err := s.Reading(ctx, func(conn *pgx.Conn) error {
 		statement, err := conn.PgConn().Prepare(ctx, "", sql, nil)
 		if err != nil {
 			return err
 		}
-		if len(statement.Fields) == 0 {
-			return errs.Config("the query gives no columns; it must be one SELECT")
+		if _, err := conn.PgConn().Prepare(ctx, "", "SELECT FROM "+subquery, nil); Code(err) != "" || len(statement.Fields) == 0 {
+			return errs.Config("From.Query must be one SELECT that has columns, and changes nothing")
 		}
 		for _, field := range statement.Fields {
 			attributes = append(attributes, Attribute{Name: field.Name, Type: field.DataTypeOID, Modifier: field.TypeModifier})
@@ -118,24 +120,23 @@ func (s Server) DescribeQuery(ctx context.Context, sql string) (*database.Relati
 		types, err = LoadTypes(ctx, conn, attributes)
 		return err
 	})
-	relation := &database.Relation{Name: "query", Bytes: -1, Whole: true, Dialect: dialect}
+	relation := &database.Relation{Name: "query", Bytes: -1, Dialect: dialect}
 	for _, attribute := range attributes {
 		relation.Columns = append(relation.Columns, types.Column(attribute))
 	}
 	relation.Fetch = func(ctx context.Context, fetch database.Fetch, queue *database.Queue) error {
-		statement := sql
-		if fetch.Where != "" {
-			statement = "SELECT * FROM (\n" + sql + "\n) AS query WHERE " + fetch.Where
-		}
 		return s.Reading(ctx, func(conn *pgx.Conn) error {
 			if _, err := conn.Exec(ctx, Spelling(true)); err != nil {
 				return err
 			}
-			sender := newSender(conn, attributes, types, fetch, queue)
-			if err := sender.send(ctx, statement); err != nil {
+			sender, err := newSender(ctx, conn, subquery, attributes, types, fetch, queue)
+			if err != nil {
 				return err
 			}
-			return sender.flush(ctx)
+			if err := sender.send(cmp.Or(fetch.Where, "true")); err != nil {
+				return err
+			}
+			return sender.flush()
 		})
 	}
 	return relation, err
