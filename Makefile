@@ -31,7 +31,8 @@ SOAK_suite       = -run 'TestHistories|TestCommands' ./internal/testing/conforma
 SOAK_trino       = -skip TestSweep ./adapters/trino
 SOAK_mirror      = -run TestMirrorSurvives ./cmd/lakeql
 SOAK_catalogs    = -run 'TestHiveMetastore|TestIcebergsRESTHandlers' ./adapters/iceberg
-PART ?= formats lake postgres insert hive-insert hive-files histories suite trino mirror catalogs
+SOAK_mysql       = -run TestSweep ./adapters/mysql
+PART ?= formats lake postgres mysql insert hive-insert hive-files histories suite trino mirror catalogs
 
 soak: $(PART:%=soak-%) ## Try every fault point and long random histories; PART=lake runs one part
 
@@ -62,7 +63,7 @@ dist: ## Build an archive for each platform in dist/
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) lakeql-* > SHA256SUMS
 
-up: ## Start MinIO, PostgreSQL and Trino on loopback
+up: ## Start MinIO, PostgreSQL, MySQL and Trino on loopback
 	@testenv/testenv.sh up
 
 down: ## Stop them, and remove their data

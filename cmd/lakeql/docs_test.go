@@ -45,7 +45,7 @@ func TestReadmeS3AndTrino(t *testing.T) {
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "orders"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "orders", "1.csv"), []byte("id,ordered_at\n1,2025-01-16T08:00:00Z\n"), 0o600))
 	fill := strings.NewReplacer("make up", "", "$PWD/testenv/.run/lakeql.yaml", testenv.Config(t),
-		"s3://data/lake", `"$LAKE_LOCATION"`, "postgres://lakeql@db/catalog", `"$CATALOG_URL"`, "http://minio:9000", `"$S3_ENDPOINT"`,
+		"s3://data/lake", `"s3://$S3_BUCKET/tests/`+schema+`"`,
 		"sales.", schema+".", "ads.", schema+".")
 	_, section, _ := strings.Cut(readDoc(t, "README.md"), "## S3 and Trino")
 	section, _, _ = strings.Cut(section, "\n## ")
