@@ -170,7 +170,7 @@ func (l *layout) unitsRow(head *chunk.Chunk, below []record) (bad rows.Bad) {
 	p, units, others := profileOf(below[1:], header.width), 0, 0
 	for i, text := range below[0].cells {
 		switch text = literal.Trim(text); {
-		case len(text) == 0:
+		case len(bytes.Trim(text, "-–—")) == 0:
 		case !p.typed[i]:
 			others++
 		case isValue(text) || !unit.Match(text) || nothing.Match(text) || slices.ContainsFunc(below[1:], func(r record) bool { return r.has(i, text) }):

@@ -35,11 +35,18 @@ func (t *Table) checkQuotes(c *chunk.Chunk, s *splitter, start, end, cells int) 
 		return err
 	}
 	text := c.Data[start:end]
-	if t.trustsQuotes || t.Sheet || !s.multiline && (t.Delimiter != '\t' || cells >= len(t.Names)) || !t.swallows(text) {
+	hidesTab := t.Delimiter == '\t' && cells < len(t.Names) && s.enclosed > 0
+	if t.trustsQuotes || t.Sheet || !hidesTab && !t.maySwallow(text) || !t.swallows(text) {
 		return nil
 	}
 	return errs.Hint(c.Errorf(start, "a quoted cell takes in text that reads as whole rows without the quotes"),
 		"If quotes are plain text in this file, use Options.Quote none. If they enclose cells, use Options.Quote '%c'.", t.Quote)
+}
+
+// maySwallow is the quick test for a record that has the delimiters of several rows, on several lines.
+func (t *Table) maySwallow(text []byte) bool {
+	count, each := bytes.Count(text, []byte{t.Delimiter}), len(t.Names)-1
+	return each > 0 && count > each && count%each == 0 && (bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0)
 }
 
 // leastSwallowed is how many delimiters in the right places are no coincidence.

@@ -42,9 +42,9 @@ type splitter struct {
 	fault    fault
 	faultPos int
 	dropped  int
-	// multiline tells that it has a line end in quotes.
-	multiline bool
-	trail     trail
+	// enclosed counts its marks within quotes.
+	enclosed int
+	trail    trail
 	// quoting gathers how each column's cells are quoted, for as many columns as it is long.
 	quoting []quoting
 
@@ -87,7 +87,7 @@ func (s *splitter) refill() []int32 {
 // cell's end.
 func (s *splitter) record(bounds []int32) []int32 {
 	data, marks, delimiter, first := s.data, s.marks, s.Delimiter, len(bounds)
-	s.fault, s.dropped, s.multiline = sound, 0, false
+	s.fault, s.dropped, s.enclosed = sound, 0, 0
 	bounds = append(bounds, int32(s.pos-1))
 	for {
 		i := 0
@@ -127,23 +127,23 @@ func (s *splitter) record(bounds []int32) []int32 {
 
 // quoted passes over the marks of the cell whose quote opens at start.
 func (s *splitter) quoted(marks []int32, start int) ([]int32, quoting) {
-	data, doubled, how := s.data, -1, simply
+	data, quote, doubled, how := s.data, s.Quote, -1, simply
 	for {
 		for i, mark := range marks {
 			pos := int(mark)
 			switch {
-			case data[pos] == s.Delimiter || pos == doubled:
-			case data[pos] != s.Quote:
-				s.multiline = true
+			case data[pos] != quote || pos == doubled:
 			case pos+1 == len(data) || data[pos+1] == s.Delimiter || data[pos+1] == '\n' || data[pos+1] == '\r':
+				s.enclosed += i
 				return marks[i+1:], how
-			case data[pos+1] == s.Quote:
+			case data[pos+1] == quote:
 				doubled, how = pos+1, knotty
 			default:
 				s.afterClosing(start, pos+1)
 				return marks[i+1:], knotty
 			}
 		}
+		s.enclosed += len(marks)
 		if marks = s.refill(); len(marks) == 0 {
 			s.fault, s.faultPos = openQuote, start
 			return nil, knotty

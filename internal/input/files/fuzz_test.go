@@ -45,7 +45,7 @@ func FuzzCSV(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
 		_, _ = anySplit(t, trial{Settings: Settings{Format: "csv"}}, text, int(size)+1)
-		strict := trial{known: "a: string, b: string, c: string", Settings: Settings{Format: "csv", Delimiter: ",", SkipRows: new(0)}}
+		strict := trial{known: "a: string, b: string, c: string", Settings: Settings{Format: "csv", Delimiter: ",", Quote: `"`, SkipRows: new(0), SkipFooter: new(0)}}
 		o, err := anySplit(t, strict, "a,b,c\n"+text, int(size)+1)
 
 		// encoding/csv takes a lone CR for text, and drops that of a quoted CRLF.

@@ -138,3 +138,28 @@ func TestAnyTableComesBackWhereverChunksSplit(t *testing.T) {
 		}
 	}
 }
+
+func TestDoubtsDoNotDependOnWhereChunksSplit(t *testing.T) {
+	pieces := list("x,1,2", "y,3,4", "z,5,6", "z,5,6", "", ",,", "a,b,c", "Total,1,2", "Total sales,4,6", "# note", "Made by Ann,,", "p,7", "q,8", "w",
+		`"say "hi" to`, `me",1,2`, "\"two\nlines\",1,2", "d,e,f", "1,2,3,4", "(2 rows)")
+	seeds := 300
+	if testenv.Soak() {
+		seeds = 30_000
+	}
+	for seed := range seeds {
+		r := rand.New(rand.NewPCG(uint64(seed), 1))
+		lineEnd := list("\n", "\r\n", "\r")[r.IntN(3)]
+		text := "a,b,c" + lineEnd + "x,1,2" + lineEnd
+		for range r.IntN(10) {
+			text += pieces[r.IntN(1+r.IntN(len(pieces)))] + lineEnd
+		}
+		tr := trial{}
+		if r.IntN(4) == 0 {
+			tr.SkipFooter = new(r.IntN(4))
+		}
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			t.Logf("%q", text)
+			_, _ = anySplit(t, tr, text, 1+r.IntN(20))
+		})
+	}
+}

@@ -47,7 +47,7 @@ func TestDoubtfulLayouts(t *testing.T) {
 		"many comments":     {text: comments + "day;n\n2025-03-01;1\n", types: "day: date, n: long", rows: list(`"2025-03-01",1`)},
 		"a wide comment":    {text: "# made, today\nid,n\n1,2\n", types: "id: long, n: long", rows: list("1,2")},
 		"a title as wide":   {text: "Report,March\nid,amount\n1,2\n", err: "Options.SkipRows 1"},
-		"units":             {text: "a,t,m\n,°C,\nx,1,2\n", rows: list(`"x",1,2`), bad: list("stdin:2: : the line has units")},
+		"units":             {text: "a,t,m\n,°C,-\nx,1,2\n", rows: list(`"x",1,2`), bad: list("stdin:2: : the line has units")},
 		"no units":          {text: "a,t\nx,low\ny,1\n", rows: list(`"x","low"`, `"y","1"`)},
 		"an empty day":      {text: "Daily report\nday,n\n", trial: trial{known: "day: date, n: long", Options: table}, types: "day: date, n: long"},
 		"US dates":          {text: "Logins\nname,seen\nAda,3/15/2025\n", rows: list(`"Ada","2025-03-15"`)},
