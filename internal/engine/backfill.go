@@ -14,25 +14,36 @@ func (r request) backfills() bool { return !r.LoadedAtTime.IsZero() }
 // superseded reports whether a backfill finds a newer load in its pair, and so is for T_all alone. Such
 // a load gets no number there, and T_latest takes only loads that have one.
 func (l *loader) superseded(ctx context.Context, a *attempt) (bool, error) {
-	if !l.backfills() || !l.paired() || !l.adds() || a.inAll != nil || !a.table().Checkpoint.LoadedAt.After(l.LoadedAtTime) {
+	if !l.backfills() || !l.paired() || !l.adds() || a.inAll != nil {
 		return false, nil
 	}
-	// The checkpoint also has the times of deletes, and of loads that were rolled back. T_latest's rows tell better.
-	current := a.tables[1].State()
-	if current.LoadedAtColumn() == "" || current.Checkpoint.Sequence < a.table().Checkpoint.Sequence {
-		return true, nil
+	// The checkpoint also has the times of deletes and of loads that were rolled back, and lacks those of
+	// other paths. T_latest's rows tell better, unless a load is still on its way there.
+	newest, err := l.timeOfRows(ctx, a.tables[1])
+	history := a.table().Checkpoint
+	if newest.IsZero() || a.tables[1].State().Checkpoint.Sequence < history.Sequence && history.LoadedAt.After(newest) {
+		newest = history.LoadedAt
 	}
-	reader, err := a.tables[1].Read(ctx, driver.Read{Columns: []string{current.LoadedAtColumn()}, Limit: 1, Memory: l.Memory / inputShare})
+	return newest.After(l.LoadedAtTime), err
+}
+
+// timeOfRows returns the time of the one load whose rows a table has, or zero if they do not say.
+func (l *loader) timeOfRows(ctx context.Context, table driver.Table) (time.Time, error) {
+	column := table.State().LoadedAtColumn()
+	if column == "" {
+		return time.Time{}, nil
+	}
+	reader, err := table.Read(ctx, driver.Read{Columns: []string{column}, Limit: 1, Memory: l.Memory / inputShare})
 	if err != nil {
-		return false, err
+		return time.Time{}, err
 	}
 	defer reader.Release()
 	for reader.Next() {
 		if times := reader.RecordBatch().Column(0).(*array.Timestamp); times.Len() > 0 && times.IsValid(0) {
-			return time.UnixMicro(int64(times.Value(0))).After(l.LoadedAtTime), nil
+			return time.UnixMicro(int64(times.Value(0))), nil
 		}
 	}
-	return true, reader.Err()
+	return time.Time{}, reader.Err()
 }
 
 // backfill is what a backfill into a pair was planned with.
@@ -47,12 +58,10 @@ func (b *backfill) supersededIn(now driver.Checkpoint) (bool, error) {
 	switch {
 	case b == nil:
 		return false, nil
-	case now.Sequence == b.planned.Sequence:
+	case b.superseded, now.Sequence == b.planned.Sequence:
 		return b.superseded, nil
 	case now.LoadedAt.After(b.planned.LoadedAt) || !now.LoadedAt.After(b.at):
 		return now.LoadedAt.After(b.at), nil
-	case b.superseded:
-		return true, nil
 	}
 	return false, driver.ErrStale // the time of the load that came in between is not known
 }

@@ -1,11 +1,13 @@
 package conformance
 
 import (
+	"regexp"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -82,7 +84,14 @@ var histories = append([]fixedHistory{
 func Run(t *testing.T, target Target) {
 	path := target.path(t)
 	for _, history := range histories {
+		// Such a path takes seconds for each load, and these have no statement that the others lack.
+		if !path.ConcurrentWriters && !testenv.Soak() && (history.table == "versions" || history.table == "backfill") {
+			continue
+		}
 		t.Run(history.table, func(t *testing.T) {
+			if target.PlainNames {
+				history.table = regexp.MustCompile(`\W`).ReplaceAllString(history.table, "_")
+			}
 			lacking := slices.IndexFunc(history.steps, func(s step) bool { return !slices.Contains(path.Strategies, s.strategy) })
 			if lacking < 0 {
 				target.follow(t, history.table, model{}, history.steps...)

@@ -12,6 +12,9 @@ import (
 
 func TestNestedKeys(t *testing.T) {
 	for _, path := range paths {
+		if path.name == "trino-storage" { // its loads are the lake's
+			continue
+		}
 		t.Run(path.name, func(t *testing.T) { path.open(t).nestedKeys(t) })
 	}
 }

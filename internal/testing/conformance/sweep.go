@@ -35,6 +35,7 @@ type scenario struct {
 	name     string
 	before   *step
 	strategy lakeql.Strategy
+	merging  merging
 
 	// calls are those that the load makes when nothing fails.
 	calls []string
@@ -53,7 +54,12 @@ func scenarios(path lakeql.Path) []*scenario {
 		}
 		all = append(all, &scenario{name: string(strategy), before: before, strategy: strategy})
 	}
-	return all
+	if slices.Contains(path.Strategies, lakeql.Upsert) {
+		feed := merging{deletes: []bool{false, true, false}, byNote: true, partial: true}
+		all = append(all, &scenario{name: "feed", before: &step{strategy: lakeql.Upsert, rows: []Row{{2, "a", "0"}, {5, "a", "0"}}}, strategy: lakeql.Upsert, merging: feed})
+	}
+	backfill := &scenario{name: "backfill", before: &step{strategy: lakeql.FullLoadAppend, rows: first}, strategy: lakeql.FullLoadAppend, merging: merging{day: 1}}
+	return append(all, backfill)
 }
 
 // next sets the scene for a load. Each load keeps some keys and partitions of the one before, and has a
@@ -62,6 +68,10 @@ func (sc *scenario) next(t *testing.T, target Target, sameTable bool) (Target, s
 	sc.tries++
 	mark := fmt.Sprint(sc.tries)
 	load := step{strategy: sc.strategy, id: "swept " + mark, rows: []Row{{2, "b", mark}, {5, Null, mark}, {int64(5 + sc.tries), "c" + mark, ""}}}
+	load.merging = sc.merging
+	if load.partial {
+		load.rows[0].Part, load.rows[2].Note = absent, mark
+	}
 	target.Schema += "_" + sc.name
 	if sc.before == nil { // it creates the schema too, and what lakeql keeps there
 		target.Schema += mark

@@ -32,6 +32,8 @@ type Target struct {
 	Read Reader
 	// FixedStructs means that the path refuses to add a field inside a column.
 	FixedStructs bool
+	// PlainNames means that the name of a table may have only letters, digits and _.
+	PlainNames bool
 	// FoldsToCapitals means that the server takes two names with the same capitals for one.
 	FoldsToCapitals bool
 	// ViewCatalog, such as "hive.", is where views go if the source's own catalog has none.
