@@ -2,7 +2,7 @@ package lakeql
 
 // Capabilities is what a source can do, and what it cannot promise.
 type Capabilities struct {
-	// Type is "iceberg", "trino", "postgres" or "fabric".
+	// Type is "iceberg", "trino", "postgres", "mysql" or "fabric".
 	Type string `json:"type"`
 	// ReadOnly sources have no Paths.
 	ReadOnly bool `json:"read_only"`

@@ -35,5 +35,5 @@ func TestSqlglotParsesTheMerges(t *testing.T) {
 	files, err := filepath.Glob("testdata/merges/*.sql")
 	require.NoError(t, err)
 	require.Len(t, files, 2)
-	require.Subset(t, []string{"", "IF\n"}, []string{string(testenv.Python(t, "testdata/parse.py", files...))})
+	require.Equal(t, "\n", string(testenv.Python(t, "testdata/parse.py", files...)), "the statements that it cannot parse")
 }

@@ -58,11 +58,16 @@ func TestThirtySnapshotsGiveOneVersionForEachChange(t *testing.T) {
 
 func TestBackfillsInAnyOrderGiveTheSamePair(t *testing.T) {
 	l := newLake(t)
-	load := lakeql.Load{Strategy: lakeql.FullLoadAppend, Table: "ordered", Once: true}
+	load := lakeql.Load{Strategy: lakeql.FullLoadAppend, Once: true}
+	var all, latest []string
 	for day := 1; day <= 30; day++ {
-		l.load(onDay(day, load), customers(day))
+		latest = nil
+		for _, line := range strings.Fields(customers(day))[1:] {
+			id, v, _ := strings.Cut(line, ",")
+			latest = append(latest, fmt.Sprintf(`{"id":%s,"v":%s,"_loaded_at":"2025-01-%02dT00:00:00Z"}`, id, v, day))
+		}
+		all = append(all, latest...)
 	}
-	load.Table = "t"
 	days, failures := rand.New(rand.NewPCG(3, 4)).Perm(30), make([]error, 30)
 	var writers sync.WaitGroup
 	for writer := range 3 {
@@ -75,8 +80,8 @@ func TestBackfillsInAnyOrderGiveTheSamePair(t *testing.T) {
 	writers.Wait()
 	require.Equal(t, make([]error, 30), failures)
 	require.Equal(t, lakeql.AlreadyLoaded, l.load(onDay(3, load), customers(3)).Status)
-	require.Equal(t, sortedRows(l.rows("ordered_all")), sortedRows(l.rows("t_all")))
-	require.Equal(t, l.rows("ordered_latest"), l.rows("t_latest"))
+	require.Equal(t, sortedRows(all), sortedRows(l.rows("t_all")))
+	require.Equal(t, latest, l.rows("t_latest"))
 }
 
 func TestABackfillFollowsRollbacksAndDeletes(t *testing.T) {
