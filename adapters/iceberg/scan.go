@@ -59,7 +59,7 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 	t.inform(reader)
 	sieve := keySieve(columns, read)
 	if len(read.LatestBy) == 0 {
-		sieve.Where = where
+		sieve.Where, sieve.Paths = where, keys.LocateAll(needed, read.Key)
 		records := batch.Reader(needed.Arrow(), reader.Sift(ctx, reader.Plan(files), needed, sieve))
 		return batch.Limit(narrowed(records, where, shown), read.Limit), nil
 	}

@@ -94,6 +94,9 @@ func (r *Reader) readLive(ctx context.Context, task Task, file *dataFile, sieve 
 	if err != nil {
 		return err
 	}
+	if sieve.Keys != nil && sieve.Paths != nil {
+		return r.siftKeyed(ctx, file, sieve, deleted, emit)
+	}
 	return file.sift(ctx, sieve, func(record arrow.RecordBatch, first uint64) error {
 		return keys.Without(record, first, deleted, emit)
 	})

@@ -23,6 +23,8 @@ type Sieve struct {
 	// Key has the fields, nested or not, whose values Keys holds.
 	Key  schema.Schema
 	Keys *keys.Set
+	// Paths, unless nil, finds those fields in the columns that are read, so that single rows can be left out.
+	Paths keys.Paths
 }
 
 func (s Sieve) passes(summarize func(condition.Field) condition.Summary) bool {
