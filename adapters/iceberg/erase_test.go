@@ -130,3 +130,17 @@ func TestErasureSaysWhatItCannotRemove(t *testing.T) {
 	r.erase("id = 1")
 	require.Equal(t, "id 2", r.rows())
 }
+
+func TestErasureFromTrinosTable(t *testing.T) {
+	s := newShared(t)
+	s.of("first").append("id 1") // which makes the schema
+	s.exec("CREATE TABLE @ WITH (partitioning = ARRAY['mail']) AS SELECT * FROM (VALUES (1, 'SECRET'), (2, 'b'), (3, 'b')) AS v(id, mail)",
+		"DELETE FROM @ WHERE id = 2")
+	require.EqualValues(t, 1, s.erase("mail = 'SECRET'").RowsDeleted)
+	require.Equal(t, []string{"3"}, s.ids("true"))
+	require.Len(t, s.filesEnding(".parquet"), 1)
+	require.Len(t, s.filesEnding(".avro"), 2)
+	require.Empty(t, s.filesEnding(".stats"))
+	s.exec("INSERT INTO @ VALUES (4, 'd')")
+	require.Equal(t, []string{"3,b", "4,d"}, s.sorted())
+}
