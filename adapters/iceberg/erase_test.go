@@ -18,7 +18,7 @@ func (r *rig) tryErase(where string) (lakeql.DeleteResult, error) {
 	return r.lake.DeleteRows(r.Context(), r.table, lakeql.DeleteRows{Where: where, Erase: true})
 }
 
-func (r *rig) erase(where string) lakeql.DeleteResult {
+func (r *rig) eraseWhere(where string) lakeql.DeleteResult {
 	r.Helper()
 	result, err := r.tryErase(where)
 	require.NoError(r, err)
@@ -70,9 +70,9 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 	pair.deleteWhere("id = 1")
 	require.Equal(t, []string{"avro", "parquet"}, r.traces("SECRET"))
 
-	result := r.erase("email = 'SECRET@new'")
+	result := r.eraseWhere("email = 'SECRET@new'")
 	require.Equal(t, [3]int64{1, 2, 3}, [3]int64{result.RowsDeleted, result.StagedRowsDeleted, result.SnapshotsExpired})
-	require.Zero(t, pair.erase("email = 'SECRET@new'").RowsDeleted)
+	require.Zero(t, pair.eraseWhere("email = 'SECRET@new'").RowsDeleted)
 	require.Empty(t, r.traces("SECRET"))
 	require.Equal(t, []string{"2,b@x,b", "3,c@x,b", "4,d@x,b"}, r.sorted())
 
@@ -93,7 +93,7 @@ func TestLoadBesideAnErasureStartsAgain(t *testing.T) {
 	r.append("id 1 2")
 	file := filepath.Join(t.TempDir(), "more.csv")
 	require.NoError(t, os.WriteFile(file, []byte("id\n3\n"), 0o600))
-	loader := r.before("commit", func() { r.erase("id = 1") })
+	loader := r.before("commit", func() { r.eraseWhere("id = 1") })
 	_, err := loader.lake.Load(t.Context(), lakeql.Load{Table: r.table}, input.Files(file))
 	require.NoError(t, err)
 	require.Equal(t, "id 2 3", r.rows())
@@ -106,7 +106,7 @@ func TestErasureThatLosesARaceTakesTheNewRowsToo(t *testing.T) {
 		r.append("id 1 3")
 		r.load(lakeql.Load{ID: "later", Stage: true}, "id 1 4")
 	})
-	require.EqualValues(t, 2, loser.erase("id = 1").RowsDeleted)
+	require.EqualValues(t, 2, loser.eraseWhere("id = 1").RowsDeleted)
 	require.Equal(t, "id 2 3", r.rows())
 	require.Equal(t, "id 4", r.scan(lakeql.Scan{Staged: "later"}))
 	require.Equal(t, 3, r.onDisk())
@@ -127,7 +127,7 @@ func TestErasureSaysWhatItCannotRemove(t *testing.T) {
 	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
 	require.ErrorContains(t, err, "copy.parquet")
 	require.NoError(t, os.Remove(stray))
-	r.erase("id = 1")
+	r.eraseWhere("id = 1")
 	require.Equal(t, "id 2", r.rows())
 }
 
@@ -136,7 +136,7 @@ func TestErasureFromTrinosTable(t *testing.T) {
 	s.of("first").append("id 1") // which makes the schema
 	s.exec("CREATE TABLE @ WITH (partitioning = ARRAY['mail']) AS SELECT * FROM (VALUES (1, 'SECRET'), (2, 'b'), (3, 'b')) AS v(id, mail)",
 		"DELETE FROM @ WHERE id = 2")
-	require.EqualValues(t, 1, s.erase("mail = 'SECRET'").RowsDeleted)
+	require.EqualValues(t, 1, s.eraseWhere("mail = 'SECRET'").RowsDeleted)
 	require.Equal(t, []string{"3"}, s.ids("true"))
 	require.Len(t, s.filesEnding(".parquet"), 1)
 	require.Len(t, s.filesEnding(".avro"), 2)
