@@ -83,6 +83,23 @@ func TestSlowDownIsWaitedOut(t *testing.T) {
 	}
 }
 
+func TestAFailedWriteLeavesTheEarlierObject(t *testing.T) {
+	denyWrites := func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+		if r.Method == http.MethodPut {
+			refuse(http.StatusForbidden, "AccessDenied")(w, r, nil)
+			return
+		}
+		minio.ServeHTTP(w, r)
+	}
+	store, root := behindProxy(t, storage.S3, denyWrites, 1, time.Minute)
+	direct, _ := onMinIO(t, storage.S3)
+	require.NoError(t, direct.Put(t.Context(), root+"/a", []byte("old")))
+	w := start(t, store, root+"/a", []byte("new"))
+	require.ErrorIs(t, w.Close(), lakeql.ErrAuth)
+	require.NoError(t, w.Abort())
+	requireHolds(t, direct, root+"/a", []byte("old"))
+}
+
 // standIn returns settings for a server that takes any write.
 func standIn(t *testing.T, client storage.Client, handle http.HandlerFunc) storage.Config {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

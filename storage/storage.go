@@ -51,7 +51,7 @@ type Writer interface {
 	// Close makes the object whole and durable, as [Store.Put] does.
 	Close() error
 	// Abort removes what was written, even when the context has ended. After a successful Close it
-	// does nothing.
+	// does nothing. After a failed one the object may be there, whole.
 	Abort() error
 }
 

@@ -48,8 +48,7 @@ type writer struct {
 	sending errgroup.Group
 	etags   []*string
 	size    int64
-	// mayExist is set once a request that makes the object has been sent, whatever its answer.
-	mayExist, done bool
+	done    bool
 }
 
 func (w *writer) Write(data []byte) (int, error) {
@@ -122,7 +121,6 @@ func (w *writer) Close() error {
 func (w *writer) finish() error {
 	s, key := w.store, w.upload.Key
 	if w.upload.ID == "" {
-		w.mayExist = true
 		return s.send(w.ctx, "write", key, w.part, w.part.size, func(body Body) error { return s.client.Put(w.ctx, key, body, Condition{}) })
 	}
 	w.sendPart()
@@ -133,7 +131,6 @@ func (w *writer) finish() error {
 	for i, etag := range w.etags {
 		etags[i] = *etag
 	}
-	w.mayExist = true
 	tries := 0
 	err := s.call(w.ctx, "write", key, func() error {
 		tries++
@@ -158,6 +155,7 @@ func (w *writer) stop(cause error) {
 	w.part.release()
 }
 
+// Abort deletes no object: after a failed Close, the one that is there may be the user's earlier one.
 func (w *writer) Abort() error {
 	if w.done {
 		return nil
@@ -165,12 +163,8 @@ func (w *writer) Abort() error {
 	w.stop(nil)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), min(cleanUpTime, retry.MaxStalls*w.store.timeout))
 	defer cancel()
-	var err error
-	if w.upload.ID != "" {
-		err = w.store.abort(ctx, w.upload)
+	if w.upload.ID == "" {
+		return nil
 	}
-	if w.mayExist && err == nil {
-		err = w.store.Delete(ctx, w.store.locate(w.upload.Key))
-	}
-	return err
+	return w.store.abort(ctx, w.upload)
 }
