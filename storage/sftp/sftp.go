@@ -52,12 +52,12 @@ type remote struct {
 }
 
 func (s *store) parse(at string) (remote, error) {
-	if err := errs.NoLogin(at); err != nil {
-		return remote{}, err
-	}
 	scheme, rest := location.Scheme(at)
 	authority, path, _ := strings.Cut(rest, "/")
 	split := strings.LastIndex(authority, "@")
+	if strings.Contains(authority[:split+1], ":") {
+		return remote{}, errs.Hint(errs.Config("sftp://%s: a location cannot hold a password", authority[split+1:]), keyAdvice)
+	}
 	host, err := url.Parse("//" + authority[split+1:])
 	if scheme != "sftp" || err != nil || host.Hostname() == "" || host.Host != authority[split+1:] {
 		return remote{}, errs.Config("%s is not of the form sftp://USER@HOST:PORT/PATH", errs.Quote(at))
