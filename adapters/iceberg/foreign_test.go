@@ -80,7 +80,9 @@ pq.write_table(pa.table({"a": [1]}), path)
 added.add_files([path])`)
 
 	keyless := lakeql.Load{Strategy: lakeql.Upsert}
-	r.load(keyless, "id,shop,note 1,a,x 1,b,y")
+	first := r.load(keyless, "id,shop,note 1,a,x 1,b,y")
+	require.NoError(t, r.alter("id=string"))
+	r.rollback(first.Tables[0].Snapshot)
 	require.ErrorContains(t, r.alter("id=double"), "identifier field")
 	require.NoError(t, r.alter("id=string", "id>code", "note>secret"))
 	r.load(keyless, "code,shop,secret 1,a,z")

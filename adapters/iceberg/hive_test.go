@@ -123,6 +123,8 @@ func TestHiveMetastore(t *testing.T) {
 		_, err := r.of("no-dash").tryLoad(lakeql.Load{}, "id 1")
 		require.ErrorIs(t, err, lakeql.ErrQuery)
 		require.ErrorContains(t, err, "not a valid object name")
+		_, err = r.of("it's").tryLoad(lakeql.Load{}, "id 1")
+		require.ErrorIs(t, err, lakeql.ErrConfig)
 	})
 
 	t.Run("s3a", func(t *testing.T) {

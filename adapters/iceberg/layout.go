@@ -91,14 +91,15 @@ func (t *table) reshapeReplacing(columns schema.Schema, partitioning *partition.
 	current := t.meta.CurrentSchema()
 	if columns != nil {
 		last := slices.MaxFunc(t.meta.Schemas(), func(a, b *ice.Schema) int { return a.ID - b.ID }).ID
-		next := icetype.Schema(last+1, icetype.Number(columns, max(t.meta.LastColumnID(), highestID(columns))), current)
-		origins := icetype.Origins(next, current, replaced)
-		next, err := icetype.Carry(next, current, origins)
+		earlier := t.describing(columns)
+		next := icetype.Schema(last+1, icetype.Number(columns, max(t.meta.LastColumnID(), highestID(columns))), earlier)
+		origins := icetype.Origins(next, earlier, replaced)
+		next, err := icetype.Carry(next, earlier, origins)
 		if err != nil {
 			return nil, nil, t.named(err)
 		}
 		if !next.Equals(current) {
-			updates = append(t.followColumns(next, origins), icetype.AddSchema(next, t.meta.LastColumnID()), itable.NewSetCurrentSchemaUpdate(-1))
+			updates = append(t.followColumns(next, origins), t.switchTo(next)...)
 			current = next
 		}
 	}
@@ -117,7 +118,7 @@ func (t *table) reshapeReplacing(columns schema.Schema, partitioning *partition.
 		return t.meta, nil, nil
 	}
 	if order := t.meta.SortOrder(); order.CheckCompatibility(current) != nil {
-		updates = append(updates, itable.NewAddSortOrderUpdate(&itable.UnsortedSortOrder), itable.NewSetDefaultSortOrderUpdate(-1))
+		updates = append(updates, itable.NewAddSortOrderUpdate(&itable.UnsortedSortOrder), itable.NewSetDefaultSortOrderUpdate(itable.UnsortedSortOrderID))
 	}
 	meta, err := itable.UpdateTableMetadata(t.meta, updates, "")
 	if err != nil {
@@ -128,6 +129,43 @@ func (t *table) reshapeReplacing(columns schema.Schema, partitioning *partition.
 			"Keep the columns that the table is or was partitioned by as they are, or load into a new table.")
 	}
 	return meta, updates, nil
+}
+
+// describing returns the schema that has the comments, defaults and identifier fields for these columns.
+// That is the current one, unless a rollback brings back fields that it has lost.
+func (t *table) describing(columns schema.Schema) *ice.Schema {
+	current := t.meta.CurrentSchema()
+	var revived []int
+	for id := range icetype.ByID(columns) {
+		if id > 0 && id <= t.meta.LastColumnID() && !hasField(current, id) {
+			revived = append(revived, id)
+		}
+	}
+	if revived == nil {
+		return current
+	}
+	best := current
+	for _, s := range t.meta.Schemas() {
+		if !slices.ContainsFunc(revived, func(id int) bool { return !hasField(s, id) }) {
+			best = s
+		}
+	}
+	later := slices.DeleteFunc(current.Fields(), func(f ice.NestedField) bool { return hasField(best, f.ID) })
+	return ice.NewSchemaWithIdentifiers(best.ID, best.IdentifierFieldIDs, append(best.Fields(), later...)...)
+}
+
+func hasField(s *ice.Schema, id int) bool {
+	_, found := s.FindFieldByID(id)
+	return found
+}
+
+// switchTo returns the updates that make a schema the current one. A REST server adds none that it has.
+func (t *table) switchTo(next *ice.Schema) []itable.Update {
+	schemas := t.meta.Schemas()
+	if i := slices.IndexFunc(schemas, next.Equals); i >= 0 {
+		return []itable.Update{itable.NewSetCurrentSchemaUpdate(schemas[i].ID)}
+	}
+	return []itable.Update{icetype.AddSchema(next, t.meta.LastColumnID()), itable.NewSetCurrentSchemaUpdate(-1)}
 }
 
 func (t *table) wrongColumns(cause error) error {

@@ -86,6 +86,9 @@ func restCalls(t *testing.T, config Config) {
 	r.exercise()
 	r.append("id,last 1,x")
 	r.load(lakeql.Load{Strategy: lakeql.FullLoad, ResetSchema: true}, "id 2")
+	before := r.append("id 3")
+	require.NoError(t, r.alter("id=string"))
+	r.rollback(before.Tables[0].Snapshot)
 	r.upsert("id 2 3")
 	require.Equal(t, "[2, 3]", r.pyiceberg(fmt.Sprintf(`from pyiceberg.catalog.rest import RestCatalog
 rest = RestCatalog("rest", uri=%q)

@@ -70,7 +70,7 @@ func (l *warehouse) tableAt(ctx context.Context, name driver.Name, version catal
 	}
 	t.state.Location, t.state.Checkpoint = shown(t.location()), t.journal.Checkpoint()
 	if identifiers := icetype.Identifiers(current); len(t.state.Checkpoint.Key) == 0 && len(identifiers) > 0 {
-		t.state.Checkpoint.Key, t.state.Checkpoint.UpsertKey = identifiers, true
+		t.state.Checkpoint.Key = identifiers
 	}
 	t.state.Versioned, t.state.Snapshot = true, valueOf(t.current()).SnapshotID
 	t.state.Partitioning = icetype.Partitioning(t.meta.PartitionSpec(), current)

@@ -53,7 +53,8 @@ func (target Target) publishes(t *testing.T, table string, strategy lakeql.Strat
 	}
 	_, err := target.Source.Publish(t.Context(), target.name(table), lakeql.Publish{IDs: []string{unwanted.id}})
 	require.ErrorIs(t, err, lakeql.ErrNotFound)
-	history := target.history(t, table)
+	// On a REST catalog a discard makes an empty snapshot, so that it cannot pass a racing publish.
+	history := slices.DeleteFunc(target.history(t, table), func(e lakeql.HistoryEntry) bool { return e.Operation == "discard" })
 	require.Len(t, history, 2)
 	require.True(t, history[1].Staged && history[1].LoadID == kept.id, "%+v", history)
 

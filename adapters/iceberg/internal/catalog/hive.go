@@ -51,6 +51,14 @@ func (h hiveClient) parameters(ctx context.Context, name driver.Name) (parameter
 // point holds the table's lock while it compares and swaps, as the writers that lock expect. It also has
 // the server compare, which is all that writers with engine.hive.lock-enabled=false do.
 func (h hiveClient) point(ctx context.Context, name driver.Name, base, next Version) error {
+	// A lock costs the server far more than a look, and most races are lost by now.
+	parameters, err := h.parameters(ctx, name)
+	if err != nil {
+		return refused(err)
+	}
+	if parameters[locationParameter] != base.Location {
+		return driver.ErrLost
+	}
 	return h.locked(ctx, name, func(ctx context.Context, c hiveConn) error {
 		t, err := c.table(ctx, name)
 		switch {

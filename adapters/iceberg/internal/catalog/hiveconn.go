@@ -85,6 +85,10 @@ func userName() string { return cmp.Or(os.Getenv("HADOOP_USER_NAME"), os.Getenv(
 
 // locked is run for calls that hold a table's lock.
 func (h hiveClient) locked(ctx context.Context, name driver.Name, call func(context.Context, hiveConn) error) error {
+	// The metastore puts a lock's names into its SQL as they are.
+	if strings.ContainsAny(name.Schema+name.Table, `'\`) {
+		return refused(errs.Hint(errs.Config("%s cannot name a table in a Hive Metastore", name), "Use only letters, digits and _."))
+	}
 	var lock *hms.LockResponse
 	defer func() {
 		if lock == nil {
