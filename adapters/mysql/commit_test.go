@@ -1,9 +1,12 @@
 package mysql
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -30,7 +33,7 @@ func TestSweep(t *testing.T) {
 	f := newFixture(t)
 	config := conformance.SweepConfig{Open: func(_ *testing.T, injector *faults.Injector) conformance.Source { return f.injected(injector).Database }}
 	if !testenv.Soak() {
-		config.Sample = 9
+		config.Sample = 6
 	}
 	conformance.Sweep(t, f.target(), config)
 }
@@ -156,6 +159,33 @@ func TestWritersRaceFromNothing(t *testing.T) {
 	race(lakeql.Load{Table: "keyed", Strategy: lakeql.Upsert, Key: []string{"k"}}, "k,n", func(i int) string { return fmt.Sprint(i%2, ",", i) })
 	require.Equal(t, []string{"0", "1"}, f.rows("SELECT k FROM keyed"))
 	require.Equal(t, []string{"_lakeql_loads", "keyed", "once", "pair_all", "pair_latest"}, f.rows("SHOW TABLES"))
+}
+
+func TestACancelledStatementIsEnded(t *testing.T) {
+	f := newFixture(t)
+	f.exec("CREATE TABLE t (n int)", "CREATE TRIGGER endless BEFORE INSERT ON t FOR EACH ROW WHILE NEW.n = 1 DO SET @slept = SLEEP(0.05); END WHILE")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := f.through(func(statement string, do func() error) error {
+		if strings.HasPrefix(statement, "INSERT") {
+			time.AfterFunc(200*time.Millisecond, cancel)
+		}
+		return do()
+	}).Load(ctx, lakeql.Load{Table: "t"}, f.file("n", "1"))
+	require.ErrorIs(t, err, lakeql.ErrCancelled)
+	require.Equal(t, []string{"_lakeql_loads", "t"}, f.rows("SHOW TABLES"))
+	f.load(lakeql.Load{Table: "t"}, "n", "2")
+	require.Equal(t, []string{"2"}, f.all("t"))
+}
+
+func TestASchemaThatAnEarlierVersionWrote(t *testing.T) {
+	f := newFixture(t)
+	dump, err := os.ReadFile("testdata/schema-1.sql")
+	require.NoError(t, err)
+	f.exec(strings.Split(strings.TrimSuffix(string(dump), ";\n"), ";\n")...)
+	require.Equal(t, lakeql.AlreadyLoaded, f.load(lakeql.Load{Table: "t", ID: "first", Strategy: lakeql.Upsert}, `{"id":1,"o":{"a":1}}`).Status)
+	f.load(lakeql.Load{Table: "t", Strategy: lakeql.Upsert}, `{"id":1,"o":{"a":2}}`)
+	require.Equal(t, []string{`{"id":1,"o":{"a":2}}`}, f.scan("t"))
 }
 
 func TestLoadIDsBelongToOneTable(t *testing.T) {

@@ -70,11 +70,8 @@ func (d dialect) IndexKey(table driver.Name, key schema.Schema) string {
 	}) + ")"
 }
 
-// IndexPending implements txload.PendingIndexer. Without an index, MariaDB compares every row with every other.
+// IndexPending implements txload.PendingIndexer. In a DELETE or an UPDATE, neither server joins by hashing.
 func (d dialect) IndexPending(pending driver.Name, key schema.Schema) []string {
-	if !d.server.Load().mariaDB {
-		return nil
-	}
 	return []string{d.IndexKey(pending, key)}
 }
 

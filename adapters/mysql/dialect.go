@@ -64,9 +64,9 @@ func (dialect) Exact(expression string, t schema.Type) []string {
 
 func (dialect) Same(a, b string) string { return a + " <=> " + b }
 
-// DeleteFrom takes the form for several tables, in which both servers turn a subquery into a join.
-func (dialect) DeleteFrom(table string) (start, alias string) {
-	return "DELETE " + table + " FROM " + table, table
+// DeleteJoined implements sqlload.JoinDeleter.
+func (dialect) DeleteJoined(table, source, condition string) string {
+	return "DELETE " + table + " FROM " + table + " JOIN " + source + " ON " + condition
 }
 
 // Update implements txload.Updater.

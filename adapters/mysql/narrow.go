@@ -132,6 +132,7 @@ func (t columnType) text(c *txload.Column) {
 	}
 	if t.collation != "utf8mb4_bin" { // in the column's own collation, a key can be looked up in its index
 		c.Write = sqlload.Template{"CONVERT(", " USING " + t.charset + ") COLLATE " + t.collation}
+		c.Back = sqlload.Around("CONVERT(? USING utf8mb4) COLLATE utf8mb4_bin")
 	}
 	if has, known := repertoires[t.charset]; known {
 		limitString(c, "has a character that "+t.charset+" lacks", func(text string) bool {

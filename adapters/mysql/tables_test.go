@@ -86,6 +86,7 @@ func TestKeysAreComparedExactly(t *testing.T) {
 			return lines
 		}
 		load := lakeql.Load{Table: table, Strategy: lakeql.Upsert, Key: []string{"k"}}
+		f.load(load, rows(1, keys[0])...)
 		f.load(load, rows(1, keys...)...)
 		require.EqualValues(t, 3, f.load(load, rows(2, "a", "a ", long+"1")...).RowsDeleted)
 		load.Strategy = lakeql.Delete
@@ -162,6 +163,24 @@ func TestReplacePartitionsByTransform(t *testing.T) {
 		f.load(lakeql.Load{Table: table, Strategy: lakeql.ReplacePartitions}, "n,v", "4,"+c.replacing)
 		require.Equal(t, []string{"2", "3", "4"}, f.rows("SELECT n FROM "+table), c.spec)
 	}
+}
+
+func TestConditionsAndNestedKeys(t *testing.T) {
+	f := newFixture(t)
+	load := lakeql.Load{Table: "t", Strategy: lakeql.Upsert, Key: []string{"o.k"}}
+	row := func(n int, k string) string {
+		return fmt.Sprintf(`{"n":%d,"s":%q,"at":"2025-01-0%dT00:00:00Z","o":{"k":%[2]q,"on":%[4]t,"x":%[1]d.5}}`, n, k, n, n == 1)
+	}
+	f.load(load, row(1, "a"), row(2, "A"), row(4, "a "))
+	require.EqualValues(t, 1, f.load(load, row(3, "A")).RowsDeleted)
+	for where, want := range map[string]string{
+		"s = 'a'": "1", "s < 'a'": "3", "o.k = 'a '": "4", "o.x = 3.5": "3", `o."on" = true`: "1", "at > '2025-01-03T00:00:00Z'": "4",
+	} {
+		require.Equal(t, []string{`{"n":` + want + `}`}, f.read(f.Scan(t.Context(), "t", lakeql.Scan{Where: where, Select: []string{"n"}})), where)
+	}
+	_, err := f.DeleteRows(t.Context(), "t", lakeql.DeleteRows{Where: "s = 'a'"})
+	require.NoError(t, err)
+	require.Equal(t, []string{"3", "4"}, f.rows("SELECT n FROM t"))
 }
 
 func TestReadsAreExact(t *testing.T) {

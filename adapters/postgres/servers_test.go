@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -82,6 +83,21 @@ func TestBehindPgBouncer(t *testing.T) {
 		require.True(t, check.OK, check.Detail)
 	}
 	conformance.Commands(t, f.target())
+}
+
+func TestALakesCatalogBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	config := iceberg.Config{Location: t.TempDir(), Catalog: testenv.PgBouncer(t, testenv.Env(t, "CATALOG_URL")), CatalogName: testenv.Name(t)}
+	for want := range int64(4) {
+		lake, err := iceberg.Open(t.Context(), config)
+		require.NoError(t, err)
+		_, err = lake.Load(t.Context(), lakeql.Load{Table: "t"}, fixture{t: t}.file("n", "1"))
+		require.NoError(t, err)
+		info, err := lake.Describe(t.Context(), "t")
+		require.NoError(t, err)
+		require.Equal(t, want+1, info.Rows)
+		require.NoError(t, lake.Close())
+	}
 }
 
 func TestQueryCommitsAndReportsAFailedCommit(t *testing.T) {

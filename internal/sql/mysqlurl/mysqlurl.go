@@ -108,11 +108,11 @@ func certificates(query url.Values) (*tls.Config, error) {
 		}
 	}
 	if query.Has("ssl-cert") || query.Has("ssl-key") {
-		pair, err := tls.LoadX509KeyPair(query.Get("ssl-cert"), query.Get("ssl-key"))
+		own, err := tls.LoadX509KeyPair(query.Get("ssl-cert"), query.Get("ssl-key"))
 		if err != nil {
 			return nil, errs.Config("the MySQL URL's ssl-cert and ssl-key must name readable PEM files of a certificate and its key")
 		}
-		settings.Certificates = []tls.Certificate{pair}
+		settings.Certificates = []tls.Certificate{own}
 	}
 	return settings, nil
 }

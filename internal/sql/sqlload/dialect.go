@@ -42,6 +42,12 @@ type Dialect interface {
 	Hidden(schema string) bool
 }
 
+// JoinDeleter is a Dialect that would run the subquery of a DELETE once for each row.
+type JoinDeleter interface {
+	// DeleteJoined is SQL.DeleteMatching, with a join.
+	DeleteJoined(table, source, condition string) string
+}
+
 // Lister is a Dialect whose arrays may have any shape, so that no Arrow list is sure to hold them.
 type Lister interface {
 	// ListJSON returns what turns the text of a result's column into JSON, or nil if it is no such array.
@@ -91,6 +97,8 @@ type Column struct {
 	// Read turns the column into a value of its Type, and Write turns one back. They are empty where
 	// nothing needs doing.
 	Read, Write Template
+	// Back, if Write keeps a pending table's index from being used, turns the column into a value for that index.
+	Back Template
 	// Irregular is a condition that holds for a value that Type cannot hold. Loose has a scan take the
 	// column as text instead, or as JSON text if it is an array.
 	Irregular Template

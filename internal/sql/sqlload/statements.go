@@ -73,15 +73,28 @@ func (s SQL) SameKey(alias string, key Columns) string {
 		for i, ours := range s.Exact(alias+"."+s.Quote(c.Name), c.Type) {
 			conditions = append(conditions, ours+" = "+theirs[i])
 		}
+		if c.Back != nil {
+			conditions = append(conditions, "p."+s.Quote(c.Name)+" = "+c.Back.Of(alias+"."+s.Quote(c.Name)))
+		}
 	}
 	return strings.Join(conditions, " AND ")
 }
 
+// DeleteMatching removes the rows for which a row of source meets a condition. That knows the table as
+// DeleteFrom says.
+func (s SQL) DeleteMatching(table driver.Name, source, condition string) string {
+	if deleter, ok := s.Dialect.(JoinDeleter); ok {
+		return deleter.DeleteJoined(s.Name(table), source, condition)
+	}
+	start, _ := s.DeleteFrom(s.Name(table))
+	return start + " WHERE EXISTS (SELECT 1 FROM " + source + " WHERE " + condition + ")"
+}
+
 // DeleteKeys removes the rows whose key is in a row of the pending table that meets the conditions.
 func (s SQL) DeleteKeys(table, pending driver.Name, key Columns, conditions ...string) string {
-	start, alias := s.DeleteFrom(s.Name(table))
+	_, alias := s.DeleteFrom(s.Name(table))
 	conditions = append(conditions, s.SameKey(alias, key))
-	return start + " WHERE EXISTS (SELECT 1 FROM " + s.Name(pending) + " AS p WHERE " + strings.Join(conditions, " AND ") + ")"
+	return s.DeleteMatching(table, s.Name(pending)+" AS p", strings.Join(conditions, " AND "))
 }
 
 // partitionValues returns the expressions that tell the partitions apart. value spells a column.
@@ -108,7 +121,7 @@ func (s SQL) partitionValues(columns Columns, spec partition.Spec, value func(Co
 
 // DeletePartitions removes the partitions that the pending table has a row for.
 func (s SQL) DeletePartitions(table, pending driver.Name, columns Columns, spec partition.Spec) (string, error) {
-	start, alias := s.DeleteFrom(s.Name(table))
+	_, alias := s.DeleteFrom(s.Name(table))
 	loaded, err := s.partitionValues(columns, spec, s.Pending)
 	if err != nil {
 		return "", err
@@ -118,8 +131,8 @@ func (s SQL) DeletePartitions(table, pending driver.Name, columns Columns, spec 
 		name := "v" + strconv.Itoa(i)
 		loaded[i], same[i] = loaded[i]+" AS "+name, s.Same(same[i], "d."+name)
 	}
-	return start + " WHERE EXISTS (SELECT 1 FROM (SELECT DISTINCT " + strings.Join(loaded, ", ") + " FROM " + s.Name(pending) +
-		" AS p) AS d WHERE " + strings.Join(same, " AND ") + ")", err
+	source := "(SELECT DISTINCT " + strings.Join(loaded, ", ") + " FROM " + s.Name(pending) + " AS p) AS d"
+	return s.DeleteMatching(table, source, strings.Join(same, " AND ")), err
 }
 
 // Newest is the FROM clause of the row that was loaded last for each key.

@@ -30,8 +30,8 @@ func (w *write) deleteRepeated(t *table, key key) string {
 	name := w.sql.Name(t.name)
 	repeated := "SELECT " + strings.Join(keys, ", ") + " FROM " + w.sql.Name(w.pending) + " AS p JOIN " + name + " AS u ON " + w.sameKey("u", key) +
 		" GROUP BY " + strings.Join(slices.Compact(groups), ", ") + " HAVING count(*) > 1"
-	start, alias := w.sql.DeleteFrom(name)
-	return start + " WHERE EXISTS (SELECT 1 FROM (" + repeated + ") AS p WHERE " + w.sameKey(alias, key) + ")"
+	_, alias := w.sql.DeleteFrom(name)
+	return w.sql.DeleteMatching(t.name, "("+repeated+") AS p", w.sameKey(alias, key))
 }
 
 // overwrite leaves a row its own value in a column that the server fills, where the input has none.

@@ -54,7 +54,7 @@ func (w *write) deleteKeys(t *table, k key, conditions ...string) string {
 	if len(k.fields) == 0 {
 		return w.sql.DeleteKeys(t.name, w.pending, k.whole, conditions...)
 	}
-	start, alias := w.sql.DeleteFrom(w.sql.Name(t.name))
+	_, alias := w.sql.DeleteFrom(w.sql.Name(t.name))
 	conditions = append(slices.Clone(conditions), w.sameKey(alias, k))
-	return start + " WHERE EXISTS (SELECT 1 FROM " + w.sql.Name(w.pending) + " AS p WHERE " + strings.Join(conditions, " AND ") + ")"
+	return w.sql.DeleteMatching(t.name, w.sql.Name(w.pending)+" AS p", strings.Join(conditions, " AND "))
 }

@@ -160,7 +160,7 @@ func (w *write) columns(t *table, reset bool) (columns, filled sqlload.Columns) 
 		if c == nil || reset {
 			continue
 		}
-		columns[i].Write, filled[i].Write = c.Write, c.Write
+		columns[i].Write, columns[i].Back, filled[i].Write = c.Write, c.Back, c.Write
 		if c.Default != "" {
 			parts := sqlload.Template{"", ""}
 			if c.Write != nil {
