@@ -90,6 +90,9 @@ func (e Server) Scan(ctx context.Context, table Relation, read driver.Read) (arr
 		}
 		from += word + where
 	}
+	if keyed := e.mayHaveKey(table.Columns, read); keyed != "" && read.Where == nil && len(read.LatestBy) == 0 {
+		from += " WHERE " + keyed
+	}
 	columns = columns.Shown()
 	rest := List(columns, func(c Column) string { return c.Read.Of(e.Quote(c.Name)) }) + " FROM " + from
 	query := "SELECT " + rest
