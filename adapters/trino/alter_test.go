@@ -42,10 +42,12 @@ func TestAlterOfIcebergUnderAccessRules(t *testing.T) {
 	require.Equal(t, []string{"bigint|1|a|new", "bigint|2|b|new"}, r.query("SELECT typeof(id), id, w, note FROM ~.guarded"))
 }
 
-func TestAFullLoadOfNothingLeavesNoHiddenRow(t *testing.T) {
+func TestADeleteThatWouldMissHiddenRowsIsRefused(t *testing.T) {
 	r := newRig(t, "iceberg_guarded", asAnalyst)
 	r.exec("CREATE SCHEMA ~", "CREATE TABLE ~.filtered (id bigint NOT NULL)")
 	_, err := r.try(lakeql.Load{Table: "filtered", Strategy: lakeql.FullLoad, AllowEmpty: true}, "id\n")
+	require.ErrorContains(t, err, "row filter")
+	_, err = r.DeleteRows(t.Context(), "filtered", lakeql.DeleteRows{Where: "id > 0"})
 	require.ErrorContains(t, err, "row filter")
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/partition"
 )
 
 // rewrite is what a table knows that is being written anew from what SELECT shows of it.
@@ -34,12 +35,16 @@ func (t *Table) ForRewrite(ctx context.Context, alteration driver.Alteration) (d
 		return nil, errs.Hint(errs.Unsupported("%s is a view, which SQL cannot alter", name), "If a load of files made it, use a source with the same location.")
 	case len(alteration.Properties) > 0:
 		return nil, errs.Hint(errs.Unsupported("the properties of %s cannot be set through Trino", name), giveALake)
-	case a.Repartitions() && !t.dest.iceberg():
-		return nil, errs.Unsupported("%s is no Iceberg table, so SQL cannot partition it anew", name)
 	}
-	obstacle, err := t.obstacle(ctx, a)
-	if alteration.Rewrite && alteration.PartitionBy != nil && t.dest.iceberg() {
-		obstacle = "move the rows into new partitions"
+	next := a.Definition(t.relation.Definition, t.dest.stored)
+	if alteration.PartitionBy != nil && !t.dest.iceberg() {
+		if err := t.partitionHive(next, a.After.Partitioning); err != nil {
+			return nil, err
+		}
+	}
+	obstacle, err := t.obstacle(ctx, a, next)
+	if alteration.PartitionBy != nil && (alteration.Rewrite || !t.dest.iceberg()) {
+		obstacle = "change the partitioning"
 	}
 	if err != nil || obstacle == "" {
 		return nil, err
@@ -55,12 +60,28 @@ func (t *Table) ForRewrite(ctx context.Context, alteration driver.Alteration) (d
 		return nil, err
 	}
 	whole := *t
-	whole.rewrite = &rewrite{Selection: selection, next: a.Definition(t.relation.Definition, t.dest.stored)}
+	whole.rewrite = &rewrite{Selection: selection, next: next}
 	return &whole, nil
 }
 
+// partitionHive gives a definition its new partition columns.
+func (t *Table) partitionHive(next dialect.Definition, spec partition.Spec) error {
+	if t.dest.Kind != catalog.Hive {
+		return errs.Unsupported("%s is no Iceberg or Hive table, so it cannot be partitioned anew", t.state.Name)
+	}
+	var columns []string
+	for _, field := range spec {
+		if field.Transform != partition.Identity {
+			return errs.Unsupported("SQL partitions a Hive table only by whole columns, and not by %s", field)
+		}
+		columns = append(columns, dialect.Fold(field.Column))
+	}
+	next.Properties.SetTexts("partitioned_by", columns)
+	return nil
+}
+
 // obstacle says what ALTER TABLE cannot do of an alter, or returns "".
-func (t *Table) obstacle(ctx context.Context, a dialect.Alter) (string, error) {
+func (t *Table) obstacle(ctx context.Context, a dialect.Alter, next dialect.Definition) (string, error) {
 	statements, obstacle := a.Statements()
 	if t.dest.iceberg() || obstacle != "" {
 		return obstacle, nil
@@ -75,7 +96,6 @@ func (t *Table) obstacle(ctx context.Context, a dialect.Alter) (string, error) {
 		return columns, nil
 	}
 	// Hive renames a column and leaves its files alone. That holds only if they are read by position.
-	next := a.Definition(t.relation.Definition, t.dest.stored)
 	if slices.ContainsFunc(dialect.ColumnLists, func(list string) bool {
 		return !slices.Equal(next.Properties.Texts(list), t.relation.Properties.Texts(list))
 	}) {
