@@ -80,13 +80,11 @@ Exit codes:
 	group(groupWrite, "Write:", a.loadCommand(), a.runCommand(), a.replicateCommand(), a.publishCommand(), a.discardCommand())
 	group(groupRead, "Read:", a.scanCommand(), a.queryCommand(), a.describeCommand(), a.historyCommand(), a.verifyCommand())
 	group(groupTables, "Change a table:",
-		a.rollbackCommand(), a.alterCommand(), a.maintainCommand(), a.dedupeViewCommand(), a.dropCommand())
+		a.deleteCommand(), a.rollbackCommand(), a.alterCommand(), a.maintainCommand(), a.dedupeViewCommand(), a.registerCommand(),
+		a.dropCommand())
 	group(groupSources, "Look at a source:", a.listSchemasCommand(), a.listCommand("tables", (*source.Source).Tables),
 		a.listCommand("views", (*source.Source).Views),
-		a.listColumnsCommand(), a.pullCommand(), a.capabilitiesCommand(), a.doctorCommand())
-	for _, more := range moreCommands {
-		root.AddCommand(more(a))
-	}
+		a.listColumnsCommand(), a.pullCommand(), a.capabilitiesCommand(), a.doctorCommand(), a.serveCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
@@ -177,6 +175,3 @@ func operands(least, most int) cobra.PositionalArgs {
 		return nil
 	}
 }
-
-// moreCommands are those that register themselves.
-var moreCommands []func(*app) *cobra.Command

@@ -12,15 +12,12 @@ import (
 	"github.com/lakeqlgo/lakeql-go/source"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).deleteCommand) }
-
 func (a *app) deleteCommand() *cobra.Command {
 	var options lakeql.DeleteRows
 	var yes bool
 	cmd := &cobra.Command{
-		Use:     "delete TABLE",
-		Short:   "Remove the rows that meet a condition",
-		GroupID: groupTables,
+		Use:   "delete TABLE",
+		Short: "Remove the rows that meet a condition",
 		Example: `  lakeql delete sales --where "day < '2024-01-01'" --dry-run
   lakeql delete customers --where "id = 1042" --erase`,
 		Args: operands(1, 1),

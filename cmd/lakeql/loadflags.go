@@ -44,7 +44,7 @@ func (o *loadFlags) tableFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	f.StringVar(&o.exec, "exec", "", "load what this shell `COMMAND` prints, and commit only if it exits with 0")
 	choice(cmd, f, &l.Strategy, "strategy", "the load `STRATEGY`: append (default), full_load, full_load_append, upsert, delete, replace_partitions or scd2",
 		lakeql.Append, lakeql.FullLoad, lakeql.FullLoadAppend, lakeql.Upsert, lakeql.Delete, lakeql.ReplacePartitions, lakeql.SCD2)
-	f.StringSliceVar(&l.Key, "key", nil, "the key `COLUMNS` of upsert and delete; the table remembers them")
+	f.StringSliceVar(&l.Key, "key", nil, "the key `COLUMNS` of upsert, scd2 and delete; the table remembers them")
 	f.BoolVar(&l.AllowEmpty, "allow-empty", false, "let an empty input empty the table in a full load")
 	value(f, &l.PartitionBy, "partition-by", "a new table's partitioning, as a `SPEC` such as 'day(occurred_at),country'", partition.Parse)
 	f.BoolVar(&l.LoadedAt, "loaded-at", false, "add the column _loaded_at, with the time of the load")

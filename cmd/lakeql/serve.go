@@ -14,8 +14,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).serveCommand) }
-
 func (a *app) serveCommand() *cobra.Command {
 	var listen, token string
 	cmd := &cobra.Command{
@@ -26,8 +24,7 @@ func (a *app) serveCommand() *cobra.Command {
 Engines read the tables' files with their own credentials. lakeql doctor prints Trino's settings.`,
 		Example: `  lakeql serve --lake s3://data/lake
   LAKEQL_TOKEN=... lakeql serve --lake s3://data/lake --listen 10.0.0.5:8181`,
-		GroupID: groupSources,
-		Args:    operands(0, 0),
+		Args: operands(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.started = true
 			return a.serve(cmd.Context(), listen, token)
