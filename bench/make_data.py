@@ -2,13 +2,16 @@
 
 One table of ad events, 12 columns, its 30 days shuffled, as events.csv, events.jsonl and
 events.parquet; changes.csv holds 1% of the rows changed plus 1% new ones; small.csv 1,000 rows.
+events.csv.gz has the first third of the rows, and logs/ the first sixth as gzipped JSON Lines files of 100.
 
 tickets.csv has another shape: support tickets, a tenth as many rows of 124 columns, most cells empty,
 with free text that holds quotes, commas and line breaks.
 """
 
+import gzip
 import random
 import sys
+from itertools import batched, islice
 from pathlib import Path
 
 import duckdb
@@ -81,10 +84,15 @@ def main(folder: Path, rows: int) -> None:
         "events.jsonl": events,
         "events.parquet": events,
         "changes.csv": EVENTS.format(ids=changed_ids, bump=1),
+        "events.csv.gz": EVENTS.format(ids=f"range({rows // 3})", bump=0),
         "small.csv": EVENTS.format(ids="range(1000)", bump=0),
     }
     for name, query in outputs.items():
         db.sql(f"COPY ({query}) TO '{folder / name}'")
+    (folder / "logs").mkdir(exist_ok=True)
+    with (folder / "events.jsonl").open("rb") as lines:
+        for number, part in enumerate(batched(islice(lines, rows // 6), 100, strict=False)):
+            (folder / "logs" / f"{number:05}.jsonl.gz").write_bytes(gzip.compress(b"".join(part), 6))
     db.execute(f"COPY ({tickets(rows // 10)}) TO '{folder / 'tickets.csv'}'", {"words": vocabulary(WORDS)})
 
 

@@ -42,7 +42,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     bench = Bench(arguments.lakeql.resolve(), arguments.data.resolve())
-    if not (bench.data / "tickets.csv").exists():
+    if not all((bench.data / name).exists() for name in ("logs", "tickets.csv")):
         subprocess.run([sys.executable, HERE / "make_data.py", bench.data], check=True)
         os.sync()
     names = arguments.parts or [name for name, part in PARTS.items() if not getattr(part, "SLOW", False)]
