@@ -29,37 +29,31 @@ const (
 // plan is how the current column is written.
 type plan struct {
 	encoding valueEncoding
-	// next appends the values from first up to end. Each call starts where the last one ended.
-	next func(dst []byte, first, end int) []byte
+	// bound finds the bounds of the values from first up to end, of which there are some, and next then
+	// appends them. Each page starts where the last one ended.
+	bound func(stats *Stats, first, end int)
+	next  func(dst []byte, first, end int) []byte
 	// dictionary appends so many entries.
 	dictionary func(dst []byte) []byte
 	entries    int
 }
 
-// choose picks an encoding for the current column from its values, and finds their bounds.
-func (e *Encoder) choose(stats *Stats) plan {
+// choose picks an encoding for the current column from its values.
+func (e *Encoder) choose() (p plan) {
 	c := &e.column
-	data := c.values.Data
-	switch {
-	case c.count == 0:
-		return e.plain()
-	case c.physical == booleanType:
-		stats.boundBooleans(data)
-		return plan{next: func(dst []byte, first, end int) []byte { return encoding.Bits(dst, data[first:end]) }}
-	case c.physical == int32Type:
-		boundIntegers(stats, arrow.GetData[int32](data))
-	case c.physical == int64Type:
-		boundIntegers(stats, arrow.GetData[int64](data))
-	case c.physical == floatType:
-		boundFloats(stats, arrow.GetData[float32](data))
-	case c.physical == doubleType:
-		boundFloats(stats, arrow.GetData[float64](data))
-	case c.physical == fixedType:
-		return e.chooseFixed(stats)
+	switch c.physical {
+	case byteArrayType:
+		return e.chooseStrings()
+	case booleanType:
+		p.next = func(dst []byte, first, end int) []byte { return encoding.Bits(dst, c.values.Data[first:end]) }
+	case fixedType:
+		// Java's writer makes no dictionary of such values, and Spark's Iceberg reader has failed on one of UUIDs.
+		p = e.plain()
 	default:
-		return e.chooseStrings(stats)
+		p = e.chooseNumbers()
 	}
-	return e.chooseNumbers()
+	p.bound = func(stats *Stats, first, end int) { stats.boundFixed(c.Leaf, c.values.Data[first*c.width:end*c.width]) }
+	return p
 }
 
 // plain is for values of one width.
@@ -97,26 +91,42 @@ func (e *Encoder) indexes(entries int, dictionary func([]byte) []byte) plan {
 		}}
 }
 
-// chooseFixed never takes a dictionary. Java's writer makes none of such values, and Spark's Iceberg
-// reader has failed on one of UUIDs.
-func (e *Encoder) chooseFixed(stats *Stats) plan {
-	c := &e.column
-	for len(c.values.Lengths) < c.count {
-		c.values.Lengths = append(c.values.Lengths, int32(c.width))
-	}
-	stats.boundStrings(c.Leaf, c.values)
-	return e.plain()
-}
-
 // chooseStrings takes a dictionary if a value comes twice on average.
-func (e *Encoder) chooseStrings(stats *Stats) plan {
+func (e *Encoder) chooseStrings() plan {
 	c := &e.column
 	if c.count >= fewValues && dict.Strings(&e.dict, c.values, c.count/2, maxDictionaryBytes) {
 		distinct := e.dict.Strings
-		stats.boundStrings(c.Leaf, distinct)
-		return e.indexes(len(distinct.Lengths), func(dst []byte) []byte { return encoding.Plain(dst, distinct) })
+		p := e.indexes(len(distinct.Lengths), func(dst []byte) []byte { return encoding.Plain(dst, distinct) })
+		p.bound = func(stats *Stats, first, end int) { stats.boundStrings(c.Leaf, e.entriesOf(e.dict.Indexes[first:end])) }
+		return p
 	}
-	stats.boundStrings(c.Leaf, c.values)
 	rest := c.values
-	return plan{next: func(dst []byte, first, end int) []byte { return encoding.Plain(dst, rest.Cut(end-first)) }}
+	return plan{
+		bound: func(stats *Stats, first, end int) {
+			stats.boundStrings(c.Leaf, encoding.Strings{Lengths: rest.Lengths[:end-first], Data: rest.Data})
+		},
+		next: func(dst []byte, first, end int) []byte { return encoding.Plain(dst, rest.Cut(end-first)) },
+	}
+}
+
+// entriesOf returns the dictionary's strings that have these indexes.
+func (e *Encoder) entriesOf(indexes []uint32) encoding.Strings {
+	all := e.dict.Strings
+	if len(indexes) == len(e.dict.Indexes) {
+		return all
+	}
+	e.seen = sized(e.seen, len(all.Lengths))
+	seen := e.seen
+	clear(seen)
+	for _, index := range indexes {
+		seen[index] = true
+	}
+	e.pageValues.Reset()
+	for i, length := range all.Lengths {
+		if seen[i] {
+			e.pageValues.Add(all.Data[:length])
+		}
+		all.Data = all.Data[length:]
+	}
+	return e.pageValues
 }

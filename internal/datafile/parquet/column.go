@@ -112,3 +112,11 @@ func (c *column) pageEnd(first, levels int) (end, count int) {
 	}
 	return end, bytes.Count(c.defs[first:end], []byte{c.maxDef})
 }
+
+// rows counts the rows that start from level first up to end.
+func (c *column) rows(first, end int) int {
+	if len(c.reps) == 0 {
+		return end - first
+	}
+	return bytes.Count(c.reps[first:end], []byte{0})
+}

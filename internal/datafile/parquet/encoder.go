@@ -8,14 +8,19 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/encoding"
 )
 
-// pageBytes is roughly how many bytes of values and levels make a page, before they are encoded.
-const pageBytes = 1 << 20
+const (
+	// pageBytes is roughly how many bytes of values and levels make a page, before they are encoded.
+	pageBytes = 1 << 20
+	// pageLevels, or up to twice as many, also make one, so that the page index has pages to rule out.
+	pageLevels = 20_000
+)
 
 // RowGroup is encoded rows that can stand anywhere in a file.
 type RowGroup struct {
 	Data   []byte
 	Rows   int64
 	chunks []chunk
+	blooms []byte // the Bloom filters, with which Data ends
 }
 
 // chunk describes one leaf's part of a row group.
@@ -23,7 +28,8 @@ type chunk struct {
 	Stats
 	encoding        valueEncoding
 	codec           Codec
-	pages           int
+	pages           []page
+	bloomBytes      int
 	dictionaryBytes int64 // of the page that comes first, if there is one
 	rawBytes        int64 // before compression
 }
@@ -38,6 +44,8 @@ type Encoder struct {
 	thrift thriftWriter
 
 	page, compressed []byte
+	seen             []bool // by dictionary index
+	pageValues       encoding.Strings
 }
 
 // Encode returns a row group of the packs in blocks, in their order. It is valid until the next call.
@@ -47,7 +55,7 @@ func (e *Encoder) Encode(layout *Layout, blocks [][]byte) *RowGroup {
 	for _, block := range blocks {
 		e.packs = appendCursors(e.packs, block)
 	}
-	e.group = RowGroup{Data: e.group.Data[:0], chunks: sized(e.group.chunks, len(layout.Leaves))}
+	e.group = RowGroup{Data: e.group.Data[:0], blooms: e.group.blooms[:0], chunks: sized(e.group.chunks, len(layout.Leaves))}
 	for _, pack := range e.packs {
 		e.group.Rows += int64(pack.rows)
 	}
@@ -55,14 +63,15 @@ func (e *Encoder) Encode(layout *Layout, blocks [][]byte) *RowGroup {
 		e.column.collect(leaf, e.packs)
 		e.writeChunk(&e.group.chunks[i])
 	}
+	e.group.Data = append(e.group.Data, e.group.blooms...)
 	clear(e.packs)
 	return &e.group
 }
 
 func (e *Encoder) writeChunk(out *chunk) {
 	c, start := &e.column, len(e.group.Data)
-	*out = chunk{Stats: Stats{Values: int64(c.levels), Nulls: int64(c.levels - c.count), Min: out.Min[:0], Max: out.Max[:0]}}
-	plan := e.choose(&out.Stats)
+	*out = chunk{Stats: Stats{Min: out.Min[:0], Max: out.Max[:0]}, pages: out.pages[:0]}
+	plan := e.choose()
 	out.encoding, out.codec = plan.encoding, e.codec.Codec
 	size := len(c.values.Data) + c.levels/8
 	if c.physical == byteArrayType {
@@ -73,15 +82,26 @@ func (e *Encoder) writeChunk(out *chunk) {
 		out.dictionaryBytes = int64(len(e.group.Data) - start)
 		size = 2*c.count + c.levels/8
 	}
-	perPage := c.levels/(size/pageBytes+1) + 1
-	for level, value := 0, 0; level < c.levels; out.pages++ {
+	perPage := c.levels/max(size/pageBytes+1, c.levels/pageLevels) + 1
+	for level, value, row := 0, 0, 0; level < c.levels; {
 		end, count := c.pageEnd(level, perPage)
-		page := appendPageLevels(e.page[:0], c.reps, level, end, c.maxRep)
-		page = appendPageLevels(page, c.defs, level, end, c.maxDef)
-		e.writePage(out, plan.next(page, value, value+count), end-level, false)
-		level, value = end, value+count
+		p := page{Stats: Stats{Values: int64(end - level), Nulls: int64(end - level - count)}, firstRow: row}
+		data := appendPageLevels(e.page[:0], c.reps, level, end, c.maxRep)
+		data = appendPageLevels(data, c.defs, level, end, c.maxDef)
+		if count > 0 {
+			plan.bound(&p.Stats, value, value+count)
+		}
+		before := len(e.group.Data)
+		e.writePage(out, plan.next(data, value, value+count), end-level, false)
+		p.Bytes = int64(len(e.group.Data) - before)
+		out.merge(c.Leaf, &p.Stats)
+		out.pages = append(out.pages, p)
+		level, value, row = end, value+count, row+c.rows(level, end)
 	}
 	out.Bytes = int64(len(e.group.Data) - start)
+	before := len(e.group.blooms)
+	e.group.blooms = e.appendBloom(e.group.blooms, plan.entries)
+	out.bloomBytes = len(e.group.blooms) - before
 }
 
 // appendPageLevels appends levels[first:end], or the highest level each time if levels is empty.

@@ -16,7 +16,19 @@ type File struct {
 	// Stats has an entry for each leaf of the layout.
 	Stats  []Stats
 	layout *Layout
+	groups []groupSize
 }
+
+// groupSize is what the footer says of a row group as a whole.
+type groupSize struct{ rows, bytes, rawBytes int64 }
+
+// An entry has these parts for each leaf, each after its length.
+const (
+	columnIndexPart = iota
+	offsetIndexPart
+	metadataPart
+	entryParts
+)
 
 // NewFile returns a file without rows.
 func NewFile(layout *Layout) *File {
@@ -25,19 +37,50 @@ func NewFile(layout *Layout) *File {
 
 // Add makes group the next in the file, and returns its entry for Footer.
 func (f *File) Add(group *RowGroup) (entry []byte) {
-	entry = new(thriftWriter).rowGroup(f.layout, group, f.Bytes)
-	f.Offsets = append(f.Offsets, f.Bytes)
-	f.Rows, f.Bytes = f.Rows+group.Rows, f.Bytes+int64(len(group.Data))
+	var w thriftWriter
+	add := func(part []byte) { entry = append(binary.AppendUvarint(entry, uint64(len(part))), part...) }
+	size, bloom := groupSize{rows: group.Rows}, f.Bytes+int64(len(group.Data)-len(group.blooms))
 	for i, leaf := range f.layout.Leaves {
-		f.Stats[i].merge(leaf, &group.chunks[i].Stats)
+		c, offset := &group.chunks[i], f.Bytes+size.bytes
+		add(w.columnIndex(leaf, c))
+		add(w.offsetIndex(c, offset))
+		add(w.message(func() { w.columnMetaData(leaf, c, offset, bloom) }))
+		size.bytes, size.rawBytes, bloom = size.bytes+c.Bytes, size.rawBytes+c.rawBytes, bloom+int64(c.bloomBytes)
+		f.Stats[i].merge(leaf, &c.Stats)
 	}
+	f.Offsets, f.groups = append(f.Offsets, f.Bytes), append(f.groups, size)
+	f.Rows, f.Bytes = f.Rows+group.Rows, f.Bytes+int64(len(group.Data))
 	return entry
 }
 
-// Footer returns the end of the file, given all that Add returned.
-func (f *File) Footer(entries [][]byte) []byte {
-	metadata := new(thriftWriter).fileMetaData(f.layout, f.Rows, entries)
-	footer := append(binary.LittleEndian.AppendUint32(metadata, uint32(len(metadata))), Magic...)
+// eachChunk calls use with the parts of each leaf in entries.
+func eachChunk(entries [][]byte, use func(parts [entryParts][]byte)) {
+	for _, entry := range entries {
+		for rest := (cursor{rest: entry}); len(rest.rest) > 0; {
+			var parts [entryParts][]byte
+			for i := range parts {
+				parts[i] = rest.take(rest.number())
+			}
+			use(parts)
+		}
+	}
+}
+
+// Footer returns the end of the file, given all that Add returned: every column index, every offset
+// index, and the metadata. Some readers fetch all the indexes as one range.
+func (f *File) Footer(entries [][]byte) (footer []byte) {
+	var next [metadataPart]int64 // where the next index of each kind starts
+	for kind := range next {
+		next[kind] = f.Bytes + int64(len(footer))
+		eachChunk(entries, func(parts [entryParts][]byte) { footer = append(footer, parts[kind]...) })
+	}
+	var w thriftWriter
+	metadata := w.fileMetaData(f.layout, f.Rows, len(entries), func(group int) {
+		w.rowGroup(f.groups[group], f.Offsets[group], len(f.layout.Leaves), func() {
+			eachChunk(entries[group:group+1], func(parts [entryParts][]byte) { w.columnChunk(parts, &next) })
+		})
+	})
+	footer = append(binary.LittleEndian.AppendUint32(append(footer, metadata...), uint32(len(metadata))), Magic...)
 	f.Bytes += int64(len(footer))
 	return footer
 }

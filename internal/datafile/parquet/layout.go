@@ -4,7 +4,7 @@
 // memory or on disk. An [Encoder] turns any packs into a row group, and picks each column's encoding
 // from its values. A [File] gives row groups their places, and writes the footer.
 //
-// It writes version 1 data pages with a checksum, and only PLAIN and dictionary encodings.
+// It writes version 1 data pages with a checksum, only PLAIN and dictionary encodings, and page indexes.
 package parquet
 
 import (
@@ -46,6 +46,8 @@ type Layout struct {
 // Leaf is one column of a file.
 type Leaf struct {
 	schema.Field
+	// Bloom is set before the layout is used.
+	Bloom          Bloom
 	path           []string
 	physical       physical
 	width          int // of a value in a pack; 0 for a byte array

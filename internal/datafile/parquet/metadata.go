@@ -40,27 +40,38 @@ func (w *thriftWriter) pageHeader(size int, compressed []byte, count int, encodi
 	})
 }
 
-// rowGroup returns the RowGroup for a group that starts at offset.
-func (w *thriftWriter) rowGroup(layout *Layout, group *RowGroup, offset int64) []byte {
-	return w.message(func() {
-		at, rawBytes := offset, int64(0)
-		w.list(1, thrift.STRUCT, len(group.chunks))
-		for i, leaf := range layout.Leaves {
-			c := &group.chunks[i]
-			w.element(func() {
-				w.i64(2, 0) // file_offset: required, but deprecated
-				w.object(3, func() { w.columnMetaData(leaf, c, at) })
-			})
-			at, rawBytes = at+c.Bytes, rawBytes+c.rawBytes
-		}
-		w.i64(2, rawBytes)
-		w.i64(3, group.Rows)
+// rowGroup writes the RowGroup of a group that starts at offset, around its chunks.
+func (w *thriftWriter) rowGroup(size groupSize, offset int64, count int, chunks func()) {
+	w.element(func() {
+		w.list(1, thrift.STRUCT, count)
+		chunks()
+		w.i64(2, size.rawBytes)
+		w.i64(3, size.rows)
 		w.i64(5, offset)
-		w.i64(6, at-offset)
+		w.i64(6, size.bytes)
 	})
 }
 
-func (w *thriftWriter) columnMetaData(leaf *Leaf, c *chunk, offset int64) {
+// columnChunk writes a ColumnChunk whose indexes start at next, and moves next past them.
+func (w *thriftWriter) columnChunk(parts [entryParts][]byte, next *[metadataPart]int64) {
+	index := func(id int16, kind int) {
+		if size := len(parts[kind]); size > 0 {
+			w.i64(id, next[kind])
+			w.i32(id+1, size)
+			next[kind] += int64(size)
+		}
+	}
+	w.element(func() {
+		w.i64(2, 0) // file_offset: required, but deprecated
+		w.field(3, thrift.STRUCT)
+		w.buffer.Write(parts[metadataPart])
+		index(4, offsetIndexPart)
+		index(6, columnIndexPart)
+	})
+}
+
+// columnMetaData describes a chunk that starts at offset, and whose Bloom filter, if any, at bloom.
+func (w *thriftWriter) columnMetaData(leaf *Leaf, c *chunk, offset, bloom int64) {
 	dictionary := c.encoding == dictionaryEncoding
 	w.i32(1, int(leaf.physical))
 	if dictionary {
@@ -82,7 +93,11 @@ func (w *thriftWriter) columnMetaData(leaf *Leaf, c *chunk, offset int64) {
 		// These tell a reader that the dictionary has every value, so it can filter on that alone.
 		w.list(13, thrift.STRUCT, 2)
 		w.element(func() { w.i32(1, dictionaryPage); w.i32(2, int(plainEncoding)); w.i32(3, 1) })
-		w.element(func() { w.i32(1, dataPage); w.i32(2, int(c.encoding)); w.i32(3, c.pages) })
+		w.element(func() { w.i32(1, dataPage); w.i32(2, int(c.encoding)); w.i32(3, len(c.pages)) })
+	}
+	if c.bloomBytes > 0 {
+		w.i64(14, bloom)
+		w.i32(15, c.bloomBytes)
 	}
 }
 
@@ -99,17 +114,17 @@ func (w *thriftWriter) statistics(leaf *Leaf, s *Stats) {
 	w.boolean(8, bytes.Equal(lower, s.Min))
 }
 
-// fileMetaData returns a FileMetaData around the RowGroups in entries.
-func (w *thriftWriter) fileMetaData(layout *Layout, rows int64, entries [][]byte) []byte {
+// fileMetaData returns a FileMetaData around so many row groups.
+func (w *thriftWriter) fileMetaData(layout *Layout, rows int64, groups int, rowGroup func(number int)) []byte {
 	return w.message(func() {
 		w.i32(1, 2)
 		w.list(2, thrift.STRUCT, 1+countElements(layout.columns))
 		w.element(func() { w.binary(4, []byte("table")); w.i32(5, len(layout.columns)) })
 		w.schemaElements(layout.columns)
 		w.i64(3, rows)
-		w.list(4, thrift.STRUCT, len(entries))
-		for _, entry := range entries {
-			w.buffer.Write(entry)
+		w.list(4, thrift.STRUCT, groups)
+		for number := range groups {
+			rowGroup(number)
 		}
 		// Java readers distrust the bounds of a file whose writer is not named in this form.
 		w.binary(6, []byte("lakeql version 1.0.0"))

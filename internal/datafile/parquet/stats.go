@@ -36,6 +36,24 @@ func (s *Stats) setBounds(least, greatest []byte) {
 	s.Min, s.Max = append(s.Min[:0], least...), append(s.Max[:0], greatest...)
 }
 
+// boundFixed bounds values of one width.
+func (s *Stats) boundFixed(leaf *Leaf, data []byte) {
+	switch leaf.physical {
+	case booleanType:
+		s.boundBooleans(data)
+	case int32Type:
+		boundIntegers(s, arrow.GetData[int32](data))
+	case int64Type:
+		boundIntegers(s, arrow.GetData[int64](data))
+	case floatType:
+		boundFloats(s, arrow.GetData[float32](data))
+	case doubleType:
+		boundFloats(s, arrow.GetData[float64](data))
+	default:
+		s.boundStrings(leaf, encoding.Strings{Lengths: slices.Repeat([]int32{int32(leaf.width)}, len(data)/leaf.width), Data: data})
+	}
+}
+
 func (s *Stats) boundBooleans(flags []byte) {
 	s.setBounds([]byte{1}, []byte{0})
 	if bytes.IndexByte(flags, 0) >= 0 {
