@@ -1,9 +1,13 @@
 package iceberg
 
 import (
+	"bytes"
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -66,6 +70,31 @@ func (r *rig) exercise() {
 
 func TestSQLiteCatalog(t *testing.T)   { newRig(t).exercise() }
 func TestPostgresCatalog(t *testing.T) { openRig(t, sharedLake(t), "t").exercise() }
+
+// PyIceberg and Trino 434 know no column iceberg_type.
+func TestACatalogWithTheOlderLayout(t *testing.T) {
+	var logged bytes.Buffer
+	log.SetOutput(&logged)
+	defer log.SetOutput(os.Stderr)
+	file := filepath.Join(t.TempDir(), "catalog.db")
+	for name, address := range map[string]func(*testing.T) (catalog, source string){
+		"sqlite": func(*testing.T) (string, string) { return "sqlite:" + file, file },
+		"pgx":    func(t *testing.T) (string, string) { address := blankCatalog(t); return address, address },
+	} {
+		t.Run(name, func(t *testing.T) {
+			catalog, source := address(t)
+			r := openRig(t, Config{Location: t.TempDir(), Catalog: catalog}, "t")
+			r.append("id 1")
+			r.drop()
+			db, err := sql.Open(name, source)
+			require.NoError(t, err)
+			_, err = db.ExecContext(t.Context(), `ALTER TABLE iceberg_tables DROP COLUMN iceberg_type`)
+			require.NoError(t, errors.Join(err, db.Close()))
+			r.exercise()
+		})
+	}
+	require.Empty(t, logged.String())
+}
 
 func TestPyIcebergOpensALakeWithAnAwkwardPath(t *testing.T) {
 	for _, folder := range []string{"my lake 100% é", "a%20b#c"} {

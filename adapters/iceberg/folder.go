@@ -12,6 +12,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
+	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 )
 
@@ -121,6 +122,19 @@ func (t *table) housed(ctx context.Context, pointers []string) (*table, error) {
 		t, err = t.reload(ctx)
 		if err != nil || t.meta != nil {
 			return t, err
+		}
+	}
+}
+
+// noteDetours tells of each new table that cannot have its usual folder. The user may have meant the
+// table that is there, and given the wrong catalog.
+func noteDetours(plan driver.Plan) {
+	for _, change := range plan.Changes {
+		t := change.Table.(*table)
+		usual := t.lake.locationOf(t.name)
+		if t.meta == nil && strings.HasPrefix(t.home, usual+".") {
+			plan.Notice(fmt.Sprintf("%s holds other files, so the new table %s goes to %s; if they are another catalog's table, `lakeql register` can take that over",
+				shown(usual), t.name, shown(t.home)))
 		}
 	}
 }

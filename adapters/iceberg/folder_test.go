@@ -86,7 +86,10 @@ func TestANewTableNeverSharesAFolder(t *testing.T) {
 	config := r.config
 	config.CatalogName = "other"
 	other := openRig(t, config, "t")
-	require.Equal(t, r.path("default/t.3"), other.append("id 2").Tables[0].Location)
+	second := other.append("id 2")
+	require.Equal(t, r.path("default/t.3"), second.Tables[0].Location)
+	require.Len(t, second.Notices, 1)
+	require.Contains(t, second.Notices[0], "lakeql register")
 
 	require.NoError(t, os.MkdirAll(r.path("default/u"), 0o700))
 	require.NoError(t, os.Symlink(r.path("default/t.3/data"), r.path("default/u/data")))

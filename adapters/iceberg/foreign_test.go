@@ -252,3 +252,21 @@ func TestNothingLoadsTwiceAfterAnotherEnginesCleanUp(t *testing.T) {
 		})
 	}
 }
+
+func TestALostJournalIsNoticedAfterItsLoadsHaveExpired(t *testing.T) {
+	r := newRig(t)
+	r.load(lakeql.Load{ID: "x"}, "id 1")
+	r.pyiceberg(`import datetime
+t.append(pa.table({"id": [2]}))
+t.maintenance.expire_snapshots().older_than(datetime.datetime.now() + datetime.timedelta(days=2)).commit()
+t.transaction().remove_properties("lakeql.journal").commit_transaction()`)
+	require.Len(t, r.handle().meta.Snapshots(), 1)
+	_, err := r.tryLoad(lakeql.Load{ID: "x"}, "id 1")
+	require.ErrorIs(t, err, journal.ErrDamaged)
+	_, err = r.lake.Maintain(t.Context(), "t", lakeql.Maintain{})
+	require.ErrorIs(t, err, journal.ErrDamaged)
+	require.Equal(t, numbers(1, 2), r.sorted())
+
+	require.NotEmpty(t, r.maintain(lakeql.Maintain{ForgetDamaged: true}).Notices)
+	require.Equal(t, lakeql.Committed, r.load(lakeql.Load{ID: "x"}, "id 1").Status)
+}

@@ -56,6 +56,7 @@ func (d storagePath) Open(ctx context.Context, name driver.Name, _ driver.Hints)
 
 func (d storagePath) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 	_, err := d.lake.newWrite(plan)
+	noteDetours(plan)
 	return nil, err
 }
 
@@ -64,6 +65,7 @@ func (d storagePath) Write(ctx context.Context, plan driver.Plan) (driver.Write,
 	if err != nil {
 		return nil, err
 	}
+	noteDetours(plan)
 	for i, p := range w.parts {
 		if p.planned.meta != nil {
 			continue

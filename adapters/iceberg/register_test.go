@@ -55,13 +55,16 @@ func TestATableFromAnotherLakeCanBeWrittenOnceRegistered(t *testing.T) {
 	for name, lake := range map[string]func(*testing.T) Config{"folder": func(t *testing.T) Config { return Config{Location: t.TempDir()} }, "bucket": bucketLake} {
 		t.Run(name, func(t *testing.T) {
 			old, r := openRig(t, lake(t), "t"), openRig(t, lake(t), "t")
-			old.append("id 1")
+			old.append("id 0")
+			old.append("id 1") // In a bucket, the next version here has the same number as this one.
 			require.NoError(t, r.register(old.handle().pointer))
 			r.append("id 2")
 			_, err := old.tryLoad(lakeql.Load{}, "id 3")
 			require.ErrorContains(t, err, "newer commits")
+			_, err = old.lake.Maintain(t.Context(), "t", keepNothing)
+			require.ErrorContains(t, err, "newer commits")
 			r.maintain(keepNothing)
-			require.Equal(t, "id 1 2", r.rows())
+			require.Equal(t, "id 0 1 2", r.rows())
 			r.drop()
 			require.Empty(t, old.objects(".parquet"))
 		})

@@ -36,7 +36,8 @@ func TestTrinoQueriesAServedBucket(t *testing.T) {
 }
 
 func TestTheServerOnlyReads(t *testing.T) {
-	r := openRig(t, Config{Location: t.TempDir(), TableProperties: map[string]string{"s3.secret-access-key": "hunter2", "owner": "sales"}}, `"a b".t`)
+	r := openRig(t, Config{Location: t.TempDir(), TableProperties: map[string]string{"s3.secret-access-key": "hunter2", "owner": "sales",
+		"source": "postgres://me:hunter2@db/shop", "wiki": "https://wiki/sales?page=1"}}, `"a b".t`)
 	r.append("id 1")
 	const table = "/v1/namespaces/a%20b/tables/t"
 	for _, c := range []struct {
@@ -50,6 +51,7 @@ func TestTheServerOnlyReads(t *testing.T) {
 		{request: "GET /v1/namespaces/a+b/tables", status: 200, body: `[{"name":"t","namespace":["a b"]}]`},
 		{request: "GET /v1/namespaces/none/tables", status: 404, body: "NoSuchNamespaceException"},
 		{request: "GET " + table, status: 200, body: `"owner":"sales"`},
+		{request: "GET " + table, status: 200, body: `"wiki":"https://wiki/sales?page=1"`},
 		{request: "HEAD " + table, status: 204},
 		{request: "GET " + table + "2", status: 404, body: "NoSuchTableException"},
 		{request: "POST " + table + "/metrics", status: 204},

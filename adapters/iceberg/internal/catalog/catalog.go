@@ -101,20 +101,3 @@ func refused(err error) error {
 	}
 	return refusal{err}
 }
-
-// await gives up on a call that takes no notice of its context.
-func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	var value, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = call()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
-}

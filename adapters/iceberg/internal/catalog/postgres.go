@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	icesql "github.com/apache/iceberg-go/catalog/sql"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -25,10 +24,9 @@ func openPostgres(config Config, store storage.Store) (Catalog, error) {
 			"Write postgres://USER@HOST:PORT/DATABASE. A password follows the user after a colon, with its special characters percent-encoded.")
 	}
 	parsed.DefaultQueryExecMode = pgx.QueryExecModeExec // A pooler may give each statement another connection.
-	return newDatabase(config, store, stdlib.OpenDB(*parsed), postgres{}), nil
+	return &database{config: config, store: store, db: stdlib.OpenDB(*parsed), dialect: postgres{}}, nil
 }
 
-func (postgres) name() icesql.SupportedDialect { return icesql.Postgres }
 func (postgres) present() bool                 { return true }
 func (postgres) empty(context.Context) error   { return nil }
 func (postgres) prepare(context.Context) error { return nil }

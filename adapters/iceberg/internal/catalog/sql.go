@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	ice "github.com/apache/iceberg-go"
-	icecatalog "github.com/apache/iceberg-go/catalog"
-	icesql "github.com/apache/iceberg-go/catalog/sql"
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
@@ -21,11 +19,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
-// database is a catalog in Iceberg's JDBC layout. iceberg-go creates its SQL tables, lists and
-// drops. The pointer is read and swapped here, because iceberg-go treats a location as a URL: it
-// would put the metadata of a lake in "my lake" into "my%20lake".
+// database is a catalog in Iceberg's JDBC layout. iceberg-go's treats a location as a URL, and would put
+// the metadata of a lake in "my lake" into "my%20lake". It also logs a warning for the layout that
+// PyIceberg and Trino 434 use.
 type database struct {
-	through
 	config  Config
 	store   storage.Store
 	db      *sql.DB
@@ -37,7 +34,6 @@ type database struct {
 
 // dialect is what differs between SQLite and PostgreSQL.
 type dialect interface {
-	name() icesql.SupportedDialect
 	// present reports, without creating it, whether the database is there to be asked.
 	present() bool
 	// empty is called when the catalog's SQL tables are not there, and may object to that.
@@ -49,11 +45,11 @@ type dialect interface {
 	noTables(err error) bool
 }
 
-func newDatabase(config Config, store storage.Store, db *sql.DB, dialect dialect) *database {
-	d := &database{config: config, store: store, db: db, dialect: dialect}
-	d.through = d.withLibrary
-	return d
-}
+const createTables = `
+CREATE TABLE IF NOT EXISTS iceberg_tables (catalog_name VARCHAR NOT NULL, table_namespace VARCHAR NOT NULL, table_name VARCHAR NOT NULL,
+	iceberg_type VARCHAR, metadata_location VARCHAR, previous_metadata_location VARCHAR, PRIMARY KEY (catalog_name, table_namespace, table_name));
+CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (catalog_name VARCHAR NOT NULL, namespace VARCHAR NOT NULL, property_key VARCHAR NOT NULL,
+	property_value VARCHAR, PRIMARY KEY (catalog_name, namespace, property_key))`
 
 const whereTable = ` WHERE catalog_name = $1 AND table_namespace = $2 AND table_name = $3`
 
@@ -115,23 +111,39 @@ func (d *database) Load(ctx context.Context, name driver.Name) (Version, error) 
 	}
 }
 
-func (d *database) Pointers(ctx context.Context) (pointers []string, err error) {
+// texts returns the rows of a query for one column.
+func (d *database) texts(ctx context.Context, query string, args ...any) (texts []string, err error) {
 	err = d.read(ctx, func(ctx context.Context) error {
-		rows, err := d.db.QueryContext(ctx, `SELECT metadata_location FROM iceberg_tables WHERE metadata_location IS NOT NULL`)
+		rows, err := d.db.QueryContext(ctx, query, args...)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = rows.Close() }()
 		for rows.Next() {
-			var pointer string
-			if err := rows.Scan(&pointer); err != nil {
+			var text string
+			if err := rows.Scan(&text); err != nil {
 				return err
 			}
-			pointers = append(pointers, pointer)
+			texts = append(texts, text)
 		}
 		return rows.Err()
 	})
-	return pointers, err
+	return texts, err
+}
+
+func (d *database) Pointers(ctx context.Context) ([]string, error) {
+	return d.texts(ctx, `SELECT metadata_location FROM iceberg_tables WHERE metadata_location IS NOT NULL`)
+}
+
+func (d *database) Namespaces(ctx context.Context) ([]string, error) {
+	return d.texts(ctx, `SELECT table_namespace FROM iceberg_tables WHERE catalog_name = $1
+		UNION SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = $1`, d.config.Name)
+}
+
+// Tables leaves out views. The join gives the column iceberg_type to an older database, which lacks it.
+func (d *database) Tables(ctx context.Context, namespace string) ([]string, error) {
+	return d.texts(ctx, `SELECT table_name FROM iceberg_tables NATURAL LEFT JOIN (SELECT CAST(NULL AS VARCHAR) AS iceberg_type) AS untyped
+		WHERE catalog_name = $1 AND table_namespace = $2 AND coalesce(iceberg_type, 'TABLE') = 'TABLE'`, d.config.Name, namespace)
 }
 
 func (d *database) version(ctx context.Context, name driver.Name, location string) (Version, error) {
@@ -212,12 +224,6 @@ func won(result sql.Result, err error) error {
 	return err
 }
 
-func (d *database) library(ctx context.Context) (*icesql.Catalog, error) {
-	return await(ctx, func() (*icesql.Catalog, error) {
-		return icesql.NewCatalog(d.config.Name, d.db, d.dialect.name(), ice.Properties{"init_catalog_tables": "false"})
-	})
-}
-
 // create makes the catalog's SQL tables. Both databases fail one of two such attempts that race,
 // IF NOT EXISTS or not, so it tries again.
 func (d *database) create(ctx context.Context) error {
@@ -242,24 +248,23 @@ func (d *database) createOnce(ctx context.Context) error {
 	if _, err := d.db.ExecContext(ctx, `SELECT 1 FROM iceberg_tables, iceberg_namespace_properties WHERE 1 = 0`); !d.dialect.noTables(err) {
 		return err
 	}
-	library, err := d.library(ctx)
+	tx, err := d.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	return library.CreateSQLTables(ctx)
-}
-
-func (d *database) withLibrary(ctx context.Context, call func(context.Context, icecatalog.Catalog) error) error {
-	return d.read(ctx, func(ctx context.Context) error {
-		library, err := d.library(ctx)
-		if err != nil {
+	defer func() { _ = tx.Rollback() }()
+	for statement := range strings.SplitSeq(createTables, ";") {
+		if _, err := tx.ExecContext(ctx, statement); err != nil {
 			return err
 		}
-		return call(ctx, library)
-	})
+	}
+	return tx.Commit()
 }
 
 func (d *database) Drop(ctx context.Context, name driver.Name) error {
 	d.newest.Delete(name)
-	return d.through.Drop(ctx, name)
+	return d.read(ctx, func(ctx context.Context) error {
+		_, err := d.db.ExecContext(ctx, `DELETE FROM iceberg_tables`+whereTable, d.config.Name, name.Schema, name.Table)
+		return err
+	})
 }

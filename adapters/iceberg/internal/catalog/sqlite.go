@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	icesql "github.com/apache/iceberg-go/catalog/sql"
 	"modernc.org/sqlite"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
@@ -49,11 +48,9 @@ func openSQLite(config Config, path string, store storage.Store) (Catalog, error
 		return nil, err
 	}
 	file := &sqliteFile{path: path}
-	file.database = newDatabase(config, store, db, file)
+	file.database = &database{config: config, store: store, db: db, dialect: file}
 	return file.database, nil
 }
-
-func (*sqliteFile) name() icesql.SupportedDialect { return icesql.SQLite }
 
 func (s *sqliteFile) present() bool {
 	_, err := os.Stat(s.path)

@@ -25,6 +25,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -91,13 +92,25 @@ func Read(store storage.Store, metadata table.Metadata) (*Journal, error) {
 		if err := json.Unmarshal([]byte(text), &j.head); err != nil {
 			return nil, fmt.Errorf("its property %s is damaged: %w", Property, err)
 		}
-	} else if slices.ContainsFunc(Ancestors(metadata), isLoad) {
-		j.doubt = Damage(Property, fs.ErrInvalid)
 	}
 	if j.head.Version < 1 || j.head.Version > formatVersion {
 		return nil, errs.Unsupported("it was written by a newer lakeql")
 	}
 	return j, nil
+}
+
+// lostHead reports whether lakeql has committed to a table that now lacks the head. A table that another
+// engine has replaced or rolled back since has nothing to remember.
+func (j *Journal) lostHead(ctx context.Context) (bool, error) {
+	if _, present := j.metadata.Properties()[Property]; present || j.metadata.LastSequenceNumber() == 0 {
+		return false, nil
+	}
+	if slices.ContainsFunc(j.metadata.Snapshots(), func(s table.Snapshot) bool { return isLoad(&s) }) {
+		return slices.ContainsFunc(Ancestors(j.metadata), isLoad), nil
+	}
+	// Its snapshots may have expired too. A store that takes only Iceberg's own files has no witness.
+	seen, err := ReadWitness(ctx, j.store, j.metadata)
+	return seen != nil && seen.Compare(j.metadata) < 0, object.Except(err, lakeql.ErrAuth)
 }
 
 func isLoad(s *table.Snapshot) bool {

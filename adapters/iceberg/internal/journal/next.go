@@ -1,9 +1,11 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
@@ -36,8 +38,10 @@ type Commit struct {
 // Next returns the head that follows a commit, and the files to delete once that has succeeded.
 // The files that the head needs go into out.
 func (j *Journal) Next(ctx context.Context, commit Commit, out object.Batch) (property string, obsolete []string, err error) {
-	if j.doubt != nil && len(commit.Forget) == 0 {
-		return "", nil, j.doubt
+	if len(commit.Forget) == 0 {
+		if err := j.checkWhole(ctx); err != nil {
+			return "", nil, err
+		}
 	}
 	next := &Journal{store: j.store, metadata: j.metadata, head: j.head, mark: commit.Mark}
 	h := &next.head
@@ -76,6 +80,15 @@ func (j *Journal) Next(ctx context.Context, commit Commit, out object.Batch) (pr
 	obsolete = next.retire(append(j.head.names(), index.replaced...))
 	text, err := json.Marshal(h)
 	return string(text), obsolete, err
+}
+
+// checkWhole refuses a head that may have forgotten loads.
+func (j *Journal) checkWhole(ctx context.Context) error {
+	lost, err := j.lostHead(ctx)
+	if lost {
+		return Damage(Property, fs.ErrInvalid)
+	}
+	return cmp.Or(err, j.doubt)
 }
 
 // retire notes which of the files that were in use no longer are, and gives up those that earlier
@@ -151,7 +164,11 @@ func (j *Journal) Damaged(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, present := j.metadata.Properties()[Property]; !present && j.doubt != nil {
+	lost, err := j.lostHead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if lost {
 		names = append(names, Property)
 	}
 	for _, name := range j.head.names() {

@@ -212,6 +212,11 @@ func (s *server) loadTable(r *http.Request) (any, error) {
 // secretProperty matches the properties in which some engines keep a table's credentials.
 var secretProperty = regexp.MustCompile(`(?i)secret|password|credential|(access|account|shared|sse)[-._]?key|connection[-._]?string|(^|[-._])token($|[-._])`)
 
+// isSecret also knows a URL with a password or a token.
+func isSecret(key, value string) bool {
+	return secretProperty.MatchString(key) || !strings.HasPrefix(key, "lakeql.") && strings.Contains(value, "://") && len(errs.SecretsIn(value)) > 0
+}
+
 func describe(version catalog.Version) (any, error) {
 	text, err := json.Marshal(version.Metadata)
 	if err != nil {
@@ -223,7 +228,7 @@ func describe(version catalog.Version) (any, error) {
 	}
 	properties := map[string]string{}
 	maps.Copy(properties, version.Metadata.Properties())
-	maps.DeleteFunc(properties, func(key, _ string) bool { return secretProperty.MatchString(key) })
+	maps.DeleteFunc(properties, isSecret)
 	metadata["properties"], err = json.Marshal(properties)
 	return map[string]any{"metadata-location": version.Location, "metadata": metadata, "config": struct{}{}}, err
 }
