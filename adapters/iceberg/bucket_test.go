@@ -71,11 +71,7 @@ func sixteenWritersRace(t *testing.T, config Config, loads int) {
 }
 
 func TestSixteenWritersRaceInABucket(t *testing.T) {
-	loads := 2
-	if testenv.Soak() {
-		loads = 20
-	}
-	sixteenWritersRace(t, bucketLake(t), loads)
+	sixteenWritersRace(t, bucketLake(t), inSoak(20, 2))
 }
 
 func TestALakeOnAzure(t *testing.T) {

@@ -158,7 +158,10 @@ moved.update_spec().add_identity("id").commit()`)
 	r.of("old").pyiceberg(`t.transaction().upgrade_table_version(2).commit_transaction()`)
 	for _, table := range []*rig{r.of("old"), r.of("moved")} {
 		table.append("id 2")
-		require.Equal(t, "[1, 2]", table.pyiceberg(`print(sorted(t.scan().to_arrow()["id"].to_pylist()))`))
+	}
+	require.Equal(t, "[1, 2] [1, 2]",
+		r.pyiceberg(`print(*(sorted(catalog.load_table("default." + name).scan().to_arrow()["id"].to_pylist()) for name in ("old", "moved")))`))
+	for _, table := range []*rig{r.of("old"), r.of("moved")} {
 		require.EqualValues(t, 2, table.load(lakeql.Load{Strategy: lakeql.FullLoad}, "id 3").RowsDeleted)
 		require.Equal(t, "id 3", table.rows())
 	}
@@ -269,11 +272,8 @@ func TestGlueCatalog(t *testing.T) {
 	onMinIO.Catalog = "glue:"
 	inFolder := onMinIO
 	inFolder.Location, inFolder.Schema = filepath.Join(t.TempDir(), "a b"), "folder"
-	first, second := openRig(t, onMinIO, "t"), openRig(t, inFolder, "t")
-	first.exercise()
-	second.exercise()
-
-	first.requireLocationsAreCompared()
+	openRig(t, onMinIO, "t").exercise()
+	openRig(t, inFolder, "t").requireLocationsAreCompared()
 }
 
 // requireLocationsAreCompared has a writer go first that keeps no metadata log, as PyIceberg did up to 0.7.1.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -66,21 +67,26 @@ func (c interceptedCatalog) Drop(ctx context.Context, name driver.Name) error {
 	return c.call("drop", func() error { return c.Catalog.Drop(ctx, name) })
 }
 
+// inSoak returns long in the soak, and otherwise short.
+func inSoak(long, short int) int {
+	if testenv.Soak() {
+		return long
+	}
+	return short
+}
+
 func sweep(t *testing.T, config Config, sample int) {
 	t.Parallel()
-	if testenv.Soak() {
-		sample = 0
-	}
 	target := conformance.Target{Source: openRig(t, config, "").lake, Schema: testenv.Name(t)}
-	conformance.Sweep(t, target, conformance.SweepConfig{Sample: sample, Seed: 1,
+	conformance.Sweep(t, target, conformance.SweepConfig{Sample: inSoak(0, sample), Seed: 1,
 		Open: func(t *testing.T, injector *faults.Injector) conformance.Source {
 			return intercepted(t, config, injector.Call)
 		}})
 }
 
-func TestSweepOfLoadsInAFolder(t *testing.T) { sweep(t, Config{Location: t.TempDir()}, 0) }
+func TestSweepOfLoadsInAFolder(t *testing.T) { sweep(t, Config{Location: t.TempDir()}, 6) }
 
-func TestSweepOfLoadsOnMinIOAndPostgres(t *testing.T) { sweep(t, sharedLake(t), 4) }
+func TestSweepOfLoadsOnMinIOAndPostgres(t *testing.T) { sweep(t, sharedLake(t), 3) }
 
 // TestSweepOfOtherCommands moves a fault through all that commits without being a load. Whatever it
 // breaks, the table has the rows from before or after, and the command can be run again.
@@ -145,9 +151,12 @@ func TestSweepOfOtherCommands(t *testing.T) {
 			}
 			counter := &faults.Injector{}
 			try(counter)
-			for at := range counter.Calls() {
-				for i, mode := range []faults.Mode{faults.Fail, faults.LoseReply, faults.Die} {
-					if testenv.Soak() || (at+i)%3 == 0 {
+			modes, calls := []faults.Mode{faults.Fail, faults.LoseReply, faults.Die}, counter.Calls()
+			for at, kind := range calls {
+				// The sample has the first call of each kind, and every commit.
+				sampled := kind == "commit" || slices.Index(calls, kind) == at
+				for i, mode := range modes {
+					if testenv.Soak() || sampled && (at+i)%len(modes) == 0 {
 						try(&faults.Injector{At: at + 1, Mode: mode})
 					}
 				}

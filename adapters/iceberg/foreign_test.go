@@ -235,20 +235,19 @@ func TestNothingLoadsTwiceAfterAnotherEnginesCleanUp(t *testing.T) {
 				return err
 			}
 			require.NoError(t, newFiles())
-			for n := 1; n <= 34; n++ {
-				r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n))
-			}
+			r.load(lakeql.Load{ID: "1"}, "id 1")
+			r.remember("filler-", 32) // which moves that id to a file
 			cleanUp(r)
 			_, err := r.tryLoad(lakeql.Load{ID: "1"}, "id 1")
 			require.ErrorIs(t, err, journal.ErrDamaged)
 			require.ErrorIs(t, newFiles(), journal.ErrDamaged)
 			_, err = r.lake.Maintain(t.Context(), "t", lakeql.Maintain{})
 			require.ErrorIs(t, err, journal.ErrDamaged)
-			require.Equal(t, numbers(0, 34), r.sorted())
+			require.Equal(t, numbers(0, 1), r.sorted())
 
 			require.NotEmpty(t, r.maintain(lakeql.Maintain{ForgetDamaged: true}).Notices)
 			require.NoError(t, newFiles())
-			require.Len(t, r.sorted(), 36)
+			require.Len(t, r.sorted(), 3)
 		})
 	}
 }

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,6 +16,55 @@ import (
 	"github.com/lakeqlgo/lakeql-go/input"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
+
+func TestManySmallLoadsKeepTheMetadataBounded(t *testing.T) {
+	t.Parallel()
+	r, loads, more := newRig(t), inSoak(1000, 120), inSoak(150, 5)
+	for n := range loads {
+		r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n))
+	}
+	table := r.handle()
+	require.LessOrEqual(t, len(table.meta.Snapshots()), 100)
+	manifests, err := table.manifests.List(t.Context(), table.current())
+	require.NoError(t, err)
+	require.Less(t, len(manifests), 48)
+	// All is within the hour of grace, so the first version can still be read.
+	require.Len(t, r.stored(".metadata.json"), loads)
+	require.Len(t, r.stored("snap-"), loads)
+	r.requireNoOrphans()
+	age(t, readerGrace, r.stored("trash")...)
+	r.maintain(lakeql.Maintain{})
+	require.LessOrEqual(t, len(r.stored(".metadata.json")), 23)
+	require.Less(t, len(r.stored("metadata/"))+len(r.stored("_lakeql/")), 300)
+	table = r.handle()
+	info, err := os.Stat(strings.TrimPrefix(table.pointer, "file://"))
+	require.NoError(t, err)
+	require.Less(t, info.Size(), int64(100_000))
+	require.Equal(t, numbered("id", "%d", 0, loads-1), r.rows())
+	r.requireNoOrphans()
+
+	r.maintain(lakeql.Maintain{KeepSnapshots: 1, KeepFor: new(time.Duration)})
+	require.Len(t, r.stored(".parquet"), 1)
+	require.Len(t, r.handle().meta.Snapshots(), 1)
+	require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: "0"}, "id 0").Status)
+	require.Equal(t, fmt.Sprint(loads), r.pyiceberg(`print(len(t.scan().to_arrow()))`))
+
+	// Each id counts on a second round, whatever came since. Generated ones age out.
+	generated := r.append("id 0").LoadID
+	for n := loads; n < loads+more; n++ {
+		r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n))
+	}
+	r.load(lakeql.Load{Writer: "w", Position: "99"}, "id 0")
+	r.maintain(keepNothing)
+	require.True(t, r.remembers(generated))
+	r.remember("filler-", 1000)
+	require.False(t, r.remembers(generated))
+	for n := range loads + more {
+		require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n)).Status)
+	}
+	require.EqualValues(t, loads+more+2, r.describe().Rows)
+	require.Equal(t, "99", r.position("w"))
+}
 
 func smallLoad(b *testing.B, lake *Lake, n int64) error {
 	text := strings.ReplaceAll(numbered("id,name", "%d,row", 1, 100), " ", "\n")

@@ -20,12 +20,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// suite runs racing processes on a catalog, and in the soak the conformance suite and the fault sweep.
+// suite runs racing processes and a random history on a catalog. The soak adds the rest of the conformance
+// suite, and the fault sweep.
 func suite(t *testing.T, config Config) {
-	writers, loads := 4, 2
-	if testenv.Soak() {
-		writers, loads = 16, 3
-	}
+	writers, loads := inSoak(16, 4), inSoak(3, 1)
 	t.Run("race", func(t *testing.T) {
 		config := config
 		config.Schema, config.Retention = testenv.Name(t), Retention{MaxSnapshots: 5}
@@ -34,18 +32,18 @@ func suite(t *testing.T, config Config) {
 		require.Equal(t, numbers(0, writers*loads-1), r.sorted())
 		r.requireNoOrphans()
 	})
-	if !testenv.Soak() {
-		return
-	}
 	target := func(t *testing.T) conformance.Target {
 		return conformance.Target{Source: openRig(t, config, "").lake, Schema: testenv.Name(t)}
+	}
+	for seed := range inSoak(3, 1) {
+		t.Run("random"+strconv.Itoa(seed), func(t *testing.T) { conformance.Random(t, target(t), uint64(seed+1), inSoak(15, 4)) })
+	}
+	if !testenv.Soak() {
+		return
 	}
 	t.Run("histories", func(t *testing.T) { conformance.Run(t, target(t)) })
 	t.Run("commands", func(t *testing.T) { conformance.Commands(t, target(t)) })
 	t.Run("readers", func(t *testing.T) { conformance.Poll(t, target(t), 20) })
-	for seed := range uint64(3) {
-		t.Run("random"+strconv.FormatUint(seed, 10), func(t *testing.T) { conformance.Random(t, target(t), seed, 15) })
-	}
 	t.Run("sweep", func(t *testing.T) {
 		conformance.Sweep(t, target(t), conformance.SweepConfig{Sample: 6, Seed: 1,
 			Open: func(t *testing.T, injector *faults.Injector) conformance.Source {

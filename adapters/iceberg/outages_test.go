@@ -48,11 +48,12 @@ func TestLoadsGetThroughAStoreThatDropsStallsAndRefuses(t *testing.T) {
 				}
 			})
 			r := openRig(t, config, "t")
-			for n := range 8 {
+			loads := inSoak(8, 3)
+			for n := range loads {
 				r.load(lakeql.Load{Strategy: lakeql.FullLoadAppend}, fmt.Sprint("id ", n))
 			}
-			require.Equal(t, numbered("id", "%d", 0, 7), direct.of("t_all").rows())
-			require.Equal(t, "id 7", direct.rows())
+			require.Equal(t, numbered("id", "%d", 0, loads-1), direct.of("t_all").rows())
+			require.Equal(t, fmt.Sprint("id ", loads-1), direct.rows())
 			mu.Lock()
 			defer mu.Unlock()
 			for fault := range 4 {

@@ -99,18 +99,22 @@ func blankCatalog(t *testing.T) string {
 }
 
 func TestSixteenWritersRaceFromNothing(t *testing.T) {
+	loads := inSoak(3, 1)
 	for name, catalog := range map[string]func(*testing.T) string{"sqlite": func(*testing.T) string { return "" }, "postgres": blankCatalog} {
 		for _, strategy := range []lakeql.Strategy{lakeql.Append, lakeql.FullLoadAppend} {
+			if !testenv.Soak() && (name == "sqlite") == (strategy == lakeql.Append) { // Each catalog and each strategy once.
+				continue
+			}
 			t.Run(name+" "+string(strategy), func(t *testing.T) {
 				r := openRig(t, Config{Location: t.TempDir(), Catalog: catalog(t), Retention: Retention{MaxSnapshots: 10}}, "t")
-				job{Config: r.config, Strategy: strategy}.race(t, 16, 3)
+				job{Config: r.config, Strategy: strategy}.race(t, 16, loads)
 				r.requireNoOrphans()
 				if strategy == lakeql.FullLoadAppend {
 					all := strings.Fields(r.of("t_all").rows())
 					require.Equal(t, all[len(all)-1:], r.sorted())
 					r = r.of("t_all")
 				}
-				require.Equal(t, numbers(0, 47), r.sorted())
+				require.Equal(t, numbers(0, 16*loads-1), r.sorted())
 			})
 		}
 	}
@@ -128,13 +132,9 @@ func TestTheSameLoadsFromManyProcessesLandOnce(t *testing.T) {
 }
 
 func TestKilledWritersLoseAndRepeatNothing(t *testing.T) {
-	kills := 20
-	if testenv.Soak() {
-		kills = 300
-	}
 	r := openRig(t, Config{Location: t.TempDir(), Retention: Retention{MaxSnapshots: 5}}, "t")
 	j := job{Config: r.config, Strategy: lakeql.FullLoadAppend, Last: 1 << 30}
-	for range kills {
+	for range inSoak(300, 10) {
 		command := j.command(t)
 		output, err := command.StdoutPipe()
 		require.NoError(t, err)
