@@ -3,6 +3,7 @@ package chunk
 import (
 	"bytes"
 	"io"
+	"sync"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -33,6 +34,17 @@ type Text struct {
 // NewText returns the text in source.
 func NewText(file string, source io.Reader) *Text {
 	return &Text{File: file, Line: 1, LineEnd: '\n', source: source}
+}
+
+// heads has the buffers in which texts are first looked at.
+var heads = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// Borrow has a new text read its start into a buffer that many share, which for a small file saves much
+// of the work. Once giveBack is called, neither the text nor what Peek returned may be used.
+func (t *Text) Borrow() (giveBack func()) {
+	head := heads.Get().(*[64 << 10]byte)
+	t.ahead = head[:0]
+	return func() { heads.Put(head) }
 }
 
 // Peek returns the next size bytes, or all that are left, without using them up.

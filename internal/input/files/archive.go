@@ -135,7 +135,9 @@ func (u *setup) members(ctx context.Context, e entry) ([]member, error) {
 
 // openArchive returns the archive as a local file with no compression around it.
 func (u *setup) openArchive(ctx context.Context, e entry) (*io.SectionReader, error) {
-	content, err := u.openContent(ctx, e)
+	fetcher := newRemote(u.store, []entry{e}, 0).newFetcher(ctx)
+	defer fetcher.close()
+	content, err := u.openContent(ctx, fetcher.entry(0))
 	if err != nil {
 		return nil, err
 	}

@@ -7,13 +7,14 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/input/gunzip"
 )
 
 // stored reads a file's bytes as they are kept, and counts them.
@@ -67,14 +68,13 @@ type content struct {
 	hash   *xxh3.Hasher
 	// unpacker is nil unless the bytes are compressed.
 	unpacker *unpacker
-	release  func()
 }
 
 // mostWindow is the largest zstd window that is read: that of `zstd --long`.
 const mostWindow = 128 << 20
 
 func (u *setup) openContent(ctx context.Context, e entry) (c *content, err error) {
-	c = &content{stored: &stored{ctx: ctx, isStream: e.once}, hash: xxh3.New(), release: func() {}}
+	c = &content{stored: &stored{ctx: ctx, isStream: e.once}, hash: xxh3.New()}
 	switch {
 	case e.open != nil:
 		c.stored.ReadCloser, err = e.open()
@@ -111,12 +111,15 @@ func (c *content) unpack(name string) (io.Reader, error) {
 	var err error
 	switch {
 	case startsWith(source, "\x1F\x8B"), source.Buffered() < 2 && strings.HasSuffix(name, ".gz"):
-		u.codec = "gzip"
-		u.Reader, err = gzip.NewReader(bufio.NewReaderSize(source, 64<<10))
+		decoder := gunzip.NewReader(source)
+		u.codec, u.Reader = "gzip", decoder
+		if !c.stored.isStream { // a read of which may have been left behind
+			u.release = decoder.Close
+		}
 	case startsWith(source, "\x28\xB5\x2F\xFD"), startsWith(source, "\x50\x2A\x4D\x18"), source.Buffered() < 4 && strings.HasSuffix(name, ".zst"):
 		var decoder *zstd.Decoder
 		if decoder, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(mostWindow)); err == nil {
-			u.codec, u.Reader, c.release = "zstd", decoder, decoder.Close
+			u.codec, u.Reader, u.release = "zstd", decoder, decoder.Close
 		}
 	default:
 		return source, nil
@@ -135,6 +138,15 @@ type unpacker struct {
 	stored      *stored
 	read        int64
 	err         error
+	// release frees the decoder's memory. It may be nil.
+	release  func()
+	released sync.Once
+}
+
+func (u *unpacker) close() {
+	if u != nil && u.release != nil {
+		u.released.Do(u.release)
+	}
 }
 
 func (u *unpacker) Read(p []byte) (n int, err error) {
@@ -144,6 +156,9 @@ func (u *unpacker) Read(p []byte) (n int, err error) {
 	n, u.err = u.Reader.Read(p)
 	if u.read += int64(n); u.err != nil && (u.err != io.EOF || u.stored.count.Load() == 0) { //nolint:errorlint // as io.Reader has it
 		u.err = u.refusal(u.err)
+	}
+	if u.err != nil {
+		u.close()
 	}
 	return n, u.err
 }
@@ -186,7 +201,7 @@ func digestOf(hash *xxh3.Hasher) string {
 }
 
 func (c *content) Close() error {
-	c.release()
+	c.unpacker.close()
 	return c.stored.Close()
 }
 

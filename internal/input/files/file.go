@@ -128,6 +128,10 @@ func (r *reader) openFormat(ctx context.Context, f *file, e entry) error {
 	}
 	f.text, f.verbatim = chunk.NewText(e.name, text), text == f.content.Reader && !f.content.compressed()
 	defer func() { f.text.Line += e.shift }()
+	if kind == jsonKind && !e.once { // its syntax keeps none of the text, and no read is left behind
+		giveBack := f.text.Borrow()
+		f.onClose(func() error { giveBack(); return nil })
+	}
 	head, err := f.text.Peek(tarBlock)
 	if err != nil {
 		return err

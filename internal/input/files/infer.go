@@ -33,7 +33,7 @@ func (r *reader) sample(ctx context.Context) error {
 			s.whole = false
 			break
 		}
-		f, err := r.open(ctx, i, r.entries[i])
+		f, err := r.open(ctx, i, r.fetcher.entry(i))
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (r *reader) sample(ctx context.Context) error {
 
 // isCostly reports whether keeping the file open holds much memory, or a large temporary file.
 func (f *file) isCostly() bool {
-	return f.content.stored.count.Load() > 4<<20 || f.content.compressed()
+	return f.content.stored.count.Load() > 4<<20 || f.content.compressed() && f.content.unpacker.read > 4<<20
 }
 
 func (r *reader) noteColumns(f *file) (err error) {

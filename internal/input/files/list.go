@@ -9,9 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/base/location"
@@ -83,8 +86,9 @@ func (l *lister) list(ctx context.Context, paths []string, needed bool) (all []e
 	if len(paths) == 0 {
 		return nil, errs.Config("the input names no file")
 	}
+	heads := l.headAll(ctx, paths)
 	for i, path := range paths {
-		entries, err := l.expand(ctx, path)
+		entries, err := l.expand(ctx, path, heads[i])
 		if err != nil {
 			return nil, err
 		}
@@ -125,19 +129,48 @@ func (l *lister) isOwn(at string) bool {
 	return slices.ContainsFunc(l.own, func(own string) bool { return at == own || strings.HasPrefix(at, location.Folder(own)) })
 }
 
+// headAll returns for each path what describes the object of that name. It asks for remote ones many at once.
+func (l *lister) headAll(ctx context.Context, paths []string) []func() (storage.Info, error) {
+	heads := make([]func() (storage.Info, error), len(paths))
+	var asking errgroup.Group
+	asking.SetLimit(mostOpenFiles)
+	var failed atomic.Bool
+	for i, path := range paths {
+		heads[i] = sync.OnceValues(func() (storage.Info, error) {
+			object, err := l.store.Open(ctx, path)
+			if err != nil {
+				return storage.Info{}, err
+			}
+			return object.Info(), object.Close()
+		})
+		if !objstore.IsLocal(path) && !isRemoteFolder(path) && !failed.Load() {
+			asking.Go(func() error {
+				if _, err := heads[i](); err != nil && !errors.Is(err, fs.ErrNotExist) {
+					failed.Store(true)
+				}
+				return nil
+			})
+		}
+	}
+	_ = asking.Wait() // each head tells its own error
+	return heads
+}
+
+func isRemoteFolder(path string) bool {
+	scheme, rest := location.Scheme(path)
+	return scheme != "file" && (strings.HasSuffix(rest, "/") || !strings.Contains(rest, "/"))
+}
+
 // expand returns the files that a path stands for. A file of that very name goes before a pattern.
-func (l *lister) expand(ctx context.Context, path string) ([]entry, error) {
+func (l *lister) expand(ctx context.Context, path string, head func() (storage.Info, error)) ([]entry, error) {
 	if path == "" {
 		return nil, errs.Config("the name of an input file is empty")
 	}
-	isFolder := strings.HasSuffix(path, "/")
-	if scheme, rest := location.Scheme(path); scheme != "file" {
-		isFolder = isFolder || !strings.Contains(rest, "/")
-	} else {
+	isFolder := isRemoteFolder(path)
+	if scheme, rest := location.Scheme(path); scheme == "file" {
 		stat, err := os.Stat(rest)
 		switch {
 		case err != nil:
-			isFolder = false
 		case stat.IsDir():
 			isFolder = true
 		case stat.Mode().IsRegular():
@@ -151,11 +184,11 @@ func (l *lister) expand(ctx context.Context, path string) ([]entry, error) {
 	if isFolder {
 		return l.below(ctx, path, "")
 	}
-	object, err := l.store.Open(ctx, path)
+	info, err := head()
 	if err == nil {
-		e := entryOf(object.Info())
+		e := entryOf(info)
 		e.named = true
-		return []entry{e}, object.Close()
+		return []entry{e}, nil
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -23,7 +23,7 @@ type pass struct {
 
 	current *file
 	opened  int
-	fetcher fetcher
+	fetcher *fetcher
 
 	// hashing takes the digests of typed files, which their formats do not read in order.
 	hashing sync.WaitGroup
@@ -33,16 +33,21 @@ type pass struct {
 func (p *pass) run(sink rows.Sink, newDecoder func() rows.Decoder) error {
 	ctx, cancel := context.WithCancel(p.ctx)
 	defer cancel()
-	p.ctx = ctx
+	p.ctx, p.fetcher, p.reader.fetcher = ctx, p.reader.fetcher, nil
+	if p.fetcher == nil {
+		p.fetcher = p.remote.newFetcher(ctx)
+	}
+	defer context.AfterFunc(ctx, p.fetcher.cancel)()
 	err := rows.Pump(ctx, p.options.Workers, sink, newDecoder)
 	if err != nil {
 		cancel()
 	}
 	p.hashing.Wait()
-	p.fetcher.running.Wait()
+	p.fetcher.close()
 	if p.current != nil {
 		p.current.close()
 	}
+	p.closeSampled() // they read through the fetcher
 	return cmp.Or(err, p.hashErr)
 }
 
@@ -97,7 +102,7 @@ func (w *worker) Take(ctx context.Context, number int) error {
 func (w *worker) takePart(ctx context.Context) (more bool, err error) {
 	p := w.pass
 	if p.current == nil {
-		if p.current, err = p.next(p.ctx, p.opened, &p.fetcher); err != nil {
+		if p.current, err = p.next(p.ctx, p.opened, p.fetcher); err != nil {
 			return false, err
 		}
 		p.opened++

@@ -29,6 +29,9 @@ type reader struct {
 	plan *infer.Plan
 	// sampled holds the first files, which stay open for the first pass.
 	sampled []*file
+	// fetcher is the sample's, until a pass takes it over.
+	fetcher *fetcher
+	remote  *remote
 	absent  absences
 	units   durations
 	spools  []io.Closer
@@ -43,6 +46,11 @@ func sizesFor(options rows.Options) sizes { return sizes{int(records.ChunkBytes(
 
 func newReader(ctx context.Context, u *setup, entries []entry, options rows.Options, sizes sizes) (rows.Reader, error) {
 	r := &reader{setup: u, options: options, entries: slices.Clone(entries), reported: make([]int64, len(entries)), sizes: sizes}
+	r.remote = newRemote(u.store, r.entries, options.Memory)
+	if options.Spool {
+		r.remote.kept = new(kept)
+	}
+	r.fetcher = r.remote.newFetcher(ctx)
 	err := r.spoolStreams(ctx)
 	if err == nil {
 		err = r.sample(ctx)
@@ -127,15 +135,14 @@ func (r *reader) next(ctx context.Context, index int, fetcher *fetcher) (*file, 
 		r.sampled[index] = nil
 		return f, nil
 	}
-	return r.open(ctx, index, fetcher.entry(ctx, r, index))
+	return r.open(ctx, index, fetcher.entry(index))
 }
 
 // Digest implements [rows.Reader]. It is that of the files' digests, in order.
 func (r *reader) Digest(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	hash, fetcher := xxh3.New(), new(fetcher)
-	defer fetcher.running.Wait()
-	defer cancel()
+	hash, fetcher := xxh3.New(), r.remote.newFetcher(ctx)
+	fetcher.skips = func(e *entry) bool { return e.Digest != "" }
+	defer fetcher.close()
 	for i := range r.entries {
 		if r.entries[i].Digest == "" {
 			if err := r.digestEntry(ctx, i, fetcher); err != nil {
@@ -157,7 +164,7 @@ func (r *reader) digestEntry(ctx context.Context, index int, fetcher *fetcher) e
 		f.content.stored.ctx = ctx
 		return r.record(index, f.content)
 	}
-	content, err := r.setup.openContent(ctx, fetcher.entry(ctx, r, index))
+	content, err := r.setup.openContent(ctx, fetcher.entry(index))
 	if err != nil {
 		return err
 	}
@@ -189,16 +196,25 @@ func changed(name string) error {
 	return errs.Hint(errs.Validation("%s changed while it was being read", name), "Load it once it is complete.")
 }
 
-// Close implements [rows.Reader].
-func (r *reader) Close() (err error) {
+func (r *reader) closeSampled() {
 	for _, f := range r.sampled {
 		if f != nil {
 			f.close()
 		}
 	}
+	r.sampled = nil
+}
+
+// Close implements [rows.Reader].
+func (r *reader) Close() (err error) {
+	r.closeSampled()
+	if r.fetcher != nil {
+		r.fetcher.close()
+	}
+	err = r.remote.kept.close()
 	for _, copied := range r.spools {
 		err = errors.Join(err, copied.Close())
 	}
-	r.sampled, r.spools = nil, nil
+	r.spools = nil
 	return err
 }

@@ -118,7 +118,20 @@ func newFileSource(check func() (*setup, error), paths, outside []string) *fileS
 	return &fileSource{source{check, list}, paths, outside}
 }
 
-// Outside implements [rows.FileSource].
+// Outside implements [rows.FileSource]. Its source lists the files only once, as it serves one attempt at a load.
 func (s *fileSource) Outside(folders ...string) rows.FileSource {
-	return newFileSource(s.setup, s.paths, slices.Concat(s.outside, folders))
+	outside := newFileSource(s.setup, s.paths, slices.Concat(s.outside, folders))
+	list := outside.list
+	var listed []entry
+	outside.list = func(ctx context.Context, u *setup) ([]entry, error) {
+		if listed != nil {
+			return listed, nil
+		}
+		entries, err := list(ctx, u)
+		if err == nil {
+			listed = entries
+		}
+		return entries, err
+	}
+	return outside
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,10 +25,12 @@ var tableFormats = []struct {
 	{"an Iceberg", "/metadata/", regexp.MustCompile(`^[^/]*\.metadata\.json(\.gz)?$`), "/data"},
 }
 
-var tableFile = regexp.MustCompile(`\.(parquet|orc|avro)$|/_delta_log/|/metadata/[^/]*(\.metadata\.json(\.gz)?|version-hint\.text)$`)
+var icebergLog = regexp.MustCompile(`/metadata/[^/]*(\.metadata\.json(\.gz)?|version-hint\.text)$`)
 
 // mayBeInTable reports whether a file is of a kind that table formats write.
-func mayBeInTable(at string) bool { return tableFile.MatchString(at) }
+func mayBeInTable(at string) bool {
+	return slices.Contains([]string{".parquet", ".orc", ".avro"}, path.Ext(at)) || strings.Contains(at, "/_delta_log/") || icebergLog.MatchString(at)
+}
 
 // tables finds the folders that belong to a table format.
 type tables struct {

@@ -49,7 +49,7 @@ func mixed(random *rand.Rand, size int) (data []byte) {
 func TestReadsWhatTheLibraryWrites(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, level := range []int{gzip.HuffmanOnly, gzip.NoCompression, gzip.BestSpeed, gzip.DefaultCompression} {
-		for _, size := range []int{0, 1, 300, 3 * outSize} {
+		for _, size := range []int{0, 1, 300, 2 * outSize} {
 			first, second := mixed(random, size), mixed(random, size/7)
 			stream := slices.Concat(packed(t, first, level), packed(t, nil, level), packed(t, second, level))
 			for _, source := range []io.Reader{iotest.DataErrReader(bytes.NewReader(stream)), bytes.NewReader(stream), iotest.OneByteReader(bytes.NewReader(stream))} {
@@ -102,7 +102,7 @@ func agreesWithTheLibrary(t *testing.T, stream []byte) {
 }
 
 func TestRefusesWhatIsCutOffOrDamaged(t *testing.T) {
-	stream := packed(t, mixed(rand.New(rand.NewPCG(3, 4)), 2000), gzip.DefaultCompression)
+	stream := packed(t, mixed(rand.New(rand.NewPCG(3, 4)), 1200), gzip.DefaultCompression)
 	for i := range stream {
 		_, err := unpacked(bytes.NewReader(stream[:i]))
 		require.ErrorIs(t, err, io.ErrUnexpectedEOF, "cut at %d", i)

@@ -60,6 +60,9 @@ func (r *Reader) outAt(pos int) *[16]byte {
 	return (*[16]byte)(unsafe.Add(unsafe.Pointer(&r.out), pos))
 }
 
+// widePeriods has for each short distance its least multiple from which 16 bytes can be copied at once.
+var widePeriods = [16]byte{0, 16, 16, 18, 16, 20, 18, 21, 16, 18, 20, 22, 24, 26, 28, 30}
+
 // inflateQuickly decodes literals and matches while both buffers are far from their ends. It stops before anything else.
 func (r *Reader) inflateQuickly() {
 	const literalMask, distanceMask = 1<<literalBits - 1, 1<<distanceBits - 1
@@ -111,8 +114,11 @@ func (r *Reader) inflateQuickly() {
 		bits, count = rest>>far.size(), count-e.size()-far.size()
 		e = r.literals[bits&literalMask]
 		if out-from < 16 {
-			for i := range length {
+			for i := range min(length, 16) {
 				r.outAt(out + i)[0] = r.outAt(from + i)[0]
+			}
+			for i, period := 16, int(widePeriods[(out-from)&15]); i < length; i += 16 {
+				*r.outAt(out + i) = *r.outAt(out + i - period)
 			}
 		} else {
 			*r.outAt(out) = *r.outAt(from)
