@@ -7,6 +7,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/zpage"
 )
 
 // Codec is a way to compress pages.
@@ -32,7 +34,7 @@ type Compression struct {
 // compressor compresses one page at a time. Its constructors fail only on options that use rules out.
 type compressor struct {
 	Compression
-	zstd *zstd.Encoder
+	zstd *zpage.Compressor
 	gzip *gzip.Writer
 }
 
@@ -44,26 +46,29 @@ func (c *compressor) use(compression Compression) {
 	case c.Codec == Zstd && c.zstd == nil:
 		// Coding bytes by their frequency even in a page with no repeats shrinks random ids and
 		// dictionary indexes. A frame needs no checksum, as its page has one.
-		c.zstd, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(c.Level)), zstd.WithAllLitEntropyCompression(true),
+		general, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(c.Level)), zstd.WithAllLitEntropyCompression(true),
 			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(pageBytes))
+		c.zstd = &zpage.Compressor{General: general}
 	case c.Codec == Gzip && c.gzip == nil:
 		c.gzip, _ = gzip.NewWriterLevel(nil, cmp.Or(min(max(c.Level, 0), gzip.BestCompression), gzip.DefaultCompression))
 	}
 }
 
 // compress returns the compressed page, in the memory of the empty dst if it fits.
-func (c *compressor) compress(page, dst []byte) []byte {
-	switch c.Codec {
-	case Snappy:
-		return s2.EncodeSnappy(dst[:cap(dst)], page)
-	case Gzip:
+func (c *compressor) compress(page zpage.Page, learnt *zpage.Column, dst []byte) []byte {
+	switch {
+	case c.Codec == Snappy:
+		return s2.EncodeSnappy(dst[:cap(dst)], page.Data)
+	case c.Codec == Gzip:
 		out := bytes.NewBuffer(dst) // which takes every write
 		c.gzip.Reset(out)
-		_, _ = c.gzip.Write(page)
+		_, _ = c.gzip.Write(page.Data)
 		_ = c.gzip.Close()
 		return out.Bytes()
-	case Uncompressed:
-		return append(dst, page...)
+	case c.Codec == Uncompressed:
+		return append(dst, page.Data...)
+	case zstd.EncoderLevelFromZstd(c.Level) > zstd.SpeedFastest:
+		return c.zstd.General.EncodeAll(page.Data, dst)
 	}
-	return c.zstd.EncodeAll(page, dst)
+	return c.zstd.Append(dst, page, learnt)
 }

@@ -6,11 +6,13 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/dict"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/encoding"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet/zpage"
 )
 
 const (
 	// pageBytes is roughly how many bytes of values and levels make a page, before they are encoded.
-	pageBytes = 1 << 20
+	// A page of text is larger, as its words repeat from further apart.
+	pageBytes, textPageBytes = 1 << 20, 4 << 20
 	// pageLevels, or up to twice as many, also make one, so that the page index has pages to rule out.
 	pageLevels = 20_000
 )
@@ -32,6 +34,9 @@ type chunk struct {
 	bloomBytes      int
 	dictionaryBytes int64 // of the page that comes first, if there is one
 	rawBytes        int64 // before compression
+
+	// learnt is for the leaf's PLAIN pages and for its indexes. It lasts from one row group to the next.
+	learnt [2]zpage.Column
 }
 
 // Encoder makes row groups. It is for one goroutine, and its zero value is ready.
@@ -70,19 +75,22 @@ func (e *Encoder) Encode(layout *Layout, blocks [][]byte) *RowGroup {
 
 func (e *Encoder) writeChunk(out *chunk) {
 	c, start := &e.column, len(e.group.Data)
-	*out = chunk{Stats: Stats{Min: out.Min[:0], Max: out.Max[:0]}, pages: out.pages[:0]}
+	*out = chunk{Stats: Stats{Min: out.Min[:0], Max: out.Max[:0]}, pages: out.pages[:0], learnt: out.learnt}
 	plan := e.choose()
 	out.encoding, out.codec = plan.encoding, e.codec.Codec
-	size := len(c.values.Data) + c.levels/8
-	if c.physical == byteArrayType {
-		size += 4 * c.count
+	size, most, width := len(c.values.Data)+c.levels/8, pageBytes, c.width
+	switch c.physical {
+	case byteArrayType:
+		size, most, width = size+4*c.count, textPageBytes, zpage.Strings
+	case booleanType:
+		width = 0
 	}
 	if plan.encoding == dictionaryEncoding {
-		e.writePage(out, plan.dictionary(e.page[:0]), plan.entries, true)
+		e.writePage(out, zpage.Page{Data: plan.dictionary(e.page[:0]), Width: width}, plan.entries, true)
 		out.dictionaryBytes = int64(len(e.group.Data) - start)
-		size = 2*c.count + c.levels/8
+		size, most, width = 2*c.count+c.levels/8, pageBytes, 0
 	}
-	perPage := c.levels/max(size/pageBytes+1, c.levels/pageLevels) + 1
+	perPage := c.levels/max(size/most+1, c.levels/pageLevels) + 1
 	for level, value, row := 0, 0, 0; level < c.levels; {
 		end, count := c.pageEnd(level, perPage)
 		p := page{Stats: Stats{Values: int64(end - level), Nulls: int64(end - level - count)}, firstRow: row}
@@ -92,7 +100,7 @@ func (e *Encoder) writeChunk(out *chunk) {
 			plan.bound(&p.Stats, value, value+count)
 		}
 		before := len(e.group.Data)
-		e.writePage(out, plan.next(data, value, value+count), end-level, false)
+		e.writePage(out, zpage.Page{Data: plan.next(data, value, value+count), Levels: len(data), Width: width}, end-level, false)
 		p.Bytes = int64(len(e.group.Data) - before)
 		out.merge(c.Leaf, &p.Stats)
 		out.pages = append(out.pages, p)
@@ -120,9 +128,13 @@ func appendPageLevels(dst, levels []byte, first, end int, highest byte) []byte {
 	return dst
 }
 
-func (e *Encoder) writePage(out *chunk, page []byte, count int, dictionary bool) {
-	e.page, e.compressed = page, e.codec.compress(page, e.compressed[:0])
-	header := e.thrift.pageHeader(len(page), e.compressed, count, out.encoding, dictionary)
+func (e *Encoder) writePage(out *chunk, page zpage.Page, count int, dictionary bool) {
+	learnt := &out.learnt[0]
+	if page.Width == 0 {
+		learnt = &out.learnt[1]
+	}
+	e.page, e.compressed = page.Data, e.codec.compress(page, learnt, e.compressed[:0])
+	header := e.thrift.pageHeader(len(page.Data), e.compressed, count, out.encoding, dictionary)
 	e.group.Data = append(append(room(e.group.Data, len(header)+len(e.compressed)), header...), e.compressed...)
-	out.rawBytes += int64(len(header) + len(page))
+	out.rawBytes += int64(len(header) + len(page.Data))
 }
