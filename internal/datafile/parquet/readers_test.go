@@ -3,14 +3,19 @@ package parquet
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
@@ -21,6 +26,39 @@ import (
 
 // manyGroups has enough row groups for each column to meet most shapes of values and nulls.
 var manyGroups = append(slices.Repeat([]int{300}, 30), 1, 2, 16, 17, 65, 257, 258, 3000)
+
+// largeGroups is a file of manyGroups, after one whose pages are large enough for zpage's own frames.
+func largeGroups(t *testing.T) written {
+	const rows = 20_000
+	random, columns := rand.New(rand.NewPCG(9, 1)), sample.Columns()
+	record := sample.Record(random, columns, rows)
+	word := func() string { return strconv.FormatUint(random.Uint64N(900)*0x9e3779b97f4a7c15>>20, 36) }
+	for column, value := range []func(row int) string{
+		2: strconv.Itoa,
+		4: func(int) string { return fmt.Sprint(float64(random.IntN(1e6)) / 100) },
+		11: func(int) string {
+			return time.UnixMilli(1.7e12 + random.Int64N(2e9)).UTC().Format("2006-01-02 15:04:05.000")
+		},
+		13: func(int) string { return word() + " " + word() + ", " + word() },
+		17: func(int) string { return word() + word() + word() },
+	} {
+		if value == nil {
+			continue
+		}
+		builder := array.NewBuilder(memory.DefaultAllocator, columns[column].Type.Arrow())
+		for row := range rows {
+			require.NoError(t, builder.AppendValueFromString(value(row)))
+		}
+		var err error
+		record, err = record.SetColumn(column, builder.NewArray())
+		require.NoError(t, err)
+	}
+	records := []arrow.RecordBatch{record}
+	for _, size := range manyGroups {
+		records = append(records, sample.Record(random, columns, size))
+	}
+	return write(t, columns, random, records...)
+}
 
 // saveRows writes a file's rows as an Arrow stream, and returns its path.
 func saveRows(t *testing.T, file written) string {
@@ -41,7 +79,7 @@ func save(t *testing.T, data []byte) string {
 
 func TestPyArrowDuckDBAndPolarsReadBack(t *testing.T) {
 	columns := sample.Columns()
-	file := randomFile(t, columns, 7, manyGroups...)
+	file := largeGroups(t)
 	ids := strings.Fields(string(testenv.Python(t, "testdata/read_back.py", save(t, file.data), saveRows(t, file))))
 	for i, column := range columns {
 		require.Equal(t, strconv.Itoa(column.ID), ids[i])
@@ -76,7 +114,7 @@ func TestTrinoReadsBack(t *testing.T) {
 	store, err := objstore.New(config)
 	require.NoError(t, err)
 	columns := sample.Columns()
-	file := randomFile(t, columns, 8, append(slices.Clip(manyGroups), 20_000)...)
+	file := largeGroups(t)
 	plain := testenv.Python(t, "testdata/write_plain.py", saveRows(t, file))
 
 	var definitions, sums []string

@@ -93,13 +93,13 @@ next:
 	MOVQ DI, n+104(FP)
 	RET
 
-TEXT ·extendAVX2(SB), NOSPLIT, $0-64
+TEXT ·extendAVX2(SB), NOSPLIT, $0-72
 	MOVQ found_base+0(FP), SI
 	MOVQ SI, DI
 	MOVQ found_len+8(FP), R14
 	MOVQ data_base+24(FP), R8
-	MOVQ end+48(FP), R9
-	XORL R10, R10             // covered
+	MOVQ covered+48(FP), R10
+	MOVQ end+56(FP), R9
 	JMP  next
 
 match:
@@ -112,6 +112,15 @@ match:
 	JLE  next
 	MOVQ R8, DX
 	SUBQ BX, DX
+
+	LEAL   8(BX), R11
+	CMPL   AX, R11
+	JLT    more
+	MOVQ   -8(R8)(AX*1), R11
+	XORQ   -8(DX)(AX*1), R11
+	LZCNTQ R11, R11
+	SHRL   $3, R11
+	SUBL   R11, AX
 
 more:
 	VMOVDQU   (R8)(CX*1), Y0
@@ -135,7 +144,7 @@ ended:
 	MOVL    DX, sequence_length(DI)
 	MOVL    BX, sequence_offset(DI)
 	LEAQ    sequence__size(DI), AX
-	CMPL    DX, $const_leastWord
+	CMPL    DX, $const_leastText
 	CMOVQGE AX, DI
 	CMOVLGE CX, R10
 
@@ -143,7 +152,7 @@ next:
 	DECQ R14
 	JGE  match
 	COUNT(found_base+0(FP))
-	MOVQ DI, n+56(FP)
+	MOVQ DI, n+64(FP)
 	VZEROUPPER
 	RET
 

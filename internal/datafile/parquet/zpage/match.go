@@ -10,12 +10,12 @@ import (
 type sequence struct{ at, length, offset uint32 }
 
 const (
-	// leastMatch is the format's, and leastWord is where a match of text begins to pay.
-	leastMatch, leastWord = 3, 5
+	// leastMatch is the format's, and leastText is where a match of text begins to pay.
+	leastMatch, leastText = 3, 6
 	// wordKey is how many bytes of a word are looked up.
 	wordKey = 7
 
-	laneTableBits, wordTableBits = 12, 17
+	laneTableBits, textTableBits = 12, 17
 	multiplier                   = 0x9E3779B185EBCA87
 )
 
@@ -26,12 +26,14 @@ func sized[T any](buffer []T, length int) []T { return slices.Grow(buffer[:0], l
 // find sets c.sequences to the repeats from start up to end. The lookups do not wait for each other,
 // as they would if each began where the last match ended.
 func (c *Compressor) find(data []byte, start, end, width int, w way) {
-	marks, length := sized(c.marks, blockBytes/2+slack), wordKey
-	n := 0
-	if w.kind == words {
-		n = markWords(marks, data, start, (end-start+63)&^63)
-	} else {
-		length = w.to - w.from
+	marks, n, length := sized(c.marks, blockBytes+slack), 0, w.to-w.from
+	switch w.kind {
+	case words:
+		n, length = markWords(marks, data, start, (end-start+63)&^63), wordKey
+	case everywhere:
+		width, length = 1, leastText
+		fallthrough
+	default:
 		for at := start + w.from; at+length <= end; at, n = at+width, n+1 {
 			marks[n] = uint32(at)
 		}
@@ -46,8 +48,8 @@ func (c *Compressor) find(data []byte, start, end, width int, w way) {
 	}
 	found := sized(c.sequences, len(marks))
 	c.sequences = found[:lookUp(found, marks, data, c.table, length)]
-	if w.kind == words {
-		c.sequences = found[:extend(c.sequences, data, end)]
+	if w.kind != lanes {
+		c.sequences = found[:extend(c.sequences, data, start, end)]
 	}
 }
 
@@ -83,19 +85,21 @@ func lookUpPlainly(found []sequence, marks []uint32, data []byte, table []uint32
 	return n
 }
 
-// extendPlainly makes each match as long as it is before end, and cuts off what the one before covers.
-// It keeps those that still pay, and returns how many.
-func extendPlainly(found []sequence, data []byte, end int) (n int) {
-	covered := 0
+// extendPlainly makes each match as long as it is up to end, and back by up to eight bytes, to where
+// the one before ends or the block starts. It keeps those that still pay, and returns how many.
+func extendPlainly(found []sequence, data []byte, covered, end int) (n int) {
 	for _, s := range found {
-		last := int(s.at + s.length)
+		first, last, offset := int(s.at), int(s.at+s.length), int(s.offset)
 		if last <= covered {
 			continue
 		}
-		for same := 8; same == 8 && last < end; last += same {
-			same = bits.TrailingZeros64(load(data, last)^load(data, last-int(s.offset))) / 8
+		if first-offset >= 8 {
+			first -= bits.LeadingZeros64(load(data, first-8)^load(data, first-8-offset)) / 8
 		}
-		if first, last := max(int(s.at), covered), min(last, end); last-first >= leastWord {
+		for same := 8; same == 8 && last < end; last += same {
+			same = bits.TrailingZeros64(load(data, last)^load(data, last-offset)) / 8
+		}
+		if first, last = max(first, covered), min(last, end); last-first >= leastText {
 			found[n], n, covered = sequence{uint32(first), uint32(last - first), s.offset}, n+1, last
 		}
 	}

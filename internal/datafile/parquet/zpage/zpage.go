@@ -1,4 +1,4 @@
-// Package zpage compresses Parquet pages as Zstandard frames (RFC 8878), in about a third of the time
+// Package zpage compresses Parquet pages as Zstandard frames (RFC 8878), in about half the time
 // that a general encoder takes. It can because it knows where a page's repeats start: at the same
 // bytes of each number, or with a word. For each column it tries its ways and the general encoder
 // now and then, and keeps to the general one where that makes smaller pages.
@@ -47,6 +47,7 @@ const (
 	noRepeats
 	lanes
 	words
+	everywhere
 )
 
 const (
@@ -109,17 +110,19 @@ func (c *Compressor) try(scratch []byte, page Page) way {
 			best, least = w, n
 		}
 	}
-	// The quickest is taken that is hardly larger than the others.
+	// The quickest is taken that is hardly larger than the smallest. Text is most of its table's bytes.
 	plain := best
 	plain.plain = true
-	ours, theirs := size(best, sample), size(way{}, sample)
-	switch most := theirs + theirs/32; {
-	case size(plain, sample) <= min(most, ours+ours/20):
-		return plain
-	case ours <= most:
-		return best
+	quickestFirst, tolerance := []way{plain, best, {}}, 20
+	if page.Width == Strings {
+		quickestFirst, tolerance = append(quickestFirst, way{kind: everywhere}), 32
 	}
-	return way{}
+	sizes := make([]int, len(quickestFirst))
+	for i, w := range quickestFirst {
+		sizes[i] = size(w, sample)
+	}
+	least = slices.Min(sizes)
+	return quickestFirst[slices.IndexFunc(sizes, func(n int) bool { return n <= least+least/tolerance })]
 }
 
 // ways lists those that suit values of a width. Integers and times repeat their high bytes, and floats
@@ -144,7 +147,10 @@ func (c *Compressor) frame(dst []byte, page Page, w way) []byte {
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(data)))
 	c.huffman.Reuse, c.huffman.WantLogLess = huff0.ReusePolicyNone, 6
 	if w.kind != noRepeats {
-		most := map[kind]int{lanes: laneTableBits, words: wordTableBits}[w.kind]
+		most := textTableBits
+		if w.kind == lanes {
+			most = laneTableBits
+		}
 		data, c.table = slices.Grow(data, slack), sized(c.table, 1<<min(most, bits.Len(uint(len(data)))))
 		clear(c.table)
 	}
