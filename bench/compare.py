@@ -13,18 +13,28 @@ from harness import HERE, Bench, Job, Run, alternate, load, run
 from peers import INPUTS
 
 FILE_WRITERS = ["duckdb", "polars"]
-PEERS = {"csv-partitioned": [*FILE_WRITERS, "pyiceberg"], "small": ["pyiceberg"], "upsert": ["pyiceberg"]}
+PEERS = {
+    "csv-partitioned": [*FILE_WRITERS, "pyiceberg"],
+    "export": ["duckdb"],
+    "small": ["pyiceberg"],
+    "upsert": ["pyiceberg"],
+}
 
 
-def run_peer(peer: str, workload: str, data: Path, out: Path) -> Run:
-    result, printed = run([sys.executable, HERE / "peers.py", peer, workload, data, out], out)
+def run_peer(peer: str, workload: str, bench: Bench, out: Path) -> Run:
+    if workload == "export":
+        load(bench, out, bench.data / INPUTS[workload])
+    result, printed = run([sys.executable, HERE / "peers.py", peer, workload, bench.data, out], out)
     return result if workload == "small" else result._replace(seconds=float(printed.split()[-1]))
 
 
 def run_lakeql(bench: Bench, workload: str, out: Path) -> Run:
     flags = ["--partition-by", "event_date"] if workload.endswith("-partitioned") else []
-    if workload == "upsert":
+    if workload in ("export", "upsert"):
         load(bench, out, bench.data / INPUTS["csv"])
+    if workload == "export":
+        return run([bench.lakeql, "scan", "events", "--lake", out, "--output", "csv", "--to", out / "events.csv"], out)[0]
+    if workload == "upsert":
         flags = ["--strategy", "upsert", "--key", "event_id"]
     return load(bench, out, bench.data / INPUTS[workload], *flags)
 
@@ -32,7 +42,7 @@ def run_lakeql(bench: Bench, workload: str, out: Path) -> Run:
 def compare(bench: Bench, workload: str) -> dict[str, Run]:
     jobs: dict[str, Job] = {"lakeql": partial(run_lakeql, bench, workload)}
     for peer in PEERS.get(workload, FILE_WRITERS):
-        jobs[peer] = partial(run_peer, peer, workload, bench.data)
+        jobs[peer] = partial(run_peer, peer, workload, bench)
     return alternate(jobs)
 
 

@@ -32,7 +32,7 @@ def measure(bench: Bench) -> str:
     for workload, medians in results.items():
         ours, peer = medians["lakeql"], fastest_peer(medians)
         cells = [f"{medians[t].seconds:.2f} ({medians[t].peak_mib:,.0f})" if t in medians else "" for t in TOOLS]
-        size = "" if workload == "upsert" else f"{ours.parquet_mb / peer.parquet_mb:.2f}"
+        size = "" if workload in ("export", "upsert") else f"{ours.parquet_mb / peer.parquet_mb:.2f}"
         rows.append([f"`{workload}`", *cells, f"**{peer.seconds / ours.seconds:.1f}**", size])
     peers = ", ".join(f"{name} {version(tool)}" for tool, name in TOOLS.items() if tool != "lakeql")
     return (

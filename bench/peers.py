@@ -1,7 +1,7 @@
 """Run one peer on one workload: python peers.py PEER WORKLOAD DATA_DIR OUT_DIR
 
 PEER      duckdb | polars (Parquet files only, no table commit) | pyiceberg (SQLite catalog)
-WORKLOAD  csv | csv-partitioned | jsonl | parquet-partitioned | tickets | small | upsert (pyiceberg only)
+WORKLOAD  a key of INPUTS; upsert is for pyiceberg only, and export, which writes CSV, for duckdb
 
 Every peer writes zstd Parquet into a new OUT_DIR. The last line printed is the seconds the work
 took without the interpreter's start and the imports, so Python's start-up is not held against it.
@@ -19,6 +19,9 @@ INPUTS = {
     "jsonl": "events.jsonl",
     "parquet-partitioned": "events.parquet",
     "tickets": "tickets.csv",
+    "csv-gzip": "events.csv.gz",
+    "many-files": "logs/*.jsonl.gz",
+    "export": "events.csv",
     "small": "small.csv",
     "upsert": "changes.csv",
 }
@@ -34,6 +37,14 @@ def duckdb_job(source: Path, out: Path, partitioned: bool) -> Job:
     return lambda: db.sql(f"COPY (FROM '{source}') TO '{target}' (FORMAT parquet, COMPRESSION zstd{extra})")
 
 
+def export_job(out: Path) -> Job:
+    """Write the files of the lake that is in out as CSV, in their order."""
+    import duckdb
+
+    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+    return lambda: db.sql(f"COPY (FROM '{out}/**/*.parquet') TO '{out / 'events.csv'}'")
+
+
 def polars_job(source: Path, out: Path, partitioned: bool) -> Job:
     import polars as pl
 
@@ -43,7 +54,7 @@ def polars_job(source: Path, out: Path, partitioned: bool) -> Job:
         ".jsonl": lambda: pl.scan_ndjson(source, schema_overrides=times),
         ".parquet": lambda: pl.scan_parquet(source),
     }
-    scan = scans[source.suffix]
+    scan = scans[source.suffixes[0]]
     target = pl.PartitionBy(out / "t", key="event_date") if partitioned else out / "t.parquet"
     return lambda: scan().sink_parquet(target, compression="zstd", mkdir=True, maintain_order=False)
 
@@ -77,9 +88,9 @@ def pyiceberg_job(source: Path, out: Path, partitioned: bool) -> Job:
 
 
 def main(peer: str, workload: str, data: Path, out: Path) -> None:
-    out.mkdir(parents=True)
+    out.mkdir(parents=True, exist_ok=True)
     prepare = {"duckdb": duckdb_job, "polars": polars_job, "pyiceberg": pyiceberg_job}[peer]
-    job = prepare(data / INPUTS[workload], out, workload.endswith("-partitioned"))
+    job = export_job(out) if workload == "export" else prepare(data / INPUTS[workload], out, "partitioned" in workload)
     start = time.perf_counter()
     job()
     print(f"{time.perf_counter() - start:.3f}")
