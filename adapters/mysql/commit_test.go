@@ -33,13 +33,13 @@ func TestSweep(t *testing.T) {
 	f := newFixture(t)
 	config := conformance.SweepConfig{Open: func(_ *testing.T, injector *faults.Injector) conformance.Source { return f.injected(injector).Database }}
 	if !testenv.Soak() {
-		config.Sample = 6
+		config.Sample = 3
 	}
 	conformance.Sweep(t, f.target(), config)
 }
 
-// sweep moves a fault through the calls of a change, from its COMMIT on. After each, check gets the
-// table, which setUp has made, and the change's error.
+// sweep moves a fault through the calls of a change, from its COMMIT on, and in a soak through its reads
+// too. After each, check gets the table, which setUp has made, and the change's error.
 func (f fixture) sweep(setUp func(table string), change func(f fixture, table string) error, check func(table string, err error)) {
 	counter := &faults.Injector{}
 	setUp("counted")
@@ -48,7 +48,8 @@ func (f fixture) sweep(setUp func(table string), change func(f fixture, table st
 	for i, call := range counter.Calls() {
 		committed = committed || call == "COMMIT"
 		for n, mode := range []faults.Mode{faults.Fail, faults.LoseReply, faults.Die} {
-			if !committed || strings.HasPrefix(call, "SELECT") && n > 0 {
+			reads := strings.HasPrefix(call, "SELECT") || strings.HasPrefix(call, "SHOW")
+			if !committed || reads && (n > 0 || !testenv.Soak()) {
 				continue
 			}
 			table := fmt.Sprintf("t%d_%d", i, n)

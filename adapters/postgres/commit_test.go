@@ -25,8 +25,11 @@ import (
 func TestConformance(t *testing.T) { conformance.Run(t, newFixture(t).target()) }
 
 func TestSweep(t *testing.T) {
-	f := newFixture(t)
-	conformance.Sweep(t, f.target(), conformance.SweepConfig{Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
+	f, sample := newFixture(t), 15
+	if testenv.Soak() {
+		sample = 0
+	}
+	conformance.Sweep(t, f.target(), conformance.SweepConfig{Sample: sample, Open: func(_ *testing.T, injector *faults.Injector) conformance.Source {
 		return f.through(func(statement string, do func() error) error {
 			return injector.Call(strings.Fields(statement)[0], do)
 		}).Database

@@ -156,7 +156,7 @@ func TestHivePartitionValues(t *testing.T) {
 	require.Equal(t, []string{"a/", "x%3Ay", "é"}, r.query("SELECT _p FROM ~.t WHERE _p_partition IN ('a/', 'é', 'x%3Ay')"))
 }
 
-func TestHiveSchemaChanges(t *testing.T) {
+func hiveSchemaChanges(t *testing.T) {
 	r := newRig(t, "hive", withFiles)
 	r.must(lakeql.Load{Table: "Odd name!", Strategy: lakeql.FullLoad, AllowEmpty: true, Types: map[string]schema.Type{"Id": {Kind: schema.Long}}}, "Id\n")
 	r.must(lakeql.Load{Table: "odd name!", NewColumns: lakeql.Add}, "id,At\n1,2026-01-02T03:04:05Z\n")

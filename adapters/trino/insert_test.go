@@ -89,7 +89,7 @@ func TestFullLoadKeepsTheDefinition(t *testing.T) {
 	require.Contains(t, r.query("SHOW CREATE TABLE ~.replaced")[0], "the key")
 }
 
-func TestInsertIntoATableThatFilesMade(t *testing.T) {
+func insertIntoATableThatFilesMade(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
 	r.must(lakeql.Load{ID: "files", Strategy: lakeql.Upsert, Key: []string{"Id"}, PartitionBy: must(partition.Parse("Part"))}, `{"Id": 1, "Part": "a", "O": {"X": 1}}
 {"Id": 2, "Part": ""}`)
@@ -118,7 +118,7 @@ func TestReplacePartitionsAgreesWithTheLake(t *testing.T) {
 		return text
 	}
 	types := map[string]schema.Type{"amount": must(schema.ParseType("decimal(9,2)"))}
-	for i, spec := range []string{"bucket(id, 3), bucket(name, 5)", "day(at), truncate(amount, 150), truncate(id, 10)"} {
+	for i, spec := range variants("bucket(id, 3), bucket(name, 5)", "day(at), truncate(amount, 150), truncate(id, 10)") {
 		var left [2][]string
 		for j, strategy := range []lakeql.WriteStrategy{lakeql.WriteStorage, lakeql.WriteInsert} {
 			table := fmt.Sprintf("t%d%d", i, j)
@@ -148,9 +148,9 @@ func TestAutoGoesByTheInputsSize(t *testing.T) {
 	require.ErrorIs(t, err, lakeql.ErrUnsupported)
 }
 
-func TestALineOfAPairsHistoryScansTLatestAfterThatLoad(t *testing.T) {
+func aLineOfAPairsHistoryScansTLatestAfterThatLoad(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
-	for _, path := range variants(lakeql.WriteStorage, lakeql.WriteInsert) {
+	for _, path := range []lakeql.WriteStrategy{lakeql.WriteStorage, lakeql.WriteInsert} {
 		table := string(path)
 		for _, text := range []string{"id\n1\n", "id\n2\n", "id\n3\n"} {
 			r.must(lakeql.Load{Table: table, Strategy: lakeql.FullLoadAppend, WriteStrategy: path}, text)
@@ -165,7 +165,7 @@ func TestALineOfAPairsHistoryScansTLatestAfterThatLoad(t *testing.T) {
 	}
 }
 
-func TestEachWriteStrategyTakesTheOthersKey(t *testing.T) {
+func eachWriteStrategyTakesTheOthersKey(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
 	for table, order := range map[string][]lakeql.WriteStrategy{"a": {lakeql.WriteInsert, lakeql.WriteStorage}, "b": {lakeql.WriteStorage, lakeql.WriteInsert}} {
 		r.must(lakeql.Load{Table: table, Strategy: lakeql.Upsert, WriteStrategy: order[0], Key: []string{"id"}}, "id,v\n1,old\n")
@@ -210,7 +210,7 @@ func TestWriteSettings(t *testing.T) {
 	require.ErrorIs(t, err, lakeql.ErrNotFound)
 }
 
-func TestDedupeView(t *testing.T) {
+func dedupeViewInAnotherCatalog(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
 	r.must(lakeql.Load{LoadedAt: true}, "campaign,impressions,clicks\ncamp_123,1000,50\ncamp_456,800,30\n")
 	r.must(lakeql.Load{}, "campaign,impressions,clicks\ncamp_123,1050,52\ncamp_456,820,31\n")

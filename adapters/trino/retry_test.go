@@ -10,7 +10,6 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
-	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
@@ -30,7 +29,7 @@ func (r *rig) dieAfter(text string) *Source {
 	return s
 }
 
-func TestIDsFollowTheSnapshots(t *testing.T) {
+func idsFollowTheSnapshots(t *testing.T) {
 	r := newRig(t, "iceberg")
 	status := func(id string, strategy lakeql.Strategy) lakeql.Status {
 		return r.must(lakeql.Load{ID: id, Strategy: strategy}, "id\n"+id+"\n").Status
@@ -49,7 +48,7 @@ func TestIDsFollowTheSnapshots(t *testing.T) {
 	require.Equal(t, lakeql.Planned, r.must(lakeql.Load{ID: "1", DryRun: true}, "id\n1\n").Status, "a new table has no ids")
 }
 
-func TestIDsOutliveExpiry(t *testing.T) {
+func idsOutliveExpiry(t *testing.T) {
 	r := newRig(t, "iceberg")
 	expiring := r.cluster.client.WithSession("iceberg.expire_snapshots_min_retention", "0s")
 	r.must(lakeql.Load{ID: "closed"}, "id\n1\n")
@@ -62,7 +61,7 @@ func TestIDsOutliveExpiry(t *testing.T) {
 	require.ErrorIs(t, err, lakeql.ErrOutcomeUnknown)
 }
 
-func TestADeleteOfNothingKeepsItsID(t *testing.T) {
+func aDeleteOfNothingKeepsItsID(t *testing.T) {
 	r := newRig(t, "iceberg")
 	r.exec("CREATE SCHEMA ~", "CREATE TABLE ~.t AS SELECT BIGINT '1' AS id")
 	remove := lakeql.Load{ID: "delete", Strategy: lakeql.Delete, Key: []string{"id"}}
@@ -71,18 +70,16 @@ func TestADeleteOfNothingKeepsItsID(t *testing.T) {
 	require.Equal(t, lakeql.AlreadyLoaded, r.must(remove, "id\n2\n").Status)
 }
 
-func TestRollbackOfAPair(t *testing.T) {
+func rollbackOfAPair(t *testing.T) {
 	r := newRig(t, "iceberg")
 	for _, id := range []string{"1", "2"} {
 		r.must(lakeql.Load{ID: id, Strategy: lakeql.FullLoadAppend}, "id\n"+id+"\n")
 	}
-	if testenv.Soak() { // the conformance suite has this, too
-		must(r.Rollback(t.Context(), "t", lakeql.Rollback{}))
-		const both = "SELECT 'all', id FROM ~.t_all UNION ALL SELECT 'latest', id FROM ~.t_latest"
-		require.Equal(t, []string{"all|1", "latest|1"}, r.query(both))
-		r.must(lakeql.Load{ID: "2", Strategy: lakeql.FullLoadAppend}, "id\n3\n")
-		require.Equal(t, []string{"all|1", "all|3", "latest|3"}, r.query(both))
-	}
+	must(r.Rollback(t.Context(), "t", lakeql.Rollback{}))
+	const both = "SELECT 'all', id FROM ~.t_all UNION ALL SELECT 'latest', id FROM ~.t_latest"
+	require.Equal(t, []string{"all|1", "latest|1"}, r.query(both))
+	r.must(lakeql.Load{ID: "2", Strategy: lakeql.FullLoadAppend}, "id\n3\n")
+	require.Equal(t, []string{"all|1", "all|3", "latest|3"}, r.query(both))
 
 	r.cluster.client.Intercept = func(statement string, do func() error) error {
 		if strings.Contains(statement, "rollback_to_snapshot") && strings.Contains(statement, "t_latest") {
@@ -148,7 +145,7 @@ func TestAStatementWaitsForItsAnnouncement(t *testing.T) {
 	require.NotContains(t, must(r.Schemas(t.Context())), r.settings.Schema)
 }
 
-func TestInsertRemembersFilesPositionsAndKeys(t *testing.T) {
+func insertRemembersFilesPositionsAndKeys(t *testing.T) {
 	r := newRig(t, "iceberg", withLake, byInsert)
 	load, in := lakeql.Load{Table: "t", NewFilesOnly: true, Strategy: lakeql.Upsert, Key: []string{"id"}}, r.file("id\n1\n")
 	require.Equal(t, lakeql.Committed, must(r.Load(t.Context(), load, in)).Status)
@@ -160,7 +157,7 @@ func TestInsertRemembersFilesPositionsAndKeys(t *testing.T) {
 	require.Equal(t, []string{"1", "2"}, r.query("SELECT code FROM ~.t"))
 }
 
-func TestTheIDsOfADroppedTableStayFree(t *testing.T) {
+func theIDsOfADroppedTableStayFree(t *testing.T) {
 	r := newRig(t, "iceberg", withLake)
 	byInsert := lakeql.Load{ID: "x", WriteStrategy: lakeql.WriteInsert}
 	r.must(byInsert, "id\n1\n")

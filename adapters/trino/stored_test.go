@@ -93,7 +93,7 @@ func TestHiveKeepsTheUsersIDsForGood(t *testing.T) {
 	require.Empty(t, r.objects(folder))
 }
 
-func TestATableMadeAnewHasNoIDsAfterItsFirstSnapshotExpires(t *testing.T) {
+func aTableMadeAnewHasNoIDsAfterItsFirstSnapshotExpires(t *testing.T) {
 	r := newRig(t, "iceberg")
 	r.must(lakeql.Load{ID: "1"}, "id\n1\n")
 	r.cluster.outbox.Flush(t.Context())

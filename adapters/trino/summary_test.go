@@ -26,7 +26,7 @@ func TestIDsCountAfterTheLogIsSummarized(t *testing.T) {
 	require.Equal(t, "41", must(r.Position(t.Context(), "t", "w")))
 	require.Equal(t, []string{"id"}, r.describe("t").Key)
 
-	if !testenv.Soak() { // TestTheIDsOfADroppedTableStayFree has the rest, with no summary
+	if !testenv.Soak() { // the conformance suite has the rest, with no summary
 		return
 	}
 	must(r.Drop(t.Context(), "t", lakeql.Drop{}))

@@ -40,13 +40,6 @@ func (target Target) alter(t *testing.T, table string, alter lakeql.Alter) error
 	return err
 }
 
-func (target Target) alters(t *testing.T) {
-	t.Run("refusals", target.refusesLossyAlters)
-	t.Run("table", target.altersATable)
-	t.Run("pair", target.altersAPair)
-	t.Run("shaping", target.followsItsInputs)
-}
-
 func (target Target) refusesLossyAlters(t *testing.T) {
 	const row = `{"zip":"007","state":"NA","ratio":1.5,"owner":{"mail":"a","age":7}}`
 	load := target.load("lossy", lakeql.Append)

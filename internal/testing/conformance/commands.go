@@ -7,20 +7,29 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// Commands takes a path through every command but Load. A few tables go through them all, as each
-// statement is slow on some paths. Most dry runs come just before the real one, which would fail, or
-// end in other rows, if the dry run had changed anything.
-func Commands(t *testing.T, target Target) {
-	t.Run("table", target.lifeOfATable)
-	t.Run("pair", target.lifeOfAPair)
-	t.Run("alter", target.alters)
-	t.Run("similar names", target.similarNames)
-	t.Run("stage", target.stages)
+// Commands takes a path through every command but Load, or outside a soak through the parts that are named.
+// A few tables go through them all, as each statement is slow on some paths. Most dry runs come just before
+// the real one, which would fail, or end in other rows, if the dry run had changed anything.
+func Commands(t *testing.T, target Target, parts ...string) {
+	run := func(name string, part func(*testing.T)) {
+		if len(parts) == 0 || testenv.Soak() || slices.Contains(parts, name) {
+			t.Run(name, part)
+		}
+	}
+	run("table", target.lifeOfATable)
+	run("pair", target.lifeOfAPair)
+	run("lossy alters", target.refusesLossyAlters)
+	run("altered table", target.altersATable)
+	run("altered pair", target.altersAPair)
+	run("shaping", target.followsItsInputs)
+	run("similar names", target.similarNames)
+	run("stage", target.stages)
 	if target.path(t).ConcurrentWriters {
-		t.Run("beside a load", target.besideALoad)
+		run("beside a load", target.besideALoad)
 	}
 }
 

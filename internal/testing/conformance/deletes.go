@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,11 +14,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
-
-// rowDeleter is a Source.
-type rowDeleter interface {
-	DeleteRows(ctx context.Context, table string, options lakeql.DeleteRows) (lakeql.DeleteResult, error)
-}
 
 // cut is a delete by a condition, and the rows that meet it.
 type cut struct {
@@ -47,7 +41,7 @@ func (m model) afterCut(c cut) (_ model, deleted int64) {
 }
 
 func (target Target) cut(t testing.TB, table string, options lakeql.DeleteRows) (int64, error) {
-	result, err := target.Source.(rowDeleter).DeleteRows(t.Context(), target.name(table), options)
+	result, err := target.Source.DeleteRows(t.Context(), target.name(table), options)
 	return result.RowsDeleted, err
 }
 

@@ -25,6 +25,21 @@ var (
 type fixedHistory struct {
 	table string
 	steps []step
+	// brief picks the steps that a slow path takes outside a soak. The others repeat its statements, or
+	// are decided before it is asked.
+	brief []int
+}
+
+func (h fixedHistory) briefly() (steps []step) {
+	for _, i := range h.brief {
+		steps = append(steps, h.steps[i])
+	}
+	return steps
+}
+
+// brief reports whether each of the path's loads takes seconds, and this is no soak.
+func (target Target) brief(t *testing.T) bool {
+	return !target.path(t).ConcurrentWriters && !testenv.Soak()
 }
 
 // histories are the loads that every path is taken through.
@@ -38,7 +53,7 @@ var histories = append([]fixedHistory{
 		{strategy: lakeql.Append, rows: second, bad: true, id: "day 2"},
 		{strategy: lakeql.Append, rows: second, bad: true, skip: true, id: "day 2"},
 		{strategy: lakeql.Append, rows: first},
-	}},
+	}, []int{1, 2, 4}},
 	{"replaces", []step{
 		{strategy: lakeql.FullLoad, rows: first, id: "1"},
 		{strategy: lakeql.FullLoad, rows: second, refused: true, id: "2"},
@@ -48,7 +63,7 @@ var histories = append([]fixedHistory{
 		{strategy: lakeql.FullLoad, rows: first, id: "1"},
 		{strategy: lakeql.Append, rows: first},
 		{strategy: lakeql.FullLoad, allowEmpty: true},
-	}},
+	}, []int{0, 4, 7}},
 	{"pair", []step{
 		{strategy: lakeql.FullLoadAppend, rows: first, id: "1"},
 		{strategy: lakeql.FullLoadAppend, rows: second, bad: true},
@@ -57,7 +72,7 @@ var histories = append([]fixedHistory{
 		{strategy: lakeql.FullLoadAppend},
 		{strategy: lakeql.FullLoadAppend, allowEmpty: true, id: "3"},
 		{strategy: lakeql.FullLoadAppend, rows: second, id: "2"},
-	}},
+	}, nil},
 	{"keyed", []step{
 		{strategy: lakeql.Delete, rows: first},
 		{strategy: lakeql.Upsert, rows: slices.Concat(second[:1], first), id: "1"},
@@ -66,26 +81,28 @@ var histories = append([]fixedHistory{
 		{strategy: lakeql.Upsert, rows: second, bad: true, skip: true, id: "2"},
 		{strategy: lakeql.Delete, rows: []Row{{ID: 1}, {ID: 5}, {ID: 5}, {ID: 99}}, id: "3"},
 		{strategy: lakeql.Upsert, rows: second, bad: true, skip: true, id: "2"},
-	}},
+	}, []int{1, 5}},
 	{"partitions", []step{
 		{strategy: lakeql.ReplacePartitions, rows: first},
 		{strategy: lakeql.ReplacePartitions},
 		{strategy: lakeql.ReplacePartitions, rows: second, id: "1"},
 		{strategy: lakeql.ReplacePartitions, rows: second, id: "1"},
-	}},
+	}, []int{0, 2}},
 	{`it's a "t" -- é`, []step{
 		{strategy: lakeql.Append, rows: awkward, id: `'; -- "é" /../%2F`},
 		{strategy: lakeql.Append, rows: awkward, id: `'; -- "é" /../%2F`},
 		{strategy: lakeql.FullLoad, rows: awkward[2:]},
-	}},
+	}, []int{0, 1}},
 }, mergeHistories...)
 
 // Run takes a path through the fixed histories, and through the tests of types and schema changes.
 func Run(t *testing.T, target Target) {
 	path := target.path(t)
 	for _, history := range histories {
-		// Such a path takes seconds for each load, and these have no statement that the others lack.
-		if !path.ConcurrentWriters && !testenv.Soak() && (history.table == "versions" || history.table == "backfill") {
+		if target.brief(t) {
+			history.steps = history.briefly()
+		}
+		if len(history.steps) == 0 {
 			continue
 		}
 		t.Run(history.table, func(t *testing.T) {
@@ -103,7 +120,9 @@ func Run(t *testing.T, target Target) {
 	}
 	t.Run("once", target.once)
 	t.Run("namesakes", target.namesakes)
-	t.Run("types", target.everyType)
 	t.Run("schema changes", target.schemaChanges)
-	t.Run("load times", target.loadTimes)
+	if !target.brief(t) { // the Trino adapter has its own tests of these
+		t.Run("types", target.everyType)
+		t.Run("load times", target.loadTimes)
+	}
 }

@@ -145,16 +145,16 @@ var mergeHistories = []fixedHistory{
 			rows: []Row{{1, absent, absent}, {2, absent, "2"}, {4, "c", absent}, {4, absent, absent}, {5, "b", "5"}, {5, Null, absent}}},
 		{strategy: lakeql.Upsert, merging: merging{deletes: []bool{true, false, true, false}, byNote: true},
 			rows: []Row{{2, "a", "1"}, {5, "a", "4"}, {6, "a", "7"}, {6, "a", "6"}}},
-	}},
+	}, []int{0, 1, 2}},
 	{"versions", []step{
 		{strategy: lakeql.SCD2, rows: first},
 		{strategy: lakeql.SCD2},
 		{strategy: lakeql.SCD2, rows: slices.Concat(first[:1], second), id: "1"},
 		{strategy: lakeql.SCD2, rows: first, merging: merging{changesOnly: true, deletes: []bool{false, true, false, false}}},
-	}},
+	}, []int{0, 2}},
 	{"backfill", []step{
 		{strategy: lakeql.FullLoadAppend, rows: second, merging: merging{day: 2}},
 		{strategy: lakeql.FullLoadAppend, rows: first, id: "1", merging: merging{day: 1}},
 		{strategy: lakeql.FullLoadAppend, rows: first[:1], merging: merging{day: 3}},
-	}},
+	}, []int{0, 1}},
 }

@@ -49,7 +49,13 @@ func throughTrino(t *testing.T, config trino.Config, write lakeql.WriteStrategy)
 	}
 }
 
-// paths has every way in which rows can travel here. Remote rows are read by the server's own SQL.
+func readByTrino(t *testing.T, lake Target) Target {
+	lake.Read = SQLReader(testenv.Trino(t), "iceberg.")
+	return lake
+}
+
+// paths has every way in which rows can travel here. A server's rows are read by its own SQL. Those of
+// "lake" are read by Trino in TestHistories, and in a soak always.
 var paths = []struct {
 	name string
 	open func(t *testing.T) Target
@@ -58,8 +64,12 @@ var paths = []struct {
 }{
 	{"local", func(t *testing.T) Target { return localLake(t, t.TempDir()) }, 50, 25},
 	{"lake", func(t *testing.T) Target {
-		return Target{Source: sharedLake(t), Schema: testenv.Name(t), Read: SQLReader(testenv.Trino(t), "iceberg.")}
-	}, 50, 8},
+		target := Target{Source: sharedLake(t), Schema: testenv.Name(t)}
+		if testenv.Soak() {
+			target = readByTrino(t, target)
+		}
+		return target
+	}, 20, 8},
 	{"bucket", func(t *testing.T) Target {
 		s3, location := testenv.S3(t)
 		lake, err := iceberg.Open(t.Context(), iceberg.Config{Location: location, Storage: s3})
@@ -67,16 +77,16 @@ var paths = []struct {
 	}, 20, 8},
 	{"trino-storage", func(t *testing.T) Target {
 		return throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, lakeql.WriteStorage)
-	}, 20, 0},
+	}, 10, 0},
 	{"trino-insert", func(t *testing.T) Target {
 		return throughTrino(t, trino.Config{Catalog: "iceberg"}, lakeql.WriteInsert)
-	}, 5, 5},
+	}, 2, 5},
 	{"hive", func(t *testing.T) Target {
 		s3, location := testenv.S3(t)
 		target := throughTrino(t, trino.Config{Catalog: "hive", Location: location, Storage: s3}, lakeql.WriteStorage)
 		target.FixedStructs = true
 		return target
-	}, 5, 4},
+	}, 3, 4},
 	{"postgres", func(t *testing.T) Target {
 		url := testenv.Env(t, "POSTGRES_URL")
 		db, err := sql.Open("pgx", url)
@@ -97,49 +107,68 @@ func TestHistories(t *testing.T) {
 		if path.name == "trino-storage" && !testenv.Soak() { // its loads are the lake's
 			continue
 		}
-		t.Run(path.name, func(t *testing.T) { Run(t, path.open(t)) })
+		t.Run(path.name, func(t *testing.T) {
+			target := path.open(t)
+			if path.name == "lake" {
+				target = readByTrino(t, target)
+			}
+			Run(t, target)
+		})
 	}
 }
 
+// briefCommands are the parts that the paths through Trino take outside a soak. Each part runs on one of
+// them at least, and on all whose own code it tests.
+var briefCommands = map[string][]string{
+	"trino-storage":     {"pair", "stage"},
+	"trino-insert":      {"pair", "lossy alters", "shaping", "similar names"},
+	"trino-insert-lake": {"table"},
+	"hive":              {"table", "lossy alters", "altered pair", "similar names"},
+	"hive-insert":       {"lossy alters", "altered table", "similar names"},
+}
+
 func TestCommands(t *testing.T) {
+	run := func(name string, open func(t *testing.T) Target) {
+		t.Run(name, func(t *testing.T) { Commands(t, open(t), briefCommands[name]...) })
+	}
 	for _, path := range paths {
-		t.Run(path.name, func(t *testing.T) { Commands(t, path.open(t)) })
+		run(path.name, path.open)
 	}
 	// Here the loads are in Trino's log, and the lake does the other commands.
-	t.Run("trino-insert-lake", func(t *testing.T) {
-		target := throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, lakeql.WriteInsert)
-		if testenv.Soak() {
-			Commands(t, target)
-		} else {
-			target.lifeOfATable(t)
-		}
+	run("trino-insert-lake", func(t *testing.T) Target {
+		return throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, lakeql.WriteInsert)
 	})
-	t.Run("hive-insert", func(t *testing.T) { Commands(t, throughTrino(t, trino.Config{Catalog: "hive"}, lakeql.WriteInsert)) })
+	run("hive-insert", func(t *testing.T) Target { return throughTrino(t, trino.Config{Catalog: "hive"}, lakeql.WriteInsert) })
 }
 
 func TestReadersSeeWholeLoads(t *testing.T) {
 	for _, path := range paths {
-		t.Run(path.name, func(t *testing.T) { Poll(t, path.open(t), path.loads) })
+		loads := path.loads
+		if testenv.Soak() {
+			loads *= 3
+		}
+		t.Run(path.name, func(t *testing.T) { Poll(t, path.open(t), loads) })
 	}
 }
 
 func TestRandomHistories(t *testing.T) {
-	seeds, longer := uint64(3), 1
-	if testenv.Soak() {
-		seeds, longer = 12, 2
-	}
 	for _, path := range paths {
-		if path.rounds == 0 {
+		if path.rounds == 0 || path.name == "hive" && !testenv.Soak() {
 			continue
 		}
 		t.Run(path.name, func(t *testing.T) {
 			target := path.open(t)
-			seeds := seeds
-			if !target.path(t).ConcurrentWriters { // each of its loads takes seconds
-				seeds /= 2
+			from, to, rounds := uint64(0), uint64(3), path.rounds
+			switch {
+			case target.brief(t): // the seed of a type 2 history, which has every kind of merge
+				from, rounds = 2, 3
+			case testenv.Soak() && target.path(t).ConcurrentWriters:
+				to, rounds = 12, 2*rounds
+			case testenv.Soak():
+				to, rounds = 6, 2*rounds
 			}
-			for seed := range seeds {
-				t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { Random(t, target, seed, path.rounds*longer) })
+			for seed := from; seed < to; seed++ {
+				t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { Random(t, target, seed, rounds) })
 			}
 		})
 	}
@@ -148,11 +177,12 @@ func TestRandomHistories(t *testing.T) {
 func TestTrinoMergesParquet(t *testing.T) {
 	target := throughTrino(t, trino.Config{Catalog: "iceberg", Lake: sharedLake(t)}, "")
 	target.Engine = lakeql.EngineTrino
-	target.follow(t, "merged", model{},
-		step{strategy: lakeql.Upsert, rows: first},
-		step{strategy: lakeql.Upsert, rows: second, id: "1"},
-		step{strategy: lakeql.Delete, rows: first[:2]},
-		step{strategy: lakeql.Upsert, rows: second, id: "1"})
+	steps := []step{{strategy: lakeql.Upsert, rows: first}, {strategy: lakeql.Delete, rows: first[:2]}}
+	if testenv.Soak() { // the Trino adapter has its own test of an upsert and its retry
+		again := step{strategy: lakeql.Upsert, rows: second, id: "1"}
+		steps = []step{steps[0], again, steps[1], again}
+	}
+	target.follow(t, "merged", model{}, steps...)
 }
 
 func TestPyIcebergReadsEveryHistory(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// Poll reads a table without pause during so many full loads. Each read must succeed, and give
-// exactly the rows of one load.
+// Poll reads a table without pause during so many full loads, or more if it has yet to be read twice. Each
+// read must succeed, and give exactly the rows of one load.
 func Poll(t *testing.T, target Target, loads int) {
 	generation := func(n int) []Row {
 		var rows []Row
@@ -27,27 +27,27 @@ func Poll(t *testing.T, target Target, loads int) {
 	target.follow(t, "polled", model{}, step{strategy: lakeql.FullLoad, rows: generation(0)})
 
 	var done atomic.Bool
+	var reads atomic.Int64
 	var reader errgroup.Group
-	reads := 0
 	reader.Go(func() error {
-		for ; !done.Load(); reads++ {
+		defer done.Store(true)
+		for ; !done.Load(); reads.Add(1) {
 			rows, err := target.rows(context.Background(), "polled")
 			if err != nil {
 				return err
 			}
 			if !slices.Equal(rows, generation(max(len(rows)-20, 0))) {
-				return fmt.Errorf("read %d gave the rows of no load: %v", reads, rows)
+				return fmt.Errorf("read %d gave the rows of no load: %v", reads.Load(), rows)
 			}
 		}
 		return nil
 	})
 	var err error
-	for n := 1; n <= loads && err == nil; n++ {
+	for n := 1; (n <= loads || reads.Load() < 2) && err == nil && !done.Load(); n++ {
 		_, err = target.run(t, "polled", step{strategy: lakeql.FullLoad, rows: generation(n)})
 	}
 	done.Store(true)
 	require.NoError(t, reader.Wait())
 	require.NoError(t, err)
-	require.Greater(t, reads, 1)
-	t.Logf("%d reads during %d full loads", reads, loads)
+	t.Logf("%d reads", reads.Load())
 }

@@ -20,6 +20,7 @@ type Source interface {
 	History(ctx context.Context, table string) ([]lakeql.HistoryEntry, error)
 	Rollback(ctx context.Context, table string, rollback lakeql.Rollback) (lakeql.Report, error)
 	Alter(ctx context.Context, table string, alter lakeql.Alter) (lakeql.Report, error)
+	DeleteRows(ctx context.Context, table string, options lakeql.DeleteRows) (lakeql.DeleteResult, error)
 	Maintain(ctx context.Context, table string, maintain lakeql.Maintain) (lakeql.MaintainResult, error)
 	DedupeView(ctx context.Context, table string, view lakeql.DedupeView) (lakeql.Report, error)
 	Drop(ctx context.Context, table string, drop lakeql.Drop) (lakeql.Report, error)
