@@ -105,7 +105,7 @@ func (d dialect) Redefine(table driver.Name, shape txload.Shape, edits []txload.
 		switch {
 		case to.Name == "":
 			actions = append(actions, "DROP COLUMN "+d.Quote(from.Name))
-		case !from.Type.Equal(to.Type) && spelledOtherwise(from.Type, to.Type):
+		case !from.Type.Equal(to.Type) && spelledOtherwise(from, to.Type):
 			return "", errs.Hint(errs.Unsupported("MySQL would spell the values of column %s in its own way, from %s to %s", errs.Quote(from.Name), from.Type, to.Type),
 				"Load all the rows again, with Load.ResetSchema.")
 		case d.Type(from.Type) != d.Type(to.Type):
@@ -121,10 +121,11 @@ func (d dialect) Redefine(table driver.Name, shape txload.Shape, edits []txload.
 }
 
 // spelledOtherwise reports whether the server's text of a value would mean something else than lakeql's:
-// 1 for true, a time with no zone, and bytes that are not in hexadecimal.
-func spelledOtherwise(from, to schema.Type) bool {
+// 1 for true, a time with no zone, bytes that are not in hexadecimal, and a number as bits or with zeros in front.
+func spelledOtherwise(from txload.Column, to schema.Type) bool {
 	kinds := []schema.Kind{schema.Boolean, schema.Timestamptz, schema.Binary}
-	return to.Kind == schema.String && slices.Contains(kinds, from.Kind) || to.Kind == schema.Binary
+	odd := slices.Contains(kinds, from.Type.Kind) || strings.HasPrefix(from.Native, "bit(") || strings.HasSuffix(from.Native, " zerofill")
+	return to.Kind == schema.String && odd || to.Kind == schema.Binary
 }
 
 func (d dialect) Cast(value string, _, to schema.Type) string {

@@ -64,9 +64,19 @@ func (dialect) Exact(expression string, t schema.Type) []string {
 
 func (dialect) Same(a, b string) string { return a + " <=> " + b }
 
+// DeleteFrom gives the table an alias only if its name is that of a source that it is joined with: an
+// alias in a DELETE fails in a session that has no database.
+func (dialect) DeleteFrom(table string) (start, alias string) {
+	if lower := strings.ToLower(table); strings.HasSuffix(lower, ".`p`") || strings.HasSuffix(lower, ".`d`") {
+		return "DELETE t FROM " + table + " AS t", "t"
+	}
+	return "DELETE " + table + " FROM " + table, table
+}
+
 // DeleteJoined implements sqlload.JoinDeleter.
-func (dialect) DeleteJoined(table, source, condition string) string {
-	return "DELETE " + table + " FROM " + table + " JOIN " + source + " ON " + condition
+func (d dialect) DeleteJoined(table, source, condition string) string {
+	start, _ := d.DeleteFrom(table)
+	return start + " JOIN " + source + " ON " + condition
 }
 
 // Update implements txload.Updater.

@@ -81,6 +81,7 @@ func (t columnType) fraction(c *txload.Column) {
 	if c.Type.Kind == schema.String {
 		native := strings.Fields(t.full)[0]
 		c.Write = sqlload.Template{"CAST(", " AS " + native + ")"}
+		c.Unordered, c.Respells = true, true
 	}
 }
 
@@ -168,40 +169,8 @@ func limitString(c *txload.Column, clause string, fits func(string) bool) {
 	c.Limit(clause, func(values arrow.Array, row int) bool { return fits(values.(*array.String).Value(row)) })
 }
 
-// staysAsJSON reports whether MySQL's json keeps all of a text. It keeps one value of a repeated name, and
-// takes any number but an integer of 64 bits for a double.
-func staysAsJSON(text string) bool {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	return json.Valid([]byte(text)) && valueStays(decoder, 0)
-}
-
-// valueStays reads one value of valid JSON.
-func valueStays(decoder *json.Decoder, depth int) bool {
-	const maxDepth = 100
-	token, _ := decoder.Token()
-	if number, ok := token.(json.Number); ok {
-		return numberStays(number.String())
-	}
-	if _, nested := token.(json.Delim); !nested {
-		return true
-	}
-	seen := map[json.Token]bool{}
-	for decoder.More() {
-		if token == json.Delim('{') {
-			name, _ := decoder.Token()
-			if seen[name] {
-				return false
-			}
-			seen[name] = true
-		}
-		if depth+1 >= maxDepth || !valueStays(decoder, depth+1) {
-			return false
-		}
-	}
-	_, err := decoder.Token()
-	return err == nil
-}
+// jsonLimits are those of MySQL's json, which takes any number but an integer of 64 bits for a double.
+var jsonLimits = txload.JSONLimits{Depth: 100, Number: numberStays}
 
 func numberStays(text string) bool {
 	if whole, ok := new(big.Int).SetString(text, 10); ok && (whole.IsInt64() || whole.IsUint64()) {

@@ -69,7 +69,7 @@ func TestWhatStaysAsJSON(t *testing.T) {
 		`{"a":[1,0.10,18446744073709551615,{"a":null}]}`: true, `"x"`: true,
 		`{"a":1,"a":2}`: false, `[0.12345678901234567890]`: false, `18446744073709551617`: false, `1e999`: false, `{`: false,
 	} {
-		require.Equal(t, want, staysAsJSON(text), text)
+		require.Equal(t, want, jsonLimits.Keep(text), text)
 	}
 }
 
@@ -101,6 +101,38 @@ func TestKeysAreComparedExactly(t *testing.T) {
 
 	f.load(lakeql.Load{Table: "log", LoadedAt: true}, `{"k":"a","n":1}`, `{"k":"a ","n":2}`, `{"k":"a","n":3}`)
 	require.Equal(t, []string{`{"n":2}`, `{"n":3}`}, f.read(f.Scan(t.Context(), "log", lakeql.Scan{LatestBy: []string{"k"}, Select: []string{"n"}})))
+}
+
+func TestTablesThatAreNamedLikeAnAlias(t *testing.T) {
+	f := newFixture(t)
+	for _, table := range []string{"p", "d", "t", "u"} {
+		f.exec("CREATE TABLE " + table + " (k int, v0 int)")
+		f.load(lakeql.Load{Table: table, Strategy: lakeql.Upsert, Key: []string{"k"}}, "k,v0", "1,1", "2,2", "3,3")
+		f.load(lakeql.Load{Table: table, Strategy: lakeql.Delete}, "k", "1")
+		f.load(lakeql.Load{Table: table, Strategy: lakeql.ReplacePartitions, PartitionBy: partition.Spec{{Column: "v0", Transform: partition.Identity}}}, "k,v0", "4,2")
+		require.Equal(t, []string{"3,3", "4,2"}, f.all(table))
+	}
+}
+
+func TestAKeyThatIsAWideDecimal(t *testing.T) {
+	f := newFixture(t)
+	f.exec("CREATE TABLE t (k decimal(50,2), n int, s text)", "INSERT INTO t VALUES (1.5, 1, 'kept')")
+	load := lakeql.Load{Table: "t", Strategy: lakeql.Upsert, Key: []string{"k"}}
+	f.refuses(lakeql.ErrValidation, "the input also has", load, "k,n,s", "1.5,2,", "1.50,3,")
+	load.Partial = true
+	f.refuses(lakeql.ErrValidation, "the table has", load, "k,n", "1.5,2")
+	f.load(load, "k,n", "1.50,2")
+	require.Equal(t, []string{"1.50,2,kept"}, f.all("t"))
+}
+
+func TestNumbersThatTheServerWouldSpellOtherwise(t *testing.T) {
+	f := newFixture(t)
+	f.exec("CREATE TABLE t (padded int(4) ZEROFILL, bits bit(8))", "INSERT INTO t VALUES (4, 65)")
+	for _, column := range []string{"padded", "bits"} {
+		_, err := f.Alter(t.Context(), "t", lakeql.Alter{Types: map[string]schema.Type{column: {Kind: schema.String}}})
+		require.ErrorIs(t, err, lakeql.ErrUnsupported)
+	}
+	require.Equal(t, []string{`{"padded":4,"bits":65}`}, f.scan("t"))
 }
 
 func TestColumnsThatTheServerFills(t *testing.T) {
@@ -202,6 +234,6 @@ func FuzzDefinitions(f *testing.F) {
 		require.Contains(t, text, defaultOf(text, "v"))
 		require.Contains(t, text, strings.TrimPrefix(attributes(text, "v"), " "))
 		members(text)
-		staysAsJSON(text)
+		jsonLimits.Keep(text)
 	})
 }

@@ -89,7 +89,7 @@ func (t columnType) apply(c *txload.Column) {
 	case "varbinary", "tinyblob", "blob", "mediumblob":
 		c.LimitBytes(0, int(t.bytes))
 	case "json":
-		limitString(c, "is no JSON, or would not stay the same", staysAsJSON)
+		c.LimitJSON(jsonLimits)
 	default:
 		if t.charset != "" {
 			t.text(c)

@@ -12,6 +12,8 @@ import (
 // inspectQuery has a row for each column, or one row if there is no table. It reads the catalog's
 // tables, which a transaction sees afresh after waiting for its lock, as it may not see their cache.
 // A domain counts as the type under it. The tree is the table with its partitions and child tables.
+// A rule of type 4 is on DELETE, and a trigger with the bits of 11 is BEFORE DELETE FOR EACH ROW.
+// A collation is named only if it takes different texts for the same.
 const inspectQuery = `WITH RECURSIVE
   found AS (
     SELECT n.oid AS namespace, n.nspname, l.oid AS log, c.oid, c.relname, c.relkind, c.relreplident, c.relowner
@@ -25,16 +27,21 @@ const inspectQuery = `WITH RECURSIVE
     WHERE confrelid IN (SELECT oid FROM tree) AND confdeltype IN ('c', 'n', 'd')),
   facts AS MATERIALIZED (SELECT c.*,
     EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (ARRAY(SELECT oid FROM tree))) AS triggers,
+    EXISTS (SELECT FROM pg_catalog.pg_rewrite WHERE ev_class = c.oid AND ev_type = '4')
+      OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (ARRAY(SELECT oid FROM tree)) AND tgtype & 11 = 11) AS spares,
+    c.relkind = 'r' AND EXISTS (SELECT FROM tree WHERE oid <> c.oid) AS inherited,
     EXISTS (SELECT FROM cascades) AS cascades, ` + watchedQuery + ` AS watched, ` + hidesRowsQuery + ` AS hides,
     ` + publishedQuery + ` AS published, ` + unidentifiedQuery + ` AS unidentified
     FROM found AS c)
 SELECT
   ` + readOnly + `, c.log IS NOT NULL, coalesce(has_table_privilege(c.log, 'SELECT'), false),
-  coalesce(c.oid::text, ''), coalesce(c.relkind::text, ''), c.triggers, c.cascades, c.watched, c.hides, c.published, c.unidentified,
+  coalesce(c.oid::text, ''), coalesce(c.relkind::text, ''), c.triggers OR c.inherited, c.spares, c.cascades, c.watched, c.hides, c.published, c.unidentified,
   coalesce(a.attname::text, ''), coalesce(format_type(a.atttypid, a.atttypmod), ''),
   coalesce(b.typname::text, ''), coalesce(CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE a.atttypmod END, -1),
   coalesce(a.attnotnull, false), coalesce(a.attgenerated <> '', false), coalesce(a.attidentity <> '', false), coalesce(a.attidentity = 'a', false),
-  coalesce(CASE WHEN a.attnotnull THEN pg_get_expr(d.adbin, d.adrelid) END, '')
+  coalesce(CASE WHEN a.attnotnull THEN pg_get_expr(d.adbin, d.adrelid) END, ''), coalesce(b.typcategory::text, ''),
+  coalesce((SELECT collnamespace::regnamespace || '.' || quote_ident(collname) FROM pg_catalog.pg_collation
+    WHERE oid = a.attcollation AND NOT collisdeterministic), '')
 FROM facts AS c
 LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum
@@ -69,10 +76,10 @@ const unidentifiedQuery = `CASE WHEN c.relkind = 'r' AND c.relreplident = 'd' AN
 
 func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Name) (shape txload.Shape, err error) {
 	var (
-		row                     txload.Column
-		kind, typeName, watched string
-		modifier                int
-		unidentified            bool
+		row                                          txload.Column
+		kind, typeName, watched, category, collation string
+		modifier                                     int
+		unidentified                                 bool
 	)
 	canCompare, filled := true, false
 	err = sqlload.Each(ctx, conn, fmt.Sprintf(inspectQuery, d.Literal(name.Schema), d.Literal(name.Table)), func() error {
@@ -81,6 +88,7 @@ func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Nam
 			return nil
 		}
 		mapColumn(&c, typeName, modifier)
+		mapComparison(&c, category, collation)
 		if c.Numbered {
 			shape.Overriding = "OVERRIDING SYSTEM VALUE "
 		}
@@ -92,10 +100,11 @@ func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Nam
 		shape.Columns = append(shape.Columns, c)
 		return nil
 	}, &shape.ReadOnly, &shape.HasLog, &shape.ReadsLog, &shape.ID, &kind,
-		&shape.InPlace, &shape.Cascades, &watched, &shape.HidesRows, &shape.Published, &unidentified,
-		&row.Name, &row.Native, &typeName, &modifier, &row.Required, &row.Computed, &row.Numbered, &row.Fixed, &row.Default)
-	// Foreign keys are triggers too. A row that was deleted and inserted would be filled anew.
-	shape.View, shape.InPlace = kind == "v" || kind == "m", shape.InPlace || filled
+		&shape.InPlace, &shape.Spares, &shape.Cascades, &watched, &shape.HidesRows, &shape.Published, &unidentified,
+		&row.Name, &row.Native, &typeName, &modifier, &row.Required, &row.Computed, &row.Numbered, &row.Fixed, &row.Default, &category, &collation)
+	// Foreign keys are triggers too. A row that was deleted and inserted would be filled anew, or would
+	// leave its child table.
+	shape.View, shape.InPlace = kind == "v" || kind == "m", shape.InPlace || shape.Spares || filled
 	if kind == "r" {
 		shape.Position = "ctid" // rows are written in the input's order
 	}

@@ -83,6 +83,9 @@ func mapColumn(c *txload.Column, name string, modifier int) {
 		return
 	default:
 		c.Type, c.Read, c.Write = schema.Type{Kind: schema.String}, sqlload.Around("CAST(? AS text)"), cast("", "")
+		if name == "jsonb" {
+			c.LimitJSON(txload.JSONLimits{Depth: math.MaxInt})
+		}
 		if modifier >= 0 || !slices.Contains(parsedWhole, name) {
 			c.Lossy = append(cast("CAST(", " AS text) <> "), "")
 		}
@@ -90,6 +93,21 @@ func mapColumn(c *txload.Column, name string, modifier int) {
 	}
 	if c.Write == nil && c.Native != (dialect{}).Type(c.Type) {
 		c.Write = cast("", "") // Refuse has passed the value, and Same needs the column's own type
+	}
+}
+
+// mapComparison notes where the server compares a column otherwise than its text compares. The category is
+// pg_type's. The collation is one that is not deterministic, or "".
+func mapComparison(c *txload.Column, category, collation string) {
+	const text, enum = "S", "E"
+	if c.Type.Kind != schema.String {
+		return
+	}
+	parsed := c.Read != nil && category != enum && !strings.HasPrefix(c.Native, "character")
+	c.Respells, c.Unordered = parsed || collation != "", parsed && category != text
+	if collation != "" {
+		c.Write = sqlload.Template{"CAST(", " AS " + c.Native + ") COLLATE " + collation}
+		c.Native += " COLLATE " + collation
 	}
 }
 

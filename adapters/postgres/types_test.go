@@ -92,6 +92,7 @@ func TestNarrowColumnsOfOtherPeoplesTables(t *testing.T) {
 		{"smallint[]", `[1,null]`, "{1,NULL}", `[40000]`},
 		{"varchar(2)[]", `["ab"]`, "{ab}", `["abc"]`},
 		{"jsonb", `{"a":[1]}`, `{"a": [1]}`, `"{"`},
+		{"jsonb", `"{\"a\":{\"a\":1}}"`, `{"a": {"a": 1}}`, `"{\"a\":1,\"a\":2}"`},
 		{"int NOT NULL CHECK (v > 0)", `1`, "1", `0`},
 	} {
 		table := fmt.Sprint("t", i)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -103,6 +104,17 @@ type Column struct {
 	// column as text instead, or as JSON text if it is an array.
 	Irregular Template
 	Loose     bool
+	// Unordered means that the column is read as text which does not sort as its values do.
+	Unordered bool
+}
+
+// CheckOrder refuses to go by the order of a column that is Unordered.
+func (c Column) CheckOrder() error {
+	if !c.Unordered {
+		return nil
+	}
+	return errs.Hint(errs.Unsupported("column %s is read as text, in which 9 comes after 10, so its values cannot be ordered", errs.Quote(c.Name)),
+		"Give it a type that lakeql has, with `lakeql alter --type`, or use the server's own SQL.")
 }
 
 // Template is an expression in parts, with a value between each part and the next.

@@ -39,6 +39,7 @@ func (w *write) Committer(index int) driver.Committer {
 
 // Freeze implements driver.Freezer.
 func (tx *tx) Freeze(ctx context.Context) error {
+	tx.merged = true
 	return lost(sqlload.Run(ctx, tx.table.log.Conn, tx.table.driver.Dialect.Freeze(tx.table.name)...))
 }
 
@@ -67,7 +68,7 @@ func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
 	if err := sqlload.Run(ctx, t.log.Conn, slices.Concat(tx.steps.grow, tx.steps.ready)...); err != nil {
 		return err
 	}
-	if err := w.checkFixed(ctx, t, change); err != nil {
+	if err := w.checkKeys(ctx, tx, change); err != nil {
 		return err
 	}
 	for _, statement := range tx.steps.remove {
@@ -76,6 +77,9 @@ func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
 			return err
 		}
 		tx.effect.RowsDeleted += count
+	}
+	if change.Remove != driver.RemoveKeys && len(tx.steps.remove) > 0 {
+		return t.checkGone(ctx, tx.steps.remove[0])
 	}
 	return nil
 }

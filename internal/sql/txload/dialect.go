@@ -104,6 +104,8 @@ type Shape struct {
 	InPlace bool
 	// Cascades means that deleting a row changes rows of other tables.
 	Cascades bool
+	// Spares means that a trigger or a rule may keep a row that is deleted.
+	Spares bool
 	// Watch, if not empty, is a statement to run before rows are updated in place, and one to run
 	// afterwards, which fails if that has changed other tables.
 	Watch []string
@@ -133,6 +135,8 @@ type Column struct {
 	// Numbered columns cannot be null either. The server fills one only if an INSERT leaves it out.
 	// Those that are also Fixed cannot be updated.
 	Numbered, Fixed bool
+	// Respells means that the server takes several texts for one value, as 1.5 and 1.50.
+	Respells bool
 	// Refuse says why the column cannot hold a value of its Type that is not null, or returns "".
 	Refuse func(values arrow.Array, row int) string
 	// Lossy is a condition that holds for a value that Write would alter, where Refuse cannot tell.

@@ -2,6 +2,7 @@ package txload
 
 import (
 	"context"
+	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
@@ -25,6 +26,19 @@ func (t *table) beforeRemoval(ctx context.Context) error {
 		return err
 	}
 	return sqlload.Run(ctx, t.log.Conn, t.shape.BeforeRemoval...)
+}
+
+// checkGone fails if a DELETE has left rows that it was to remove.
+func (t *table) checkGone(ctx context.Context, statement string) error {
+	if !t.shape.Spares {
+		return nil
+	}
+	count, err := t.log.Count(ctx, strings.TrimPrefix(statement, "DELETE FROM "))
+	if err != nil || count == 0 {
+		return err
+	}
+	return errs.Hint(errs.Unsupported("a trigger or a rule of %s has kept %s that the load was to replace", t.name, errs.Rows(count)),
+		"Load by key, with Load.Strategy and Load.Key: that updates rows in place.")
 }
 
 // mayRebuild refuses to make a table anew, if it has more than its columns and rows.

@@ -49,6 +49,11 @@ func (w *write) sameKey(alias string, k key) string {
 	return strings.Join(conditions, " AND ")
 }
 
+// joined is the pending table p, with the rows of t, called alias, that have its keys.
+func (w *write) joined(t *table, k key, alias string) string {
+	return w.sql.Name(w.pending) + " AS p JOIN " + w.sql.Name(t.name) + " AS " + alias + " ON " + w.sameKey(alias, k)
+}
+
 // deleteKeys removes the rows whose key is in a row of the pending table that meets the conditions.
 func (w *write) deleteKeys(t *table, k key, conditions ...string) string {
 	if len(k.fields) == 0 {

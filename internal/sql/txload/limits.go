@@ -51,6 +51,13 @@ func (c *Column) LimitText(most int, length func(string) int, padded bool) {
 	})
 }
 
+// LimitJSON makes a string column refuse text that is no JSON, or of which the server would lose something.
+func (c *Column) LimitJSON(limits JSONLimits) {
+	c.Limit("is no JSON, or would not stay the same", func(values arrow.Array, row int) bool {
+		return limits.Keep(values.(*array.String).Value(row))
+	})
+}
+
 // LimitBytes makes a binary column refuse values whose length is outside least to most.
 func (c *Column) LimitBytes(least, most int) {
 	c.Limit("has the wrong length", func(values arrow.Array, row int) bool {

@@ -219,6 +219,14 @@ func (t *table) Refuse(name string, values arrow.Array, report func(row int, rea
 	}
 }
 
+// CheckOrder implements driver.Unorderer.
+func (t *table) CheckOrder(column string) error {
+	if c := t.column(column); c != nil {
+		return c.CheckOrder()
+	}
+	return nil
+}
+
 func (t *table) column(name string) *Column {
 	if i := slices.IndexFunc(t.shape.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
 		return &t.shape.Columns[i]

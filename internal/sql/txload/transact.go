@@ -170,6 +170,8 @@ type tx struct {
 	// steps are those of a load, and removed is set once its rows are gone.
 	steps   steps
 	removed bool
+	// merged means that the load's rows were worked out from the table's.
+	merged bool
 }
 
 func (tx *tx) Table() driver.Table { return tx.table }
