@@ -165,3 +165,17 @@ func operands(n node) (all []operand) {
 	}
 	return all
 }
+
+// Orders reports whether the condition compares a top-level column by its order, as < does.
+func (c *Condition) Orders(column string) bool { return orders(c.root, column) }
+
+func orders(n node, column string) bool {
+	switch n := n.(type) {
+	case junction:
+		return slices.ContainsFunc(n.parts, func(part node) bool { return orders(part, column) })
+	case comparison:
+		named := func(o operand) bool { return o.path != nil && fold.Same(o.path[0], column) }
+		return n.op != Equal && n.op != NotEqual && (named(n.left) || named(n.right))
+	}
+	return false
+}
