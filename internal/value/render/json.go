@@ -29,6 +29,8 @@ func JSON(dst []byte, column arrow.Array, row int) []byte {
 		return Quote(dst, c.Value(row))
 	case *array.Boolean, *array.Int32, *array.Int64, *extensions.JSONArray:
 		return Text(dst, column, row)
+	case *array.Date32, *array.Time64, *array.Timestamp, *array.Binary, *extensions.UUIDArray:
+		return append(Text(append(dst, '"'), column, row), '"')
 	case *array.Decimal128:
 		if c.Value(row) != NaN {
 			return Text(dst, column, row)
@@ -81,8 +83,12 @@ func member(dst []byte, index int, name string) []byte {
 // Quote appends text as a JSON string. Beyond what JSON demands it escapes DEL and the C1 controls,
 // on which terminals act.
 func Quote(dst []byte, text string) []byte {
-	dst = append(dst, '"')
-	for i := 0; i < len(text); i++ {
+	plain := 0
+	for plain < len(text) && text[plain]-' ' < 0x7f-' ' && text[plain] != '"' && text[plain] != '\\' {
+		plain++
+	}
+	dst = append(append(dst, '"'), text[:plain]...)
+	for i := plain; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"' || c == '\\':
 			dst = append(dst, '\\', c)

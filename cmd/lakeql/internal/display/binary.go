@@ -74,9 +74,7 @@ func (r Rows) parquet(ctx context.Context, reader array.RecordReader) error {
 		if err := worker.Write(ctx, rows.Batch{Chunk: chunk, Record: record}); err != nil {
 			return err
 		}
-		for _, column := range record.Columns() {
-			size += convert.Size(column, 0, column.Len())
-		}
+		size += sizeOf(record)
 		if size < chunkBytes {
 			return nil
 		}

@@ -1,10 +1,10 @@
 package display
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -53,7 +53,6 @@ func Names(reader array.RecordReader) []string {
 // Write writes the rows of reader. After a failure, text that it wrote ends with a whole row.
 func (r Rows) Write(ctx context.Context, reader array.RecordReader) error {
 	names := Names(reader)
-	var line []byte
 	switch r.Format {
 	case Parquet:
 		return r.parquet(ctx, reader)
@@ -62,32 +61,30 @@ func (r Rows) Write(ctx context.Context, reader array.RecordReader) error {
 	case Aligned:
 		return r.aligned(reader, names)
 	case CSV:
-		for i, name := range names {
-			line = append(quote(append(line, name...), len(line)), separator(i, len(names)))
-		}
-		if err := r.line(line); err != nil {
+		if err := r.text(render.CSVHeader(nil, names)); err != nil {
 			return err
 		}
-		return r.each(reader, func(record arrow.RecordBatch, row int) error {
-			line = csvRow(line[:0], record, row)
-			return r.line(line)
-		})
+		return r.lines(ctx, reader, func(dst []byte, record arrow.RecordBatch, _ int) []byte { return render.CSV(dst, record) })
+	case JSONItems:
+		return r.lines(ctx, reader, jsonItems)
 	}
-	lead := ""
-	return r.each(reader, func(record arrow.RecordBatch, row int) error {
-		line = append(render.Row(append(line[:0], lead...), record, row), '\n')
-		if r.Format == JSONItems {
-			lead = ","
-		}
-		return r.line(line)
-	})
+	return r.lines(ctx, reader, func(dst []byte, record arrow.RecordBatch, _ int) []byte { return render.JSONLines(dst, record, "") })
 }
 
-func (r Rows) line(line []byte) error {
-	if r.Terminal {
-		line = []byte(EscapeLines(string(line)))
+// jsonItems puts a comma before each row but the very first.
+func jsonItems(dst []byte, record arrow.RecordBatch, number int) []byte {
+	dst = render.JSONLines(dst, record, ",")
+	if number == 0 {
+		return slices.Delete(dst, 0, 1)
 	}
-	_, err := r.To.Write(line)
+	return dst
+}
+
+func (r Rows) text(lines []byte) error {
+	if r.Terminal {
+		lines = []byte(EscapeLines(string(lines)))
+	}
+	_, err := r.To.Write(lines)
 	return err
 }
 
@@ -138,32 +135,4 @@ func shown(column arrow.Array, row int) string {
 		return `"` + text + `"`
 	}
 	return text
-}
-
-// csvRow writes null as an empty cell and the empty string as a quoted one, as a load reads them.
-func csvRow(line []byte, record arrow.RecordBatch, row int) []byte {
-	for i, column := range record.Columns() {
-		if column.IsValid(row) {
-			line = quote(render.Text(line, column, row), len(line))
-		}
-		line = append(line, separator(i, int(record.NumCols())))
-	}
-	return line
-}
-
-func separator(column, columns int) byte {
-	if column == columns-1 {
-		return '\n'
-	}
-	return ','
-}
-
-// quote quotes the cell that ends line and begins at start, if it needs it.
-func quote(line []byte, start int) []byte {
-	cell := line[start:]
-	if len(cell) > 0 && !bytes.ContainsAny(cell, ",\"\r\n") && len(bytes.TrimSpace(cell)) == len(cell) {
-		return line
-	}
-	escaped := bytes.ReplaceAll(cell, []byte(`"`), []byte(`""`))
-	return append(append(append(line[:start], '"'), escaped...), '"')
 }
