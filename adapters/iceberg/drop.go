@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
@@ -18,6 +19,12 @@ import (
 // stay, and all do if its property gc.enabled is false. It refuses a table whose folder has another
 // table's metadata, or newer commits than the catalog knows.
 func (t *table) Drop(ctx context.Context) (driver.Update, error) {
+	if purge := catalog.Purger(t.lake.catalog, t.location()); purge != nil && t.collects() {
+		step := fmt.Sprintf("Drop %s, and have the catalog delete its files in %s.", t.name, t.state.Location)
+		return &driver.Action{On: t, Effect: driver.Effect{Steps: []string{step}}, Do: func(ctx context.Context, _ driver.Entry, _ *driver.Effect) error {
+			return t.unlist(ctx, purge)
+		}}, nil
+	}
 	files, err := t.ownFiles(ctx)
 	folder := t.state.Location
 	if origin, own := t.origin(); own {
@@ -65,15 +72,25 @@ func (t *table) ownFiles(ctx context.Context) ([]string, error) {
 	return files, err
 }
 
+// unlist takes the table out of the catalog with a call, and looks into a failure.
+func (t *table) unlist(ctx context.Context, call func(context.Context, driver.Name) error) error {
+	err := call(ctx, t.name)
+	if err == nil {
+		return nil
+	}
+	now, reloadErr := t.reload(context.WithoutCancel(ctx))
+	if reloadErr != nil {
+		return errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "cannot tell whether table %s was dropped: %w", t.name, err), "Run it again.")
+	}
+	if now.is(t) {
+		return err
+	}
+	return nil
+}
+
 func (l *warehouse) drop(ctx context.Context, t *table, files []string) error {
-	if err := l.catalog.Drop(ctx, t.name); err != nil {
-		now, reloadErr := t.reload(context.WithoutCancel(ctx))
-		if reloadErr != nil {
-			return errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "cannot tell whether table %s was dropped: %w", t.name, err), "Run it again.")
-		}
-		if now.is(t) {
-			return err
-		}
+	if err := t.unlist(ctx, l.catalog.Drop); err != nil {
+		return err
 	}
 	if err := l.store.Delete(ctx, files...); err != nil {
 		return errs.Hint(errs.New(lakeql.ErrOutcomeUnknown, "table %s was dropped, but not all its files were deleted: %w", t.name, err),

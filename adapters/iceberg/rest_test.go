@@ -15,8 +15,10 @@ import (
 	"testing"
 	"time"
 
+	itable "github.com/apache/iceberg-go/table"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,7 +75,7 @@ func TestIcebergsRESTHandlers(t *testing.T) {
 	config := Config{Location: t.TempDir(), Catalog: testenv.RESTCatalog(t, warehouse)}
 	for name, test := range map[string]func(*testing.T, Config){
 		"calls": restCalls, "chosen location": restChosenLocation, "no staging": restWithoutStaging, "refs": restLoadsAllSnapshots,
-		"refusals": restRefusals, "signed": restSigned, "vended": restVended,
+		"refusals": restRefusals, "signed": restSigned, "vended": restVended, "table bucket": restTableBucket,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, config) })
 	}
@@ -133,6 +135,49 @@ func restWithoutStaging(t *testing.T, config Config) {
 	race.Schema = testenv.Name(t)
 	job{Config: race}.race(t, 3, 1)
 	require.Equal(t, numbers(0, 2), openRig(t, race, "t").sorted())
+}
+
+// S3 Tables gives each table a bucket, in which nobody else may list or delete, and drops it only with its files.
+func restTableBucket(t *testing.T, config Config) {
+	config.Storage, config.Location = testenv.S3(t)
+	bucket := strings.ReplaceAll(testenv.Name(t), "_", "-")
+	bucket = "t" + bucket[max(len(bucket)-20, 0):] + "--table-s3"
+	admin, err := minio.New(strings.TrimPrefix(config.Storage.Endpoint, "http://"),
+		&minio.Options{Creds: credentials.NewStaticV4(config.Storage.AccessKeyID, config.Storage.SecretAccessKey, "")})
+	require.NoError(t, err)
+	require.NoError(t, admin.MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{}))
+	defer func() {
+		assert.NoError(t, admin.RemoveBucketWithOptions(t.Context(), bucket, minio.RemoveBucketOptions{ForceDelete: true}))
+	}()
+	config.Storage.Endpoint = proxy(t, config.Storage.Endpoint, func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+		query := r.URL.Query()
+		if strings.HasPrefix(r.URL.Path, "/"+bucket) && (r.Method == http.MethodDelete || query.Has("delete") || query.Has("list-type")) {
+			w.WriteHeader(http.StatusMethodNotAllowed)
+			return
+		}
+		pass.ServeHTTP(w, r)
+	})
+	r := openRig(t, imitate(t, config, func(e exchange) (int, map[string]any) {
+		if e.Method == http.MethodDelete && e.URL.Query().Get("purgeRequested") != "true" {
+			return refusal(http.StatusBadRequest, "tables are dropped only with purge")
+		}
+		if e.creates() {
+			e.body["location"] = "s3://" + bucket
+		}
+		return e.pass()
+	}), "t")
+	r.load(lakeql.Load{ID: "x"}, "id,v 1,a 2,a")
+	r.upsert("id,v 2,b")
+	require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: "x"}, "id,v 1,a 2,a").Status)
+	require.Equal(t, "id,v 1,a 2,b", r.rows())
+
+	r.foreign(itable.NewSetPropertiesUpdate(map[string]string{"gc.enabled": "false"}))
+	_, err = r.lake.Drop(t.Context(), "t", lakeql.Drop{})
+	require.ErrorContains(t, err, "only with purge")
+	r.foreign(itable.NewRemovePropertiesUpdate([]string{"gc.enabled"}))
+	r.drop()
+	_, err = r.lake.Describe(t.Context(), "t")
+	require.ErrorIs(t, err, lakeql.ErrNotFound)
 }
 
 func restLoadsAllSnapshots(t *testing.T, config Config) {

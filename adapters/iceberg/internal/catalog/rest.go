@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -112,8 +114,25 @@ func (r *restCatalog) fetch(ctx context.Context, name driver.Name, request restR
 }
 
 func (r *restCatalog) Drop(ctx context.Context, name driver.Name) error {
+	return r.drop(ctx, name, false)
+}
+
+// tableBucket matches a location in Amazon S3 Tables.
+var tableBucket = regexp.MustCompile(`^s3://[^/]+--table-s3(/|$)`)
+
+// Purger returns the call that drops a table with its files, if only the catalog may delete those, and otherwise nil.
+func Purger(c Catalog, location string) func(context.Context, driver.Name) error {
+	rest, ok := c.(*restCatalog)
+	if !ok || !tableBucket.MatchString(objstore.Canonical(location)) {
+		return nil
+	}
+	return func(ctx context.Context, name driver.Name) error { return rest.drop(ctx, name, true) }
+}
+
+func (r *restCatalog) drop(ctx context.Context, name driver.Name, purge bool) error {
 	r.seen.Delete(name)
-	err := r.call(ctx, restRequest{method: http.MethodDelete, path: tablePath(name), query: url.Values{"purgeRequested": {"false"}}}, nil)
+	query := url.Values{"purgeRequested": {strconv.FormatBool(purge)}}
+	err := r.call(ctx, restRequest{method: http.MethodDelete, path: tablePath(name), query: query}, nil)
 	if statusOf(err) == http.StatusNotFound {
 		return nil
 	}

@@ -119,6 +119,7 @@ func requirements(swap *Swap) []table.Requirement {
 		table.AssertCurrentSchemaID(base.CurrentSchema().ID),
 		table.AssertLastAssignedFieldID(base.LastColumnID()),
 		table.AssertDefaultSpecID(base.DefaultPartitionSpec()),
+		table.AssertDefaultSortOrderID(base.DefaultSortOrder()),
 	}
 	// An expiry goes by where every branch and tag is.
 	if slices.ContainsFunc(swap.Updates, removesSnapshots) {
