@@ -13,7 +13,6 @@ import (
 	itable "github.com/apache/iceberg-go/table"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
-	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 )
 
@@ -205,11 +204,11 @@ func (x *expiry) unused(ctx context.Context, t *table, kept []itable.Snapshot) (
 	if appendsOnly || len(gone) == 0 {
 		return slices.DeleteFunc(metadata, foreign), nil
 	}
-	candidates, err := t.pathsIn(ctx, gone)
+	candidates, err := t.manifests.Paths(ctx, gone)
 	if err != nil {
 		return nil, err
 	}
-	needed, err := t.pathsIn(ctx, live)
+	needed, err := t.manifests.Paths(ctx, live)
 	if err != nil {
 		return nil, err
 	}
@@ -237,14 +236,6 @@ func (x *expiry) border(t *table, kept []itable.Snapshot) (border []itable.Snaps
 		return kept, false
 	}
 	return all[oldest : oldest+1], appendsOnly
-}
-
-// pathsIn returns the locations of the live files of some manifests, each once.
-func (t *table) pathsIn(ctx context.Context, manifests map[string]ice.ManifestFile) ([]string, error) {
-	each, err := t.manifests.Each(ctx, slices.Collect(maps.Values(manifests)))
-	paths := manifest.Paths(slices.Concat(each...))
-	slices.Sort(paths)
-	return slices.Compact(paths), err
 }
 
 // statisticsFiles returns the files in which other engines keep statistics of some snapshots.

@@ -35,7 +35,7 @@ func (t *table) needed(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := t.pathsIn(ctx, manifests)
+	data, err := t.manifests.Paths(ctx, manifests)
 	if err != nil {
 		return nil, err
 	}

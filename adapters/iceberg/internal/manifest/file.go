@@ -31,8 +31,14 @@ func (f File) IsData() bool { return f.ContentType() == ice.EntryContentData }
 
 // PartitionKey is equal for two files if they are in the same partition of the same spec.
 func (f File) PartitionKey() string {
-	values := f.Partition()
-	key := strconv.Itoa(int(f.SpecID()))
+	if p, ok := f.DataFile.(*packed); ok {
+		return p.partition.key
+	}
+	return partitionKey(f.SpecID(), f.Partition())
+}
+
+func partitionKey(spec int32, values map[int]any) string {
+	key := strconv.Itoa(int(spec))
 	for _, id := range slices.Sorted(maps.Keys(values)) {
 		if values[id] != nil {
 			key += " " + strconv.Itoa(id) + "=" + ValueKey(values[id])
@@ -98,8 +104,9 @@ func NewFile(spec ice.PartitionSpec, content ice.ManifestEntryContent, partition
 			upper[c.ID] = c.Upper
 		}
 	}
-	return File{DataFile: builder.ColumnSizes(sizes).ValueCounts(values).NullValueCounts(nulls).NaNValueCounts(nans).
-		LowerBoundValues(lower).UpperBoundValues(upper).SplitOffsets(file.SplitOffsets).Build()}, nil
+	builder.ColumnSizes(sizes).ValueCounts(values).NullValueCounts(nulls).NaNValueCounts(nans).
+		LowerBoundValues(lower).UpperBoundValues(upper).SplitOffsets(file.SplitOffsets)
+	return File{DataFile: packer{}.pack(builder.Build())}, nil
 }
 
 // Paths returns the files' locations.

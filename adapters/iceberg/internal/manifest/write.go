@@ -37,7 +37,7 @@ func Encode(metadata table.Metadata, snapshot int64, location string, entries En
 	if err != nil {
 		return nil, nil, fmt.Errorf("starting a manifest: %w", err)
 	}
-	if err := entries.write(w); err != nil {
+	if err := entries.write(w, spec); err != nil {
 		return nil, nil, fmt.Errorf("writing a manifest: %w", err)
 	}
 	m, err := w.ToManifestFile(location, int64(data.Len()))
@@ -74,24 +74,27 @@ func signZeros(m ice.ManifestFile, spec ice.PartitionSpec, files []File) ice.Man
 	return withSummaries(m, summaries)
 }
 
-func (e Entries) write(w *ice.ManifestWriter) error {
+func (e Entries) write(w *ice.ManifestWriter, spec ice.PartitionSpec) (err error) {
+	each := func(files []File, write func(File) error) {
+		for i := 0; i < len(files) && err == nil; i++ {
+			f := files[i]
+			if f.DataFile, err = unpack(f.DataFile, spec); err == nil {
+				err = write(f)
+			}
+		}
+	}
 	old := func(f File) ice.ManifestEntry {
 		return ice.NewManifestEntry(ice.EntryStatusEXISTING, &f.Snapshot, &f.Sequence, &f.FileSequence, f.DataFile)
 	}
-	var err error
-	for _, f := range e.Existing {
-		err = cmp.Or(err, w.Existing(old(f)))
-	}
-	for _, f := range e.Deleted {
-		err = cmp.Or(err, w.Delete(old(f)))
-	}
-	for _, f := range e.Added {
+	each(e.Existing, func(f File) error { return w.Existing(old(f)) })
+	each(e.Deleted, func(f File) error { return w.Delete(old(f)) })
+	each(e.Added, func(f File) error {
 		var sequence *int64
 		if f.Sequence != 0 {
 			sequence = &f.Sequence
 		}
-		err = cmp.Or(err, w.Add(ice.NewManifestEntry(ice.EntryStatusADDED, nil, sequence, nil, f.DataFile)))
-	}
+		return w.Add(ice.NewManifestEntry(ice.EntryStatusADDED, nil, sequence, nil, f.DataFile))
+	})
 	return cmp.Or(err, w.Close())
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // Parallel is how many small files are read or written at once.
-const Parallel = 8
+const Parallel = 64
 
 // Read returns a whole object.
 func Read(ctx context.Context, store storage.Store, location string) ([]byte, error) {
@@ -24,6 +24,12 @@ func Read(ctx context.Context, store storage.Store, location string) ([]byte, er
 	}
 	defer func() { _ = body.Close() }()
 	return io.ReadAll(body)
+}
+
+// Weight returns how much of a budget of bytes a file of this size takes while it is under way: so much
+// that at most Parallel fit, and so little that at least these many do.
+func Weight(size, budget int64, least int) int64 {
+	return min(max(size, budget/Parallel), budget/int64(max(least, 1)))
 }
 
 // Batch is files that are yet to be written, by location. Nothing points to them until all are
