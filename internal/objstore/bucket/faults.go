@@ -107,7 +107,8 @@ func Tune(transport *http.Transport, config storage.Config) {
 	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true)
 	transport.IdleConnTimeout = timeout / 2
-	transport.MaxIdleConnsPerHost = 32
+	// Small files are read and written 64 at a time each, and a new connection costs several round trips.
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 256
 	transport.DisableCompression = true
 }
 

@@ -101,7 +101,7 @@ func below[T any, Token comparable](ctx context.Context, s *Store, op, folder st
 // on the checksum of a batch, and XML cannot spell every key.
 func (s *Store) Delete(ctx context.Context, locations ...string) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(16)
+	group.SetLimit(64)
 	for _, at := range locations {
 		group.Go(func() error {
 			key, err := s.parseObject(at)

@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	ice "github.com/apache/iceberg-go"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
@@ -68,19 +67,7 @@ func (r *Reader) Deleted(ctx context.Context, task Task) (*roaring64.Bitmap, err
 
 // AllDeleted is Deleted for many tasks at once.
 func (r *Reader) AllDeleted(ctx context.Context, tasks []Task) ([]*roaring64.Bitmap, error) {
-	// The delete files come first and side by side: many tasks would each wait for the same ones.
-	group, reading := errgroup.WithContext(ctx)
-	group.SetLimit(max(r.Workers, readAhead))
-	seen := map[string]bool{}
-	for _, task := range tasks {
-		for _, file := range task.Deletes {
-			if file.ContentType() == ice.EntryContentPosDeletes && !seen[file.FilePath()] {
-				seen[file.FilePath()] = true
-				group.Go(func() error { _, err := r.Named(reading, file); return err })
-			}
-		}
-	}
-	if err := group.Wait(); err != nil {
+	if err := r.readDeletes(ctx, tasks); err != nil {
 		return nil, err
 	}
 	deleted := make([]*roaring64.Bitmap, len(tasks))
@@ -93,9 +80,25 @@ func (r *Reader) AllDeleted(ctx context.Context, tasks []Task) ([]*roaring64.Bit
 	return deleted, nil
 }
 
+// readDeletes reads the tasks' position delete files side by side: many tasks would each wait for the same ones.
+func (r *Reader) readDeletes(ctx context.Context, tasks []Task) error {
+	files := slices.DeleteFunc(DeletesOf(tasks), func(file manifest.File) bool {
+		_, known := r.positions.Load(file.FilePath())
+		return known || file.ContentType() != ice.EntryContentPosDeletes
+	})
+	// One file's failure must not cancel the others, as whoever waits for those would get the wrong error.
+	return r.eachFile(ctx, files, func(_ context.Context, _ int, file manifest.File) error {
+		_, err := r.Named(ctx, file)
+		return err
+	})
+}
+
 // Named returns the rows that a position delete file names. The caller must not change them.
 func (r *Reader) Named(ctx context.Context, file manifest.File) (Positions, error) {
-	once, _ := r.positions.LoadOrStore(file.FilePath(), sync.OnceValues(func() (Positions, error) { return r.readPositions(ctx, file) }))
+	once, known := r.positions.Load(file.FilePath())
+	if !known {
+		once, _ = r.positions.LoadOrStore(file.FilePath(), sync.OnceValues(func() (Positions, error) { return r.readPositions(ctx, file) }))
+	}
 	named, err := once.(func() (Positions, error))()
 	if err != nil {
 		r.positions.Delete(file.FilePath())

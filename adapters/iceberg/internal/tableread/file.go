@@ -13,16 +13,14 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	ice "github.com/apache/iceberg-go"
 
-	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/parquetfile"
+	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 const (
-	// A file up to smallFile is fetched in one request.
-	smallFile = 1 << 20
 	// A batch starts at leastRows and grows while it is small. A footer cannot say how large the
 	// values are once their dictionary is undone.
 	leastRows, mostRows = 16, 8192
@@ -32,6 +30,7 @@ const (
 type dataFile struct {
 	path    string
 	object  io.Closer // nil if the file is in memory
+	remote  *remote   // nil unless each read of it is a request
 	parquet *parquetfile.Reader
 	layout  *arrow.Schema
 	columns []projection
@@ -68,8 +67,8 @@ func (r *Reader) open(ctx context.Context, entry ice.DataFile, columns schema.Sc
 }
 
 func (r *Reader) fetch(ctx context.Context, entry ice.DataFile, f *dataFile) (parquet.ReaderAtSeeker, error) {
-	if entry.FileSizeBytes() <= smallFile {
-		content, err := object.Read(ctx, r.Store, f.path)
+	if r.small(entry) {
+		content, err := r.content(ctx, entry)
 		return bytes.NewReader(content), err
 	}
 	opened, err := r.Store.Open(ctx, f.path)
@@ -77,7 +76,12 @@ func (r *Reader) fetch(ctx context.Context, entry ice.DataFile, f *dataFile) (pa
 		return nil, err
 	}
 	f.object = opened
-	return io.NewSectionReader(opened, 0, opened.Info().Size), nil
+	size := opened.Info().Size
+	if objstore.IsLocal(f.path) {
+		return io.NewSectionReader(opened, 0, size), nil
+	}
+	f.remote = &remote{object: opened, size: size}
+	return io.NewSectionReader(f.remote, 0, size), f.remote.load(spans{{start: max(size-tailBytes, 0), end: size}})
 }
 
 func (f *dataFile) readFooter(content parquet.ReaderAtSeeker, rowCount int64) (err error) {
@@ -115,15 +119,7 @@ func (f *dataFile) guard(step func() error) (err error) {
 
 // read emits all rows, each batch with the position of its first.
 func (f *dataFile) read(ctx context.Context, emit func(arrow.RecordBatch, uint64) error) error {
-	return f.sift(ctx, Sieve{}, emit)
-}
-
-// sift is read for the row groups that pass a sieve.
-func (f *dataFile) sift(ctx context.Context, sieve Sieve, emit func(arrow.RecordBatch, uint64) error) error {
 	for group := range f.starts {
-		if !f.wanted(sieve, group) {
-			continue
-		}
 		if err := f.readGroup(ctx, group, emit); err != nil {
 			return err
 		}

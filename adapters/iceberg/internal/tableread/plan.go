@@ -56,6 +56,19 @@ func (r *Reader) Plan(files []manifest.File) []Task {
 	return tasks
 }
 
+// DeletesOf returns the delete files of tasks, each once.
+func DeletesOf(tasks []Task) (files []manifest.File) {
+	seen := map[string]bool{}
+	for _, task := range tasks {
+		for _, file := range task.Deletes {
+			if !seen[file.FilePath()] {
+				seen[file.FilePath()], files = true, append(files, file)
+			}
+		}
+	}
+	return files
+}
+
 // scoped is a delete file, with the bounds of the paths that it names, where those are known.
 type scoped struct {
 	file        manifest.File

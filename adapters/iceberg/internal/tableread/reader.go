@@ -14,8 +14,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/input/records"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
-	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
-	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/schema"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
@@ -38,68 +37,23 @@ type Reader struct {
 	Memory  int64
 
 	positions sync.Map // a delete file's path, to a func() (Positions, error)
+	early     early
 }
-
-// readAhead is how many small files are open at once, so that the waits for them on an object store
-// overlap. Large ones wait their turn, as the footer of a wide one takes tens of megabytes.
-const readAhead = 8
 
 // Read yields the live rows of tasks, in order, as batches of columns.Arrow(). A batch's memory is
-// never reused.
+// never reused. It decodes on one core, so each worker may have a Read of its own.
 func (r *Reader) Read(ctx context.Context, tasks []Task, columns schema.Schema) iter.Seq2[arrow.RecordBatch, error] {
-	return r.Sift(ctx, tasks, columns, Sieve{})
+	return (&pipeline{Reader: r, columns: columns, decoders: 1, ahead: 1, waiting: 1}).run(ctx, tasks)
 }
 
-// Sift is Read without the files and row groups that a sieve rules out. Other unwanted rows remain.
+// Sift is Read on all workers, without the files and row groups that a sieve rules out. Other unwanted
+// rows remain.
 func (r *Reader) Sift(ctx context.Context, tasks []Task, columns schema.Schema, sieve Sieve) iter.Seq2[arrow.RecordBatch, error] {
 	passes := r.fileTest(sieve)
 	tasks = slices.DeleteFunc(slices.Clone(tasks), func(task Task) bool { return !passes(task.Data) })
-	return batch.Produce(func(emit func(arrow.RecordBatch) error) error {
-		ctx, cancel := context.WithCancel(ctx)
-		var ahead []func() (*dataFile, error)
-		defer func() {
-			cancel()
-			for _, pending := range ahead {
-				if file, err := pending(); err == nil {
-					file.close()
-				}
-			}
-		}()
-		for i, task := range tasks {
-			for len(ahead) < min(readAhead, len(tasks)-i) {
-				coming := tasks[i+len(ahead)]
-				if len(ahead) > 0 && coming.Data.FileSizeBytes() > smallFile {
-					break
-				}
-				open := sync.OnceValues(func() (*dataFile, error) { return r.open(ctx, coming.Data, columns) })
-				ahead = append(ahead, open)
-				go open() //nolint:errcheck // the next call returns it
-			}
-			file, err := ahead[0]()
-			if err != nil {
-				return err
-			}
-			ahead = ahead[1:]
-			if err := r.readLive(ctx, task, file, sieve, emit); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (r *Reader) readLive(ctx context.Context, task Task, file *dataFile, sieve Sieve, emit func(arrow.RecordBatch) error) error {
-	defer file.close()
-	deleted, err := r.Deleted(ctx, task)
-	if err != nil {
-		return err
-	}
-	if sieve.Keys != nil && sieve.Paths != nil {
-		return r.siftKeyed(ctx, file, sieve, deleted, emit)
-	}
-	return file.sift(ctx, sieve, func(record arrow.RecordBatch, first uint64) error {
-		return keys.Without(record, first, deleted, emit)
-	})
+	p := &pipeline{Reader: r, columns: columns, sieve: sieve, decoders: max(r.Workers, 1), ahead: groupsAhead}
+	p.waiting = int(min(max(r.Memory/4/int64(p.decoders)/convert.BatchBytes, 1), mostWaiting))
+	return p.run(ctx, tasks)
 }
 
 // Pump sends batches of these columns to sink, in chunks that keep their order.

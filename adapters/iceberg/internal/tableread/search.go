@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -101,41 +102,60 @@ func byFile(hits *roaring64.Bitmap, files []manifest.File) Positions {
 	return found
 }
 
-// search visits the row groups of files that pass the sieve, several at once.
-func (r *Reader) search(ctx context.Context, files []manifest.File, columns schema.Schema, sieve Sieve, visit func(arrow.RecordBatch, uint64) error) error {
-	decoders, large := semaphore.NewWeighted(int64(max(r.Workers, 1))), semaphore.NewWeighted(int64(max(r.Workers, 1)))
-	opening, ctx := errgroup.WithContext(ctx)
-	opening.SetLimit(max(r.Workers, readAhead))
-	for place, entry := range files {
-		opening.Go(func() error {
-			if entry.FileSizeBytes() > smallFile {
-				if err := large.Acquire(ctx, 1); err != nil {
-					return err
-				}
-				defer large.Release(1)
-			}
-			file, err := r.open(ctx, entry, columns)
-			if err != nil {
-				return err
-			}
-			defer file.close()
-			reading, ctx := errgroup.WithContext(ctx)
-			for group := range file.starts {
-				if !file.wanted(sieve, group) {
-					continue
-				}
-				if err := decoders.Acquire(ctx, 1); err != nil {
-					return cmp.Or(reading.Wait(), err)
-				}
-				reading.Go(func() error {
-					defer decoders.Release(1)
-					return file.readGroup(ctx, group, func(record arrow.RecordBatch, first uint64) error {
-						return visit(record, uint64(place)<<positionBits|first)
-					})
-				})
-			}
-			return reading.Wait()
+// eachFile visits files side by side: many small ones, so that the waits for them on an object store overlap,
+// but only one large one for each worker, as the footer of a wide one takes tens of megabytes.
+func (r *Reader) eachFile(ctx context.Context, files []manifest.File, visit func(ctx context.Context, place int, file manifest.File) error) error {
+	budget := max(r.Memory/2, object.Parallel)
+	room := semaphore.NewWeighted(budget)
+	group, ctx := errgroup.WithContext(ctx)
+	for place, file := range files {
+		weight := object.Weight(2*file.FileSizeBytes(), budget, r.Workers)
+		if err := room.Acquire(ctx, weight); err != nil {
+			return cmp.Or(group.Wait(), err)
+		}
+		group.Go(func() error {
+			defer room.Release(weight)
+			return visit(ctx, place, file)
 		})
 	}
-	return opening.Wait()
+	return group.Wait()
+}
+
+// search visits the row groups of files that pass the sieve, several at once.
+func (r *Reader) search(ctx context.Context, files []manifest.File, columns schema.Schema, sieve Sieve, visit func(arrow.RecordBatch, uint64) error) error {
+	// Row groups are fetched while others are decoded.
+	loaded, decoders := semaphore.NewWeighted(r.groupRoom()), semaphore.NewWeighted(int64(max(r.Workers, 1)))
+	return r.eachFile(ctx, files, func(ctx context.Context, place int, entry manifest.File) error {
+		file, err := r.open(ctx, entry, columns)
+		if err != nil {
+			return err
+		}
+		defer file.close()
+		reading, ctx := errgroup.WithContext(ctx)
+		for group := range file.starts {
+			if !file.wanted(sieve, group) {
+				continue
+			}
+			spans := file.spansOf(group, r.groupBytes())
+			weight := object.Weight(spans.size(), r.groupRoom(), r.Workers)
+			if err := loaded.Acquire(ctx, weight); err != nil {
+				return cmp.Or(reading.Wait(), err)
+			}
+			reading.Go(func() error {
+				defer loaded.Release(weight)
+				defer file.unload(spans)
+				if err := file.load(spans); err != nil {
+					return err
+				}
+				if err := decoders.Acquire(ctx, 1); err != nil {
+					return err
+				}
+				defer decoders.Release(1)
+				return file.readGroup(ctx, group, func(record arrow.RecordBatch, first uint64) error {
+					return visit(record, uint64(place)<<positionBits|first)
+				})
+			})
+		}
+		return reading.Wait()
+	})
 }
