@@ -30,6 +30,8 @@ type committer struct {
 	landed *edit
 	// certain means that the last attempt has surely committed, or had nothing to.
 	certain bool
+	// folds means that it has committed a load after which the table's upkeep is due.
+	folds bool
 }
 
 func newCommitter(t *table, propose func(ctx context.Context, base *table) (*edit, error)) *committer {
@@ -140,6 +142,7 @@ func (tx *tx) Commit(ctx context.Context) (driver.Effect, error) {
 	effect.RowsDeleted = tx.edit.rowsDeleted
 	if tx.draft.snapshot != nil {
 		effect.Snapshot = tx.committer.id
+		tx.committer.folds = err == nil && tx.base.foldsAt(tx.draft.snapshot.SequenceNumber)
 	}
 	if x := tx.edit.expiry; x != nil && err == nil {
 		effect.FilesRemoved, err = int64(x.removed), x.err

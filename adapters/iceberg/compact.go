@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	ice "github.com/apache/iceberg-go"
-
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
-	"github.com/lakeqlgo/lakeql-go/internal/datafile"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
@@ -65,11 +62,7 @@ func (c *compaction) propose(ctx context.Context, base *table) (*edit, error) {
 		return nil, err
 	}
 	c.plan(base, now)
-	err = writeRuns(ctx, c.reader, c.runs, func(ctx context.Context, r *run, config datafile.Config) ([]manifest.File, error) {
-		config.Schema = base.state.Schema
-		return c.writeBeside(ctx, base, r.tasks[0].Data, ice.EntryContentData, config, c.reader.Read(ctx, r.tasks, config.Schema))
-	})
-	if err != nil {
+	if err := c.rewriteRuns(ctx, base, c.reader, c.runs); err != nil {
 		return nil, err
 	}
 	change := &edit{operation: "maintain", rewrite: true, effect: c.effect(base)}
@@ -93,19 +86,51 @@ func (c *compaction) plan(base *table, now *census) {
 		}
 	}
 	c.runs = slices.DeleteFunc(c.runs, func(r *run) bool { return afresh || broken[r.tasks[0].Data.PartitionKey()] })
-	var order []string
-	partitions := map[string][]tableread.Task{}
-	for _, task := range now.tasks {
-		if key := task.Data.PartitionKey(); afresh || broken[key] {
-			if partitions[key] == nil {
-				order = append(order, key)
-			}
-			partitions[key] = append(partitions[key], task)
+	for _, p := range byPartition(now.tasks) {
+		if !afresh && !broken[p.key] {
+			continue
+		}
+		for _, stretch := range p.stretches() {
+			c.runs = append(c.runs, c.runsOf(stretch, now, base.targetFileSize())...)
 		}
 	}
-	for _, key := range order {
-		c.runs = append(c.runs, c.runsOf(partitions[key], now, base.targetFileSize())...)
+}
+
+// partitionFiles is the data files of one partition, in load order.
+type partitionFiles struct {
+	key   string
+	tasks []tableread.Task
+	// cuts are the places among them at which loads with another partitioning came between.
+	cuts []int
+}
+
+// byPartition groups tasks, in the order of each partition's first.
+func byPartition(tasks []tableread.Task) (partitions []*partitionFiles) {
+	known, eraOf, era := map[string]*partitionFiles{}, map[string]int{}, 0
+	for i, task := range tasks {
+		if i > 0 && tasks[i-1].Data.SpecID() != task.Data.SpecID() {
+			era++
+		}
+		key := task.Data.PartitionKey()
+		p := known[key]
+		if p == nil {
+			p = &partitionFiles{key: key}
+			known[key], partitions = p, append(partitions, p)
+		} else if eraOf[key] != era && p.tasks[len(p.tasks)-1].Data.Sequence != task.Data.Sequence {
+			p.cuts = append(p.cuts, len(p.tasks))
+		}
+		p.tasks, eraOf[key] = append(p.tasks, task), era
 	}
+	return partitions
+}
+
+// stretches returns the files between the cuts. To merge across one would put old rows of a key after newer ones.
+func (p *partitionFiles) stretches() (stretches [][]tableread.Task) {
+	start := 0
+	for _, cut := range p.cuts {
+		stretches, start = append(stretches, p.tasks[start:cut]), cut
+	}
+	return append(stretches, p.tasks[start:])
 }
 
 // runsOf returns the runs among the files of one partition that are worth writing again.
@@ -141,7 +166,8 @@ func folded(now *census, rewritten []manifest.File) []manifest.File {
 		gone[file.FilePath()] = true
 	}
 	for _, task := range now.tasks {
-		if path := task.Data.FilePath(); !gone[path] && !now.deleted[path].IsEmpty() {
+		path := task.Data.FilePath()
+		if deleted := now.deleted[path]; !gone[path] && (deleted == nil || !deleted.IsEmpty()) {
 			for _, file := range task.Deletes {
 				needed[file.FilePath()] = true
 			}

@@ -46,7 +46,7 @@ func (r *remover) copyWithout(ctx context.Context, base *table, e *edit, rows ta
 func (r *remover) copyFiles(ctx context.Context, base *table, now *census, e *edit, rows tableread.Positions) error {
 	// A merge gives rows new places anyway.
 	runs := r.copies.plan(base, now, rows, e.operation != "load")
-	err := writeRuns(ctx, r.reader, runs, func(ctx context.Context, run *run, config datafile.Config) ([]manifest.File, error) {
+	err := r.writeRuns(ctx, r.reader, runs, func(ctx context.Context, run *run, config datafile.Config) ([]manifest.File, error) {
 		task := run.tasks[0]
 		if int64(task.Without.GetCardinality()) == task.Data.Count() {
 			return nil, nil

@@ -2,20 +2,14 @@ package iceberg
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	ice "github.com/apache/iceberg-go"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
-	"github.com/lakeqlgo/lakeql-go/internal/datafile"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
@@ -32,13 +26,6 @@ type remover struct {
 	found    tableread.Positions
 	written  map[string]*deletion // by partition
 	copies   copies
-}
-
-// deletion is the rows that go from the files of one partition, and the delete files that say so.
-type deletion struct {
-	sibling manifest.File
-	rows    tableread.Positions
-	files   []manifest.File
 }
 
 func (l *warehouse) newRemover(workers int, memory int64) *remover {
@@ -92,7 +79,7 @@ func (r *remover) removeFrom(ctx context.Context, base *table, e *edit) error {
 		e.remove = append(e.remove, task.Data)
 	}
 	e.remove, e.rowsDeleted = append(e.remove, spent...), found.rows
-	e.add, err = r.writeDeletions(ctx, base, found.deletions)
+	e.add, err = r.deleteFiles(ctx, base, found.deletions)
 	return err
 }
 
@@ -152,6 +139,9 @@ func (r *remover) search(ctx context.Context, base *table, tasks []tableread.Tas
 
 // spentDeletes returns the position delete files of the emptied tasks that name no other live file.
 func spentDeletes(ctx context.Context, reader *tableread.Reader, all, emptied []tableread.Task) (spent []manifest.File, err error) {
+	if len(emptied) == 0 {
+		return nil, nil
+	}
 	live, candidates := map[string]bool{}, map[string]manifest.File{}
 	for _, task := range all {
 		live[task.Data.FilePath()] = true
@@ -176,49 +166,22 @@ func spentDeletes(ctx context.Context, reader *tableread.Reader, all, emptied []
 	return spent, nil
 }
 
-// writeDeletions returns the delete files, and writes those that no earlier attempt has.
-func (r *remover) writeDeletions(ctx context.Context, base *table, deletions map[string]*deletion) ([]manifest.File, error) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(r.reader.Workers)
-	config := datafile.Config{Schema: tableread.PositionColumns, WholeBounds: true, Workers: 1, Memory: r.reader.Memory / int64(r.reader.Workers)}
-	for key, d := range deletions {
-		if earlier := r.written[key]; earlier != nil && maps.EqualFunc(earlier.rows, d.rows, (*roaring64.Bitmap).Equals) {
-			d.files = earlier.files
-			continue
+// deleteFiles returns the files of the deletions, and writes those that no earlier attempt has.
+func (r *remover) deleteFiles(ctx context.Context, base *table, deletions map[string]*deletion) ([]manifest.File, error) {
+	var all []*deletion
+	for _, key := range slices.Sorted(maps.Keys(deletions)) {
+		if earlier := r.written[key]; earlier != nil && maps.EqualFunc(earlier.rows, deletions[key].rows, (*roaring64.Bitmap).Equals) {
+			deletions[key] = earlier
 		}
-		group.Go(func() (err error) {
-			d.files, err = r.writeBeside(ctx, base, d.sibling, ice.EntryContentPosDeletes, config, positionBatches(d.rows))
-			return err
-		})
+		all = append(all, deletions[key])
 	}
-	if err := group.Wait(); err != nil {
+	if err := r.writeDeletions(ctx, base, r.reader, all); err != nil {
 		return nil, err
 	}
 	r.written = deletions
 	var files []manifest.File
-	for _, key := range slices.Sorted(maps.Keys(deletions)) {
-		files = append(files, deletions[key].files...)
+	for _, d := range all {
+		files = append(files, d.files...)
 	}
 	return files, nil
-}
-
-// positionBatches yields the rows of a delete file, sorted by path and position as the specification asks.
-func positionBatches(rows tableread.Positions) iter.Seq2[arrow.RecordBatch, error] {
-	layout := tableread.PositionColumns.Arrow()
-	return func(yield func(arrow.RecordBatch, error) bool) {
-		for _, path := range slices.Sorted(maps.Keys(rows)) {
-			buffer := make([]uint64, min(rows[path].GetCardinality(), 4096))
-			paths := array.NewStringBuilder(memory.DefaultAllocator)
-			paths.AppendValues(slices.Repeat([]string{path}, len(buffer)), nil)
-			repeated, numbers := paths.NewArray(), rows[path].ManyIterator()
-			for n := numbers.NextMany(buffer); n > 0; n = numbers.NextMany(buffer) {
-				positions := array.NewInt64Builder(memory.DefaultAllocator)
-				positions.AppendValues(arrow.GetData[int64](arrow.GetBytes(buffer[:n])), nil)
-				columns := []arrow.Array{array.NewSlice(repeated, 0, int64(n)), positions.NewArray()}
-				if !yield(array.NewRecordBatch(layout, columns, int64(n)), nil) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -33,7 +33,7 @@ func (a *alteration) rewrite(ctx context.Context, base *table, now *census) erro
 	if err := base.rewritable(columns); err != nil {
 		return err
 	}
-	return writeRuns(ctx, a.reader, a.runs, func(ctx context.Context, r *run, config datafile.Config) ([]manifest.File, error) {
+	return a.writeRuns(ctx, a.reader, a.runs, func(ctx context.Context, r *run, config datafile.Config) ([]manifest.File, error) {
 		config.Schema = columns
 		if a.repartitions() {
 			return a.repartition(ctx, base, r, config)

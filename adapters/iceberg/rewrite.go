@@ -3,11 +3,14 @@ package iceberg
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	ice "github.com/apache/iceberg-go"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
 )
@@ -16,7 +19,7 @@ import (
 type census struct {
 	tasks   []tableread.Task
 	deletes []manifest.File
-	// deleted has an entry for each data file.
+	// deleted has an entry for each data file that was counted.
 	deleted map[string]*roaring64.Bitmap
 }
 
@@ -25,15 +28,21 @@ func takeCensus(ctx context.Context, t *table, reader *tableread.Reader) (*censu
 	if err != nil {
 		return nil, err
 	}
+	c := &census{tasks: tasks, deletes: deletes}
+	return c, c.count(ctx, reader, tasks)
+}
+
+// count finds the deleted rows of some of the census's files.
+func (c *census) count(ctx context.Context, reader *tableread.Reader, tasks []tableread.Task) error {
 	deleted, err := reader.AllDeleted(ctx, tasks)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c := &census{tasks: tasks, deletes: deletes, deleted: make(map[string]*roaring64.Bitmap, len(tasks))}
+	c.deleted = make(map[string]*roaring64.Bitmap, len(tasks))
 	for i, task := range tasks {
 		c.deleted[task.Data.FilePath()] = deleted[i]
 	}
-	return c, nil
+	return nil
 }
 
 // run is files of one partition, next to each other in load order, whose live rows are written anew.
@@ -53,29 +62,74 @@ func (r *run) holds(now *census) bool {
 	})
 }
 
+func (r *run) bytes() (size int64) {
+	for _, task := range r.tasks {
+		size += task.Data.FileSizeBytes()
+	}
+	return size
+}
+
+// rewriteRuns writes the live rows of the runs as they are.
+func (d *drafts) rewriteRuns(ctx context.Context, base *table, reader *tableread.Reader, runs []*run) error {
+	return d.writeRuns(ctx, reader, runs, func(ctx context.Context, r *run, config datafile.Config) ([]manifest.File, error) {
+		config.Schema = base.state.Schema
+		return d.writeBeside(ctx, base, r.tasks[0].Data, ice.EntryContentData, config, reader.Read(ctx, r.tasks, config.Schema))
+	})
+}
+
 // writeRuns calls write for the runs that are not written yet, side by side, each with a config that
 // holds its share of the reader's workers and memory.
-func writeRuns(ctx context.Context, reader *tableread.Reader, runs []*run, write func(context.Context, *run, datafile.Config) ([]manifest.File, error)) error {
+func (d *drafts) writeRuns(ctx context.Context, reader *tableread.Reader, runs []*run, write func(context.Context, *run, datafile.Config) ([]manifest.File, error)) error {
 	due := slices.DeleteFunc(slices.Clone(runs), func(r *run) bool { return r.written })
-	lanes := max(min(reader.Workers, len(due)), 1)
+	var tasks []tableread.Task
+	for _, r := range due {
+		tasks = append(tasks, r.tasks...)
+	}
+	defer reader.Prefetch(ctx, tasks)()
+	written, err := d.writeEach(ctx, reader, len(due), func(ctx context.Context, i int, config datafile.Config) ([]manifest.File, error) {
+		return write(ctx, due[i], config)
+	})
+	for i, files := range written {
+		r := due[i]
+		// With the number of the run's last file, its rows keep their place among the loads, and
+		// another engine's later equality deletes still reach them.
+		for i := range files {
+			files[i].Sequence = r.tasks[len(r.tasks)-1].Data.Sequence
+		}
+		r.files, r.written = files, true
+	}
+	return err
+}
+
+// writeEach calls write for each number below count, on the reader's workers, which go on while small
+// files are uploaded. It returns the files that are in the store by their numbers, also beside an error.
+func (d *drafts) writeEach(ctx context.Context, reader *tableread.Reader, count int, write func(context.Context, int, datafile.Config) ([]manifest.File, error)) (map[int][]manifest.File, error) {
+	outbox := object.NewOutbox(ctx, d.store, reader.Memory/4)
+	d.store = outbox
+	defer func() { d.store = outbox.Store }()
+	lanes := max(min(reader.Workers, count), 1)
 	share := datafile.Config{Workers: reader.Workers / lanes, Memory: reader.Memory / int64(lanes)}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lanes)
-	for _, r := range due {
-		group.Go(func() (err error) {
-			if r.files, err = write(ctx, r, share); err != nil {
+	var mu sync.Mutex
+	written := map[int][]manifest.File{}
+	for i := range count {
+		group.Go(func() error {
+			files, err := write(ctx, i, share)
+			if err != nil {
 				return err
 			}
-			// With the number of the run's last file, its rows keep their place among the loads, and
-			// another engine's later equality deletes still reach them.
-			for i := range r.files {
-				r.files[i].Sequence = r.tasks[len(r.tasks)-1].Data.Sequence
-			}
-			r.written = true
+			mu.Lock()
+			defer mu.Unlock()
+			written[i] = files
 			return nil
 		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	if err := outbox.Wait(); err != nil {
+		return nil, err
+	}
+	return written, err
 }
 
 // replace adds the runs' new files to the change, in place of their old ones.

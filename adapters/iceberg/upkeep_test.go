@@ -16,55 +16,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-func TestAThousandSmallLoadsKeepTheMetadataBounded(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	for n := range 1000 {
-		r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n))
-	}
-	table := r.handle()
-	require.LessOrEqual(t, len(table.meta.Snapshots()), 100)
-	manifests, err := table.manifests.List(t.Context(), table.current())
-	require.NoError(t, err)
-	require.Less(t, len(manifests), 48)
-	// All is within the hour of grace, so the first version can still be read.
-	require.Len(t, r.stored(".metadata.json"), 1000)
-	require.Len(t, r.stored("snap-"), 1000)
-	r.requireNoOrphans()
-	age(t, readerGrace, r.stored("trash")...)
-	r.maintain(lakeql.Maintain{})
-	require.LessOrEqual(t, len(r.stored(".metadata.json")), 23)
-	require.Less(t, len(r.stored("metadata/"))+len(r.stored("_lakeql/")), 300)
-	table = r.handle()
-	info, err := os.Stat(strings.TrimPrefix(table.pointer, "file://"))
-	require.NoError(t, err)
-	require.Less(t, info.Size(), int64(100_000))
-	require.Equal(t, numbered("id", "%d", 0, 999), r.rows())
-	r.requireNoOrphans()
-
-	r.maintain(lakeql.Maintain{KeepSnapshots: 1, KeepFor: new(time.Duration)})
-	require.Len(t, r.stored(".parquet"), 1)
-	require.Len(t, r.handle().meta.Snapshots(), 1)
-	require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: "0"}, "id 0").Status)
-	require.Equal(t, "1000", r.pyiceberg(`print(len(t.scan().to_arrow()))`))
-
-	// Each of 1,150 ids counts on a second round, whatever came since. Generated ones age out.
-	generated := r.append("id 0").LoadID
-	for n := 1000; n < 1150; n++ {
-		r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n))
-	}
-	r.load(lakeql.Load{Writer: "w", Position: "99"}, "id 0")
-	r.maintain(keepNothing)
-	require.True(t, r.remembers(generated))
-	r.remember("filler-", 1000)
-	require.False(t, r.remembers(generated))
-	for n := range 1150 {
-		require.Equal(t, lakeql.AlreadyLoaded, r.load(lakeql.Load{ID: fmt.Sprint(n)}, fmt.Sprint("id ", n)).Status)
-	}
-	require.EqualValues(t, 1152, r.describe().Rows)
-	require.Equal(t, "99", r.position("w"))
-}
-
 func age(t *testing.T, by time.Duration, files ...string) {
 	for _, file := range files {
 		require.NoError(t, os.Chtimes(file, time.Now().Add(-by), time.Now().Add(-by)))

@@ -73,6 +73,7 @@ func (l *loader) land(ctx context.Context, a *attempt, s *writeStage, commitReco
 		return stage(ctx, s.write.(driver.Stager), commitRecord)
 	}
 	ended, err := commitLoad(ctx, s.write, l.validation(a, s, commitRecord), &l.result)
+	l.made = append(l.made, committersOf(s.write, ended)...)
 	l.halfDone = err != nil && (l.halfDone || len(ended) > 0)
 	if l.result.Status == lakeql.AlreadyLoaded {
 		l.result.RowsRejected = 0

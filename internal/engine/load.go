@@ -31,6 +31,8 @@ type loader struct {
 	halfDone bool
 	// delivered is how many rejects an earlier attempt wrote, which cannot be taken back.
 	delivered int64
+	// made are the committers of the changes that have landed.
+	made []driver.Committer
 }
 
 // Load writes one input to one table or pair, all or nothing.
@@ -45,6 +47,11 @@ func (e Engine) Load(ctx context.Context, load lakeql.Load, in lakeql.Input) (la
 	}
 	if err == nil {
 		err = l.run(ctx, e)
+	}
+	if err == nil {
+		for _, notice := range keepUp(ctx, l.made, l.Memory) {
+			l.notices.add(notice)
+		}
 	}
 	l.result.Notices = l.notices.log(l.Logger)
 	if err != nil {
