@@ -15,7 +15,7 @@ import (
 )
 
 func TestManySmallLoadsEndAsOneFile(t *testing.T) {
-	r, loads := newRig(t), 60
+	r, loads := rigWithoutUpkeep(t), 60
 	if testenv.Soak() {
 		loads = 1000
 	}

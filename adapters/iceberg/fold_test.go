@@ -16,6 +16,10 @@ import (
 	"github.com/lakeqlgo/lakeql-go/partition"
 )
 
+func rigWithoutUpkeep(t *testing.T) *rig {
+	return openRig(t, Config{Location: t.TempDir(), TableProperties: map[string]string{upkeepKey: "false"}}, "t")
+}
+
 // beforeUpkeep appends the ids from 1 on, so that upkeep follows the next load.
 func (r *rig) beforeUpkeep() (rows string) {
 	for n := 1; n < foldInterval; n++ {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestScanKeepsLoadOrderThroughManifestMerges(t *testing.T) {
-	r := newRig(t)
+	r := rigWithoutUpkeep(t)
 	r.load(lakeql.Load{TargetFileSize: 1, Memory: 64 << 20}, numbered("id", "%d", 1, 50_000))
 	for n := 50_001; n <= 50_120; n++ {
 		r.append(fmt.Sprint("id ", n))
