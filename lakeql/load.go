@@ -141,6 +141,8 @@ type Load struct {
 
 	// PartitionBy is the partitioning of a new table. An existing one must have the same.
 	PartitionBy partition.Spec
+	// SortBy gives an Iceberg table this sort order, which this load and all later ones follow.
+	SortBy partition.Order
 	// Folders is partitioning as endpoint.json states it, in place of PartitionBy. Its columns may
 	// not be null, and FullLoad ignores it.
 	Folders partition.Folders

@@ -60,6 +60,7 @@ type Shape struct {
 	Units           map[string]string      `json:"units,omitempty"`
 	Types           map[string]schema.Type `json:"types,omitempty"`
 	PartitionBy     partition.Spec         `json:"partition_by,omitempty"`
+	SortBy          partition.Order        `json:"sort_by,omitempty"`
 	TableProperties map[string]string      `json:"table_properties,omitempty"`
 }
 

@@ -16,6 +16,8 @@ type TableInfo struct {
 	Location     string         `json:"location"`
 	Columns      schema.Schema  `json:"columns"`
 	Partitioning partition.Spec `json:"partitioning"`
+	// SortOrder is the order of the rows in new files.
+	SortOrder partition.Order `json:"sort_order,omitempty"`
 	// Key is the key that the table remembers.
 	Key []string `json:"key,omitempty"`
 	// LoadedAtColumn is the column that holds each row's load time, if there is one.
@@ -84,6 +86,8 @@ type Alter struct {
 	Drop []string
 	// PartitionBy is the table's new partitioning. An empty one means none, and nil no change.
 	PartitionBy *partition.Spec
+	// SortBy is an Iceberg table's new sort order. An empty one means none, and nil no change.
+	SortBy *partition.Order
 	// TableProperties are set on an Iceberg table.
 	TableProperties map[string]string
 	// Rewrite allows what cannot be done in place: the table is written anew from what SELECT shows of

@@ -46,21 +46,22 @@ type alteration struct {
 	reader  *tableread.Reader
 	request driver.Alteration
 
-	// The rest holds for the table while it has this schema, spec and highest field id.
-	designedFor [3]int
+	// The rest holds for the table while it has this schema, spec, highest field id and sort orders.
+	designedFor [5]int
 	// from is the columns with their new names and their old types, and after those with both new.
 	from, after schema.Schema
 	steps       []string
-	// partitioning is the new one, or nil, and shape the table's metadata with that and the new columns.
+	// partitioning and order are the new ones, or nil, and shape the table's metadata with those and the new columns.
 	partitioning *partition.Spec
+	order        *partition.Order
 	shape        itable.Metadata
 	// retyped marks the columns that Iceberg cannot promote.
 	retyped []bool
 	runs    []*run
 }
 
-func shapeOf(t *table) [3]int {
-	return [3]int{t.meta.CurrentSchema().ID, t.meta.DefaultPartitionSpec(), t.meta.LastColumnID()}
+func shapeOf(t *table) [5]int {
+	return [5]int{t.meta.CurrentSchema().ID, t.meta.DefaultPartitionSpec(), t.meta.LastColumnID(), t.meta.DefaultSortOrder(), len(t.meta.SortOrders())}
 }
 
 // design works out the new schema. A column that is not promoted becomes a new field, as the
@@ -83,6 +84,9 @@ func (a *alteration) design(base *table) (err error) {
 	if a.request.PartitionBy != nil {
 		a.partitioning = &after.Partitioning
 	}
+	if a.request.SortBy != nil {
+		a.order = &after.SortOrder
+	}
 	a.from, err = a.request.Relabelled(base.state)
 	if err != nil {
 		return err
@@ -95,7 +99,7 @@ func (a *alteration) design(base *table) (err error) {
 				"Load the table's rows into a new table that has the type and the partitioning.")
 		}
 	}
-	a.shape, _, err = base.reshapeReplacing(a.columns(), a.partitioning, a.replaced())
+	a.shape, _, err = base.reshape(a.edit())
 	return err
 }
 
@@ -112,7 +116,9 @@ func (t *table) checkDropped(kept schema.Schema) error {
 }
 
 // rewrites reports whether the table's files are written anew.
-func (a *alteration) rewrites() bool { return slices.Contains(a.retyped, true) || a.repartitions() }
+func (a *alteration) rewrites() bool {
+	return slices.Contains(a.retyped, true) || a.repartitions() || a.order != nil && a.request.Rewrite
+}
 
 // repartitions reports whether the old rows move to the new partitions.
 func (a *alteration) repartitions() bool { return a.partitioning != nil && a.request.Rewrite }
@@ -154,6 +160,11 @@ func (a *alteration) replaced() map[int]int {
 	return old
 }
 
+// edit returns the change to the table's metadata.
+func (a *alteration) edit() *edit {
+	return &edit{operation: "alter", columns: a.columns(), replaced: a.replaced(), partitioning: a.partitioning, order: a.order, set: a.request.Properties}
+}
+
 // propose returns the change to base, and rewrites the files that no earlier call has.
 func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	if shapeOf(base) != a.designedFor {
@@ -165,7 +176,7 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	change := &edit{operation: "alter", columns: a.columns(), replaced: a.replaced(), partitioning: a.partitioning, set: a.request.Properties}
+	change := a.edit()
 	change.remember = func(checkpoint *driver.Checkpoint) { *checkpoint = after.Checkpoint }
 	if !a.rewrites() {
 		return change, nil
@@ -174,7 +185,7 @@ func (a *alteration) propose(ctx context.Context, base *table) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.rewrite(ctx, base, now); err != nil {
+	if err := a.rewrite(ctx, base.sortedAs(a.shape.SortOrder()), now); err != nil {
 		return nil, err
 	}
 	change.replace(a.runs)

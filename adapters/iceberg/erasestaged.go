@@ -14,6 +14,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -218,19 +219,19 @@ func (x *stagedErasure) copyPart(ctx context.Context, load *erasedLoad, index in
 }
 
 // formatOf returns the format that the table asks for the files of a load's first part, under the ids of any part.
+// It has no sort order, so the publish sorts them.
 func (x *stagedErasure) formatOf(first, columns schema.Schema) datafile.Format {
 	format := x.planned.fileFormat(ice.EntryContentData, first)
-	metrics := map[int]datafile.Metrics{}
+	carried := datafile.Format{Compression: format.Compression, Metrics: map[int]datafile.Metrics{}, Blooms: map[int]parquet.Bloom{}}
 	var carry func(from, to schema.Schema)
 	carry = func(from, to schema.Schema) {
 		for i := range from {
-			metrics[to[i].ID] = format.Metrics[from[i].ID]
+			carried.Metrics[to[i].ID], carried.Blooms[to[i].ID] = format.Metrics[from[i].ID], format.Blooms[from[i].ID]
 			carry(from[i].Type.Fields, to[i].Type.Fields)
 		}
 	}
 	carry(first, renumbered(first, first, columns))
-	format.Metrics = metrics
-	return format
+	return carried
 }
 
 // stagedShape is a table's metadata with the columns and the partitioning of a staged load's files.

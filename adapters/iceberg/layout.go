@@ -74,17 +74,20 @@ func (l *layout) entries(files []datafile.File, copy int) ([]manifest.File, erro
 	return entries, nil
 }
 
-// reshape returns the table's metadata with these columns and this partitioning, and the updates
-// that lead there. Nil leaves either as it is. Fields without an id get one. For a table that does
-// not exist it returns the first metadata, and no updates.
-func (t *table) reshape(columns schema.Schema, partitioning *partition.Spec) (itable.Metadata, []itable.Update, error) {
-	return t.reshapeReplacing(columns, partitioning, nil)
-}
-
-// reshapeReplacing is reshape where new fields take the place of old ones, whose ids replaced has by theirs.
-func (t *table) reshapeReplacing(columns schema.Schema, partitioning *partition.Spec, replaced map[int]int) (itable.Metadata, []itable.Update, error) {
+// reshape returns the table's metadata with an edit's columns, partitioning and sort order, and the
+// updates that lead there. For a table that does not exist it returns the first metadata, and no updates.
+func (t *table) reshape(e *edit) (itable.Metadata, []itable.Update, error) {
+	columns, partitioning, replaced := e.columns, e.partitioning, e.replaced
 	if t.meta == nil {
 		meta, err := t.firstMetadata(columns, *partitioning)
+		if err != nil || e.order == nil {
+			return meta, nil, err
+		}
+		updates, err := reorder(meta, meta.CurrentSchema(), e.order, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		meta, err = itable.UpdateTableMetadata(meta, updates, "")
 		return meta, nil, err
 	}
 	var updates []itable.Update
@@ -114,11 +117,13 @@ func (t *table) reshapeReplacing(columns schema.Schema, partitioning *partition.
 			updates = append(updates, itable.NewSetDefaultSpecUpdate(spec.ID()))
 		}
 	}
+	sorting, err := reorder(t.meta, current, e.order, replaced)
+	if err != nil {
+		return nil, nil, err
+	}
+	updates = append(updates, sorting...)
 	if updates == nil {
 		return t.meta, nil, nil
-	}
-	if order := t.meta.SortOrder(); order.CheckCompatibility(current) != nil {
-		updates = append(updates, itable.NewAddSortOrderUpdate(&itable.UnsortedSortOrder), itable.NewSetDefaultSortOrderUpdate(itable.UnsortedSortOrderID))
 	}
 	meta, err := itable.UpdateTableMetadata(t.meta, updates, "")
 	if err != nil {

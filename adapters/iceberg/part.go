@@ -24,7 +24,9 @@ type part struct {
 	planned *table
 	shape   itable.Metadata
 	// layout is nil if the change writes no rows.
-	layout  *layout
+	layout *layout
+	// order is that of the files.
+	order   itable.SortOrder
 	files   []manifest.File
 	matcher *remover
 	// finish, if set, has a say in each edit.
@@ -63,7 +65,7 @@ func newPart(plan driver.Plan, change driver.Change) (*part, error) {
 		partitioning = &partition.Spec{}
 	}
 	var err error
-	if p.shape, _, err = p.planned.reshape(columns, partitioning); err != nil {
+	if p.shape, _, err = p.planned.reshape(&edit{columns: columns, partitioning: partitioning, order: p.newOrder()}); err != nil {
 		return nil, err
 	}
 	if columns, err = icetype.Columns(p.shape.CurrentSchema()); err != nil {
@@ -71,6 +73,10 @@ func newPart(plan driver.Plan, change driver.Change) (*part, error) {
 	}
 	if !change.Add {
 		columns = pick(columns, plan.Columns.Names())
+	}
+	// Until a staged load is published, another sort order may take the id that a new one would have.
+	if !plan.Stage || change.Add && hasOrder(p.planned.meta, p.shape.SortOrder()) {
+		p.order = p.shape.SortOrder()
 	}
 	p.layout, err = p.planned.newLayout(columns, p.shape.PartitionSpec())
 	return p, err
@@ -82,6 +88,14 @@ func (p *part) newPartitioning() *partition.Spec {
 		return &p.change.Partitioning
 	}
 	return nil
+}
+
+// newOrder returns the sort order that the change gives the table, or nil if it gives none.
+func (p *part) newOrder() *partition.Order {
+	if p.change.SortBy == nil {
+		return nil
+	}
+	return &p.change.SortBy
 }
 
 // pick returns the columns with these names.
@@ -138,10 +152,12 @@ func (p *part) fit(base *table, e *edit) error {
 	switch {
 	case unchanged:
 		if p.layout != nil && p.shape != planned {
-			e.columns, e.partitioning = p.layout.columns, p.newPartitioning()
+			e.columns, e.partitioning, e.order = p.layout.columns, p.newPartitioning(), p.newOrder()
 		}
 		return nil
 	case base.meta == nil || p.layout == nil || !objstore.Same(base.location(), p.planned.location()):
+		return driver.ErrStale
+	case !hasOrder(base.meta, p.order), p.change.SortBy != nil && !base.order.Equals(p.order):
 		return driver.ErrStale
 	}
 	if err := base.writable(); err != nil {

@@ -34,6 +34,8 @@ const (
 	columnMetricsKey  = "write.metadata.metrics.column."
 	metricsLimitKey   = "write.metadata.metrics.max-inferred-column-defaults"
 	bloomFilterKey    = "write.parquet.bloom-filter-enabled.column."
+	bloomRateKey      = "write.parquet.bloom-filter-fpp.column."
+	bloomBytesKey     = "write.parquet.bloom-filter-max-bytes"
 )
 
 var codecs = map[string]parquet.Codec{
@@ -75,7 +77,7 @@ func (t *table) dataLocation(name string) string {
 	return objstore.Join(t.dataFolder(), bits[:4], bits[4:8], bits[8:12], bits[12:], name)
 }
 
-// fileFormat returns what the table's properties ask of a file with these columns.
+// fileFormat returns what the table's properties and sort order ask of a file with these columns.
 func (t *table) fileFormat(content ice.ManifestEntryContent, columns schema.Schema) datafile.Format {
 	p := t.properties()
 	if content != ice.EntryContentData {
@@ -84,6 +86,10 @@ func (t *table) fileFormat(content ice.ManifestEntryContent, columns schema.Sche
 	format := datafile.Format{
 		Compression: parquet.Compression{Codec: codecs[strings.ToLower(p[codecKey])], Level: p.GetInt(levelKey, 0)},
 		Metrics:     map[int]datafile.Metrics{},
+		Blooms:      map[int]parquet.Bloom{},
+	}
+	if order, _ := orderOver(t.order, columns); len(order) > 0 {
+		format.Order, format.OrderID = order, t.order.OrderID()
 	}
 	// A column that is being renamed has its settings under the name that the table still has.
 	known := ice.NewSchema(0)
@@ -102,12 +108,42 @@ func (t *table) fileFormat(content ice.ManifestEntryContent, columns schema.Sche
 			if !ok {
 				name, _ = written.FindColumnName(id)
 			}
-			if metrics := cmp.Or(metricsOf(p[columnMetricsKey+name]), usual); metrics != 0 {
+			metrics := metricsOf(p[columnMetricsKey+name])
+			// As in Iceberg's Java code, a column that the table is sorted by has bounds unless it asks for none itself.
+			if metrics == 0 && (usual > 0 || !sortsBy(t.order, id)) {
+				metrics = usual
+			}
+			if metrics != 0 {
 				format.Metrics[id] = metrics
+			}
+			if strings.EqualFold(p[bloomFilterKey+name], "true") {
+				format.Blooms[id] = parquet.Bloom{
+					FalsePositives: cmp.Or(bloomRate(p[bloomRateKey+name]), defaultBloomRate),
+					MaxBytes:       cmp.Or(bloomBytes(p[bloomBytesKey]), defaultBloomBytes),
+				}
 			}
 		}
 	}
 	return format
+}
+
+// The defaults of Iceberg's Java code.
+const defaultBloomRate, defaultBloomBytes = 0.01, 1 << 20
+
+// bloomRate reads a rate of false positives, and returns 0 for what is none.
+func bloomRate(text string) float64 {
+	if rate, _ := strconv.ParseFloat(text, 64); rate > 0 && rate < 1 {
+		return rate
+	}
+	return 0
+}
+
+// bloomBytes reads the size of a filter, within Parquet's limits, and returns 0 for what is none.
+func bloomBytes(text string) int {
+	if size, _ := strconv.Atoi(text); size > 0 {
+		return min(max(size, 32), 128<<20)
+	}
+	return 0
 }
 
 var truncateMode = regexp.MustCompile(`^truncate\((\d{1,9})\)$`)
@@ -133,6 +169,9 @@ func (t *table) unhonoured() (notices []string) {
 	if t.meta == nil {
 		return notices
 	}
+	if _, follows := orderOver(t.order, t.state.Schema); !follows {
+		notices = append(notices, fmt.Sprintf("cannot honour the sort order %s of %s: the files are not sorted", errs.Quote(t.state.SortOrder.String()), t.name))
+	}
 	current := t.meta.CurrentSchema()
 	for _, f := range icetype.Flat(current) {
 		if name, _ := current.FindColumnName(f.ID); f.WriteDefault != nil && name != f.Name {
@@ -152,8 +191,10 @@ func (t *table) insteadOf(key, value string) string {
 		return "it is no metrics mode, so the default applies"
 	case (key == "write.format.default" || key == "write.delete.format.default") && value != "parquet":
 		return "the files are Parquet"
-	case strings.HasPrefix(key, bloomFilterKey) && value == "true":
-		return "the files have no Bloom filters"
+	case strings.HasPrefix(key, bloomRateKey) && bloomRate(value) == 0:
+		return "it is no number between 0 and 1, so the default applies"
+	case key == bloomBytesKey && bloomBytes(value) == 0:
+		return "it is no number of bytes, so the default applies"
 	case key == "write.location-provider.impl":
 		return "the files go to " + shown(t.dataFolder())
 	case key == itable.MetadataCompressionKey && value != "none" && !catalog.Compresses(t.lake.catalog, value):

@@ -141,7 +141,8 @@ func (p *publication) sources(ctx context.Context, index int, target *part) (sou
 			return nil, false, err
 		}
 		sources = append(sources, stagedRows{files, view})
-		reusable = reusable && sameIDs(columns, view, icetype.ByID(written)) && staged.Spec.Equals(target.layout.spec)
+		reusable = reusable && sameIDs(columns, view, icetype.ByID(written)) && staged.Spec.Equals(target.layout.spec) &&
+			!slices.ContainsFunc(files, unsortedBy(target.format().OrderID))
 	}
 	return sources, reusable, nil
 }

@@ -37,9 +37,10 @@ type edit struct {
 	rowsDeleted int64
 	// effect is what else the engine is told.
 	effect driver.Effect
-	// columns and partitioning are the table's new ones, or nil. Fields without an id get one.
+	// columns, partitioning and order are the table's new ones, or nil. Fields without an id get one.
 	columns      schema.Schema
 	partitioning *partition.Spec
+	order        *partition.Order
 	// replaced has, for each column that is written anew under a new id, the id that it had.
 	replaced map[int]int
 
@@ -83,7 +84,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 	if err := base.writable(); err != nil {
 		return nil, err
 	}
-	shape, updates, err := base.reshapeReplacing(e.columns, e.partitioning, e.replaced)
+	shape, updates, err := base.reshape(e)
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,8 @@ type table struct {
 	asked map[string]string
 	// chosen is its first metadata, if the catalog has chosen that.
 	chosen itable.Metadata
+	// order is the sort order of new files.
+	order itable.SortOrder
 	// manifests is shared by the versions of the table that one operation sees.
 	manifests *manifest.Reader
 }
@@ -53,7 +55,7 @@ func (l *warehouse) open(ctx context.Context, name driver.Name, manifests *manif
 
 func (l *warehouse) tableAt(ctx context.Context, name driver.Name, version catalog.Version, manifests *manifest.Reader) (t *table, err error) {
 	t = &table{lake: l, name: name, meta: version.Metadata, pointer: version.Location, manifests: manifests}
-	t.state = driver.State{Name: name, Exists: t.meta != nil}
+	t.state = driver.State{Name: name, Exists: t.meta != nil, Sortable: true}
 	if t.meta == nil {
 		t.state.Location = shown(t.location())
 		return t, nil
@@ -74,6 +76,7 @@ func (l *warehouse) tableAt(ctx context.Context, name driver.Name, version catal
 	}
 	t.state.Versioned, t.state.Snapshot = true, valueOf(t.current()).SnapshotID
 	t.state.Partitioning = icetype.Partitioning(t.meta.PartitionSpec(), current)
+	t.order, t.state.SortOrder = t.meta.SortOrder(), icetype.Order(t.meta.SortOrder(), current)
 	return t, nil
 }
 

@@ -100,7 +100,7 @@ func sharesFiles(first, second *part) bool {
 }
 
 func (p *part) format() datafile.Format {
-	return p.planned.fileFormat(ice.EntryContentData, p.layout.columns)
+	return p.planned.sortedAs(p.order).fileFormat(ice.EntryContentData, p.layout.columns)
 }
 
 // byLoadTime reports whether the table is partitioned by the time of the load and nothing else, so

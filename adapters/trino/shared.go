@@ -31,6 +31,7 @@ func newSharedTable(t *insert.Table, lake driver.Path, streamsBySQL bool) *share
 	maps.Copy(positions, second)
 	maps.Copy(positions, first)
 	state.Checkpoint.Positions, state.Checkpoint.Sequence = positions, max(state.Checkpoint.Sequence, t.InLake.Checkpoint.Sequence)
+	state.SortOrder, state.Sortable = t.InLake.SortOrder, t.InLake.Sortable
 	return &sharedTable{Table: t, lake: lake, state: state}
 }
 
@@ -77,7 +78,9 @@ func (t *sharedTable) Alter(ctx context.Context, alteration driver.Alteration) (
 	if err != nil {
 		return nil, err
 	}
-	after, _, err := alteration.Apply(t.Table.State())
+	logged := alteration
+	logged.SortBy = nil // The log has no sort order.
+	after, _, err := logged.Apply(t.Table.State())
 	if err != nil {
 		return nil, err
 	}

@@ -59,6 +59,7 @@ func tableFacts(info lakeql.TableInfo) [][]string {
 			facts = append(facts, []string{name, fact})
 		}
 	}
+	add(len(info.SortOrder) > 0, "sorted by", info.SortOrder.String())
 	add(info.Files > 0, "files", humanize.Comma(info.Files))
 	add(info.Bytes > 0, "bytes", display.Bytes(info.Bytes))
 	add(len(info.Key) > 0, "key", strings.Join(info.Key, ", "))

@@ -69,7 +69,7 @@ func setFlag(flag *pflag.Flag, s config.Setting) error {
 	values := s.Values
 	repeats := strings.HasPrefix(flag.Value.Type(), "string") && flag.Value.Type() != "string" || strings.Contains(flag.Usage, "=") || strings.Contains(flag.Usage, "repeat")
 	switch {
-	case flag.Name == "partition-by" && len(values) > 1:
+	case (flag.Name == "partition-by" || flag.Name == "sort-by") && len(values) > 1:
 		values = []string{strings.Join(values, ",")}
 	case len(values) > 1 && !repeats:
 		return s.Fail(errors.New("expected a single value"))
@@ -99,7 +99,8 @@ func (j *job) inherit(a *app) {
 
 // shapeKeys are the flags of load that a lakeql.Shape has.
 var shapeKeys = map[string]bool{
-	"select": true, "exclude": true, "rename": true, "snake-case": true, "set": true, "unit": true, "type": true, "partition-by": true, "table-property": true,
+	"select": true, "exclude": true, "rename": true, "snake-case": true, "set": true, "unit": true, "type": true, "partition-by": true,
+	"sort-by": true, "table-property": true,
 }
 
 func (j *job) addShapes(shapes map[string][]config.Setting) error {
@@ -112,7 +113,7 @@ func (j *job) addShapes(shapes map[string][]config.Setting) error {
 		o.addTo(cmd)
 		for _, s := range settings {
 			if !shapeKeys[s.Key] {
-				return s.Fail(errors.New("a shape has select, exclude, rename, snake_case, set, unit, type, partition_by and table_property"))
+				return s.Fail(errors.New("a shape has select, exclude, rename, snake_case, set, unit, type, partition_by, sort_by and table_property"))
 			}
 			if err := setFlag(cmd.Flags().Lookup(s.Key), s); err != nil {
 				return err
@@ -121,7 +122,7 @@ func (j *job) addShapes(shapes map[string][]config.Setting) error {
 		l := o.load
 		j.replicate.shapes[table] = lakeql.Shape{
 			Select: l.Select, Exclude: l.Exclude, Renames: l.Renames, SnakeCase: l.SnakeCase, Set: l.Set, Units: l.Units, Types: l.Types,
-			PartitionBy: l.PartitionBy, TableProperties: l.TableProperties,
+			PartitionBy: l.PartitionBy, SortBy: l.SortBy, TableProperties: l.TableProperties,
 		}
 	}
 	return nil

@@ -47,6 +47,7 @@ func (o *loadFlags) tableFlags(cmd *cobra.Command, f *pflag.FlagSet) {
 	f.StringSliceVar(&l.Key, "key", nil, "the key `COLUMNS` of upsert, scd2 and delete; the table remembers them")
 	f.BoolVar(&l.AllowEmpty, "allow-empty", false, "let an empty input empty the table in a full load")
 	value(f, &l.PartitionBy, "partition-by", "a new table's partitioning, as a `SPEC` such as 'day(occurred_at),country'", partition.Parse)
+	value(f, &l.SortBy, "sort-by", "sort the table's files by these `COLUMNS` from now on, such as 'country,at desc'", partition.ParseOrder)
 	f.BoolVar(&l.LoadedAt, "loaded-at", false, "add the column _loaded_at, with the time of the load")
 	f.StringVar(&l.LoadedAtColumn, "loaded-at-column", "", "add that column under this `NAME`")
 	choice(cmd, f, &l.WriteStrategy, "write-strategy", "the `WAY` that rows travel: storage, insert or auto", lakeql.WriteStorage, lakeql.WriteInsert, lakeql.WriteAuto)

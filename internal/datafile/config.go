@@ -20,7 +20,7 @@ type Config struct {
 	Schema schema.Schema
 	// Partition returns a batch's partition values: an array for each partition field, with the Arrow
 	// type of a schema.Type that is not nested. It is called from several goroutines at once. If it is
-	// nil, the files have the input's row order.
+	// nil, the files have the input's row order, or else Format.Order.
 	Partition func(arrow.RecordBatch) ([]arrow.Array, error)
 	// OnePartition promises that all rows have the first row's partition, as they do with
 	// partitioning by the time of the load. The files then have the input's row order, so their
@@ -49,6 +49,12 @@ type Format struct {
 	Compression parquet.Compression
 	// Metrics holds, by field id, what File.Columns has of the leaves that differ from the default.
 	Metrics map[int]Metrics
+	// Blooms holds the Bloom filters of leaves, by field id.
+	Blooms map[int]parquet.Bloom
+	// Order sorts each partition's rows, across all its files. Equal rows keep the input's order.
+	Order partition.Order
+	// OrderID is the table's number for Order, and 0 without one.
+	OrderID int
 }
 
 // Metrics is how many characters the bounds of a leaf have at most, or one of the constants.
@@ -79,6 +85,8 @@ type File struct {
 	// Times are in microseconds. All NaNs are one partition; 0 and -0 are two.
 	Partition   []any
 	Rows, Bytes int64
+	// OrderID is that of the Format.
+	OrderID int
 	// SplitOffsets is where each row group starts.
 	SplitOffsets []int64
 	// Columns has an entry for each leaf of the schema, depth first. In a load of so many files and

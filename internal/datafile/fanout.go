@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -35,13 +34,12 @@ type fanOutWriter struct {
 	evicting   sync.Mutex
 	streaming  *semaphore.Weighted
 
-	index sync.RWMutex
-	byKey map[string]*part
-	parts []*part
+	partitionSet
 }
 
 // part is one partition.
 type part struct {
+	number int
 	values []any
 
 	mu      sync.Mutex
@@ -60,7 +58,7 @@ type backlog struct {
 
 func newFanOutWriter(w *Writer) *fanOutWriter {
 	return &fanOutWriter{
-		Writer: w, budget: w.config.Memory * 5 / 8, byKey: map[string]*part{}, streaming: semaphore.NewWeighted(streams),
+		Writer: w, budget: w.config.Memory * 5 / 8, streaming: semaphore.NewWeighted(streams),
 		leastGroup: max(leastGroupBytes, leastLeafBytes*len(w.layout.Leaves)),
 	}
 }
@@ -91,7 +89,7 @@ func (s *fanOutWorker) scatter(record arrow.RecordBatch) error {
 		return err
 	}
 	for key, members := range s.grouper.group(fields, int(record.NumRows())) {
-		p, err := s.find(key, fields, int(members[0]))
+		p, err := s.find(s.Writer, key, fields, int(members[0]))
 		if err != nil {
 			return err
 		}
@@ -111,33 +109,6 @@ func (s *fanOutWorker) scatter(record arrow.RecordBatch) error {
 		}
 	}
 	return nil
-}
-
-// find returns the partition with that key, which is that of a row of fields.
-func (s *fanOutWriter) find(key []byte, fields []arrow.Array, row int) (*part, error) {
-	s.index.RLock()
-	p := s.byKey[string(key)]
-	s.index.RUnlock()
-	if p != nil {
-		return p, nil
-	}
-	s.index.Lock()
-	defer s.index.Unlock()
-	if p := s.byKey[string(key)]; p != nil {
-		return p, nil
-	}
-	if len(s.parts) >= s.config.MaxPartitions {
-		return nil, errs.Hint(errs.Validation("the input has more than %d partitions", s.config.MaxPartitions),
-			"Partition more coarsely, such as by month(column) or bucket(column, 64), or raise Load.MaxPartitions.")
-	}
-	values, err := partitionAt(fields, row)
-	if err != nil {
-		return nil, err
-	}
-	p = &part{values: values}
-	s.byKey[string(key)], s.parts = p, append(s.parts, p)
-	s.partitions.Add(1)
-	return p, nil
 }
 
 // collect adds a pack to p, and writes a row group if that fills one.

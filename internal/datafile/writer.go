@@ -71,13 +71,19 @@ func NewWriter(ctx context.Context, store Store, config Config) *Writer {
 	config.Workers, config.Memory = max(config.Workers, 1), cmp.Or(config.Memory, defaultMemory)
 	w := &Writer{config: config, store: store, layout: parquet.NewLayout(config.Schema), closeSlots: semaphore.NewWeighted(closers)}
 	w.layout.Compression = config.Format.Compression
+	for _, leaf := range w.layout.Leaves {
+		leaf.Bloom = config.Format.Blooms[leaf.ID]
+	}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	// A worker holds a row group up to four times: as it arrives, packed, as a column, and encoded.
 	w.groupBytes = int(max(1, min(maxGroupBytes, config.Memory/int64(4*config.Workers), config.TargetFileSize)))
 	w.spillStore.budget, w.spillStore.disk.WriteSize = config.Memory/4, 256<<10
-	if config.Partition == nil || config.OnePartition {
+	switch {
+	case len(config.Format.Order) > 0:
+		w.route = newSortingWriter(w)
+	case config.Partition == nil || config.OnePartition:
 		w.route = &rollingWriter{Writer: w}
-	} else {
+	default:
 		w.route = newFanOutWriter(w)
 	}
 	return w
@@ -97,7 +103,7 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 		w.cancel(err)
 	}
 	w.closing.Wait()
-	_ = w.spillStore.disk.Close() // nothing in it matters any more
+	w.freeTemporaryFiles()
 	if err := w.err(); err != nil {
 		return nil, err
 	}
@@ -106,6 +112,7 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 	files := make([]File, len(w.files))
 	for i, f := range w.files {
 		files[i] = f.File
+		files[i].OrderID = w.config.Format.OrderID
 	}
 	return files, nil
 }
@@ -114,7 +121,7 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 func (w *Writer) Abort(ctx context.Context) error {
 	w.cancel(context.Canceled)
 	w.closing.Wait()
-	_ = w.spillStore.disk.Close() // nothing in it matters any more
+	w.freeTemporaryFiles()
 	var failures []error
 	var locations []string
 	for _, f := range w.files {
@@ -130,6 +137,14 @@ func (w *Writer) Abort(ctx context.Context) error {
 		failures = append(failures, w.store.Delete(ctx, locations...))
 	}
 	return errors.Join(failures...)
+}
+
+// freeTemporaryFiles cannot fail, as nothing in them matters any more.
+func (w *Writer) freeTemporaryFiles() {
+	_ = w.spillStore.disk.Close()
+	if sorting, ok := w.route.(*sortingWriter); ok {
+		_ = sorting.sorter.Close()
+	}
 }
 
 // err returns why the writer has stopped, if it has.

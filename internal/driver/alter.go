@@ -20,6 +20,8 @@ type Alteration struct {
 	Drop    []string
 	// PartitionBy is the new partitioning, or nil for no change.
 	PartitionBy *partition.Spec
+	// SortBy is the new sort order, or nil for no change.
+	SortBy *partition.Order
 	// Properties are set on an Iceberg table.
 	Properties map[string]string
 	// Rewrite is the user's consent to what a RewriteChooser cannot do in place.
@@ -52,6 +54,11 @@ func (a Alteration) Apply(table State) (after State, steps []string, err error) 
 	for _, key := range slices.Sorted(maps.Keys(a.Properties)) {
 		steps = append(steps, fmt.Sprintf("set property %q of %s", key, table.Name))
 	}
+	sorted, err := a.sort(&after, moves)
+	if err != nil {
+		return after, nil, err
+	}
+	steps = append(steps, sorted...)
 	if a.PartitionBy == nil && table.AnyPartitioning {
 		return after, steps, nil
 	}
@@ -172,6 +179,10 @@ func (s State) moved(columns schema.Schema, moves map[string]move) State {
 	}
 	for i, field := range s.Partitioning {
 		after.Partitioning[i].Column = rename(field.Column)
+	}
+	after.SortOrder = slices.Clone(s.SortOrder)
+	for i, field := range s.SortOrder {
+		after.SortOrder[i].Column = rename(field.Column)
 	}
 	// A table that goes by the default name must not lose its load times to a rename.
 	after.Checkpoint.LoadedAtColumn = ""

@@ -57,6 +57,9 @@ type State struct {
 	// Schema has the types that loads gave the columns, even where they are stored otherwise.
 	Schema       schema.Schema
 	Partitioning partition.Spec
+	// SortOrder is that of new files. Sortable means that a change can set it.
+	SortOrder partition.Order
+	Sortable  bool
 	// OwnFolders hold the destination's own files, which a folder or a pattern never loads.
 	OwnFolders []string
 	// AnyPartitioning marks a table that does not record its partitioning, and takes the load's.

@@ -41,6 +41,8 @@ type Change struct {
 	NewSchema, ResetSchema bool
 	// Partitioning names columns as Schema spells them.
 	Partitioning partition.Spec
+	// SortBy is the new sort order of a Sortable table, as Schema spells it, or nil for no change.
+	SortBy partition.Order
 	// Folders is endpoint.json's form of Partitioning, if the load gave it.
 	Folders partition.Folders
 }

@@ -21,11 +21,11 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// Alter changes the columns, partitioning and properties of a table or of both tables of a pair. Every
+// Alter changes the columns, partitioning, sort order and properties of a table or of both tables of a pair. Every
 // value is checked before any table changes.
 func (e Engine) Alter(ctx context.Context, table string, options lakeql.Alter) (report lakeql.Report, err error) {
-	if len(options.Types)+len(options.Renames)+len(options.Drop)+len(options.TableProperties) == 0 && options.PartitionBy == nil {
-		return report, errs.Hint(errs.Config("nothing to alter"), "Give Alter.Types COLUMN=TYPE, Alter.Renames OLD=NEW, Alter.Drop or Alter.PartitionBy.")
+	if len(options.Types)+len(options.Renames)+len(options.Drop)+len(options.TableProperties) == 0 && options.PartitionBy == nil && options.SortBy == nil {
+		return report, errs.Hint(errs.Config("nothing to alter"), "Give Alter.Types COLUMN=TYPE, Alter.Renames OLD=NEW, Alter.Drop, Alter.PartitionBy or Alter.SortBy.")
 	}
 	if err := checkProperties(options.TableProperties); err != nil {
 		return report, err
@@ -35,7 +35,7 @@ func (e Engine) Alter(ctx context.Context, table string, options lakeql.Alter) (
 		return report, err
 	}
 	report, err = e.alter(ctx, target, driver.Alteration{
-		Types: options.Types, Renames: options.Renames, Drop: options.Drop, PartitionBy: options.PartitionBy,
+		Types: options.Types, Renames: options.Renames, Drop: options.Drop, PartitionBy: options.PartitionBy, SortBy: options.SortBy,
 		Properties: options.TableProperties, Rewrite: options.Rewrite, Memory: cmp.Or(options.Memory, DefaultMemory()),
 	}, options.DryRun)
 	if errors.Is(err, driver.ErrStale) && !errors.Is(err, lakeql.ErrOutcomeUnknown) {

@@ -56,6 +56,9 @@ func schemaSteps(c driver.Change) []string {
 		_, added := extend(table.Schema.Clone(), c.Schema, "", false)
 		say("add %s to %s", errs.Columns(added), table.Name)
 	}
+	if c.SortBy != nil {
+		say("sort %s by %s", table.Name, c.SortBy)
+	}
 	return steps
 }
 

@@ -82,6 +82,9 @@ func (r request) layout(tables []driver.Table, input schema.Schema, notice func(
 	for i := range l.changes {
 		c := &l.changes[i]
 		c.NewSchema = !c.Table.State().Exists || c.ResetSchema || !sameColumns(c.Schema, c.Table.State().Schema)
+		if err := r.sortBy(c, notice); err != nil {
+			return l, err
+		}
 	}
 	return l, nil
 }

@@ -178,6 +178,6 @@ func (m *mirrors) open(ctx context.Context, table database.Name) (mirror driver.
 func shapedLoad(name driver.Name, s lakeql.Shape, memory int64) lakeql.Load {
 	return lakeql.Load{
 		Table: name.String(), Memory: memory, Select: s.Select, Exclude: s.Exclude, Renames: s.Renames, SnakeCase: s.SnakeCase,
-		Set: s.Set, Units: s.Units, Types: s.Types, PartitionBy: s.PartitionBy, TableProperties: s.TableProperties,
+		Set: s.Set, Units: s.Units, Types: s.Types, PartitionBy: s.PartitionBy, SortBy: s.SortBy, TableProperties: s.TableProperties,
 	}
 }

@@ -61,7 +61,7 @@ func choosePath(ctx context.Context, routes driver.Routes, r request, input rows
 // first path.
 func automatic(ctx context.Context, routes driver.Routes, r request, input rows.Source) (lakeql.WriteStrategy, error) {
 	// A ledger, a position or the order of a history must stay on one path, whatever each load's size.
-	if len(routes.Paths) == 1 || r.Stage || r.NewFilesOnly || r.Writer != "" || r.versions || len(r.TableProperties) > 0 {
+	if len(routes.Paths) == 1 || r.Stage || r.NewFilesOnly || r.Writer != "" || r.versions || len(r.TableProperties)+len(r.SortBy) > 0 {
 		return "", nil
 	}
 	stat, err := input.Stat(ctx)

@@ -26,7 +26,7 @@ func (e Engine) Describe(ctx context.Context, table string) (lakeql.TableInfo, e
 	s := target.current().State()
 	info := lakeql.TableInfo{
 		Catalog: s.Name.Catalog, Schema: s.Name.Schema, Name: s.Name.Table, Location: s.Location, Columns: s.Schema,
-		Partitioning: s.Partitioning, Key: s.Checkpoint.Key, LoadedAtColumn: s.LoadedAtColumn(), Snapshot: s.Snapshot,
+		Partitioning: s.Partitioning, SortOrder: s.SortOrder, Key: s.Checkpoint.Key, LoadedAtColumn: s.LoadedAtColumn(), Snapshot: s.Snapshot,
 	}
 	err = target.current().Measure(ctx, &info)
 	return info, err

@@ -35,6 +35,14 @@ type Piece struct {
 	offset int64
 }
 
+// Part returns some of a piece's bytes.
+func (p Piece) Part(offset, size int) Piece {
+	if p.Data != nil {
+		return Piece{Data: p.Data[offset : offset+size], Size: size}
+	}
+	return Piece{Size: size, offset: p.offset + int64(offset)}
+}
+
 // Put keeps a copy of the blocks, as one piece.
 func (b *Buffer) Put(blocks ...[]byte) (Piece, error) {
 	var p Piece

@@ -18,19 +18,33 @@ import (
 func Partitioning(spec ice.PartitionSpec, s *ice.Schema) partition.Spec {
 	var result partition.Spec
 	for _, f := range spec.Fields() {
-		field := partition.Field{Transform: partition.Transform(f.Transform.String())}
-		field.Column, _ = s.FindColumnName(f.SourceID())
-		switch t := f.Transform.(type) {
-		case ice.VoidTransform:
-			continue
-		case ice.BucketTransform:
-			field.Transform, field.N = partition.Bucket, t.NumBuckets
-		case ice.TruncateTransform:
-			field.Transform, field.N = partition.Truncate, t.Width
+		if field, counts := fieldOf(f.Transform, f.SourceID(), s); counts {
+			result = append(result, field)
 		}
-		result = append(result, field)
 	}
 	return result
+}
+
+// fieldOf returns a transform of a field of s, and false if it is void.
+func fieldOf(transform ice.Transform, source int, s *ice.Schema) (partition.Field, bool) {
+	field := partition.Field{Transform: partition.Transform(transform.String())}
+	field.Column, _ = s.FindColumnName(source)
+	switch t := transform.(type) {
+	case ice.VoidTransform:
+		return field, false
+	case ice.BucketTransform:
+		field.Transform, field.N = partition.Bucket, t.NumBuckets
+	case ice.TruncateTransform:
+		field.Transform, field.N = partition.Truncate, t.Width
+	}
+	return field, true
+}
+
+func transformOf(f partition.Field) (ice.Transform, error) {
+	if f.N > 0 {
+		return ice.ParseTransform(fmt.Sprintf("%s[%d]", f.Transform, f.N))
+	}
+	return ice.ParseTransform(string(f.Transform))
 }
 
 // Writable says why lakeql cannot write files for a spec, or returns nil.
@@ -115,17 +129,14 @@ func specField(f partition.Field, s *ice.Schema) (ice.PartitionField, error) {
 	if i < 0 {
 		return ice.PartitionField{}, errs.Config("cannot partition by %s: there is no such column", f)
 	}
-	text, name := string(f.Transform), columns[i].Name+"_"+string(f.Transform)
+	name := columns[i].Name + "_" + string(f.Transform)
 	switch f.Transform {
 	case partition.Identity:
 		name = columns[i].Name
 	case partition.Truncate:
 		name = columns[i].Name + "_trunc"
 	}
-	if f.N > 0 {
-		text = fmt.Sprintf("%s[%d]", text, f.N)
-	}
-	transform, err := ice.ParseTransform(text)
+	transform, err := transformOf(f)
 	return ice.PartitionField{SourceIDs: []int{columns[i].ID}, Name: name, Transform: transform}, err
 }
 

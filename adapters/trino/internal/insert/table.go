@@ -205,6 +205,7 @@ func (t *Table) readPartitioning() (err error) {
 		s.AnyPartitioning = len(s.Partitioning) == 0
 		return nil
 	}
+	s.SortOrder, _ = partition.ParseOrder(strings.Join(t.relation.Properties.Texts("sorted_by"), ", ")) // It is only shown.
 	fields := slices.DeleteFunc(t.relation.Properties.Texts("partitioning"), func(field string) bool { return strings.HasPrefix(field, "void(") })
 	if s.Partitioning, err = partition.Parse(strings.Join(fields, ", ")); err != nil {
 		return errs.Unsupported("table %s: %w", s.Name, err)
