@@ -66,6 +66,9 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 	if err := t.checkOrdered(read.LatestBy, loadedAt); err != nil {
 		return nil, err
 	}
+	if err := t.checkUnshuffled(ctx, reader, reader.Plan(files), columns, read.LatestBy, loadedAt); err != nil {
+		return nil, err
+	}
 	needed = withColumns(needed, pick(columns, read.LatestBy), pick(columns, []string{loadedAt}))
 	records := batch.Reader(needed.Arrow(), reader.Sift(ctx, reader.Plan(files), needed, sieve))
 	defer records.Release()

@@ -98,7 +98,7 @@ func (l *loader) commitRecord(ctx context.Context, a *attempt, s *writeStage) (d
 		commitRecord.MissingKeys = l.MissingKeys
 	}
 	if files, ok := a.reader.(rows.FileReader); ok && l.NewFilesOnly {
-		commitRecord.Files = files.Files()
+		commitRecord.Files = append(files.Files(), a.listed...)
 	}
 	return commitRecord, err
 }

@@ -90,6 +90,9 @@ func NewFile(spec ice.PartitionSpec, content ice.ManifestEntryContent, partition
 	if err != nil {
 		return File{}, err
 	}
+	if file.OrderID != 0 {
+		builder.SortOrderID(file.OrderID)
+	}
 	sizes, values, nulls, nans := map[int]int64{}, map[int]int64{}, map[int]int64{}, map[int]int64{}
 	lower, upper := map[int][]byte{}, map[int][]byte{}
 	for _, c := range file.Columns {
