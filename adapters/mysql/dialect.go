@@ -8,13 +8,10 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
-	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -106,61 +103,6 @@ func (dialect) Transform(field partition.Field, column string, t schema.Type) (s
 	}
 	format, ok := timeFormats[field.Transform]
 	return "DATE_FORMAT(" + column + ", '" + format + "')", ok
-}
-
-// parse turns text, as package render spells it, into a value of type t.
-func (d dialect) parse(text string, t schema.Type) string {
-	switch t.Kind {
-	case schema.Binary:
-		return "UNHEX(" + text + ")"
-	case schema.Boolean:
-		return "(" + text + " = 'true')"
-	case schema.Timestamptz:
-		text = "TRIM(TRAILING 'Z' FROM " + text + ")"
-	case schema.String, schema.UUID, schema.Struct, schema.List, schema.Map:
-		return text
-	}
-	return d.Cast(text, schema.Type{Kind: schema.String}, t)
-}
-
-// Constant implements sqlload.Comparer.
-func (d dialect) Constant(values arrow.Array, row int, t schema.Type) (string, error) {
-	var err error
-	text := string(render.Text(nil, values, row))
-	if refuse := unstorable(values); refuse != nil && refuse(row) != "" {
-		err = errs.Unsupported("MySQL has no value %s to compare with", errs.Quote(text))
-	}
-	return d.parse(d.Literal(text), t), err
-}
-
-// Member implements sqlload.Comparer.
-func (d dialect) Member(column string, path []string, t schema.Type) (string, error) {
-	if t.Kind == schema.Decimal && t.Precision > 15 && !d.server.Load().mariaDB {
-		return "", errs.Unsupported("MySQL reads the nested field %s as a double, and cannot compare it exactly", errs.Quote(strings.Join(path, ".")))
-	}
-	value := d.extract(column, path)
-	return d.parse("IF(JSON_TYPE("+value+") = 'NULL', NULL, JSON_UNQUOTE("+value+"))", t), nil
-}
-
-// Ordered implements sqlload.Comparer.
-func (dialect) Ordered(expression string, t schema.Type) []string {
-	if t.Kind == schema.String || t.Kind == schema.UUID {
-		return []string{"CAST(CONVERT(" + expression + " USING utf8mb4) AS BINARY)"}
-	}
-	return []string{expression}
-}
-
-// Field implements txload.Nester.
-func (d dialect) Field(value string, path []string) string {
-	return "SHA2(" + d.extract(value, path) + ", 256)"
-}
-
-func (d dialect) extract(value string, path []string) string {
-	steps := []byte("$")
-	for _, name := range path {
-		steps = render.Quote(append(steps, '.'), name)
-	}
-	return "JSON_EXTRACT(" + value + ", " + d.Literal(string(steps)) + ")"
 }
 
 func nameProblem(name string) string {

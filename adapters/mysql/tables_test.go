@@ -215,6 +215,22 @@ func TestConditionsAndNestedKeys(t *testing.T) {
 	require.Equal(t, []string{"3", "4"}, f.rows("SELECT n FROM t"))
 }
 
+func TestConditionsOnNestedNumbersThatMySQLLacks(t *testing.T) {
+	f := newFixture(t)
+	nested, err := schema.ParseType("struct<x: float>")
+	require.NoError(t, err)
+	f.load(lakeql.Load{Table: "t", Types: map[string]schema.Type{"o": nested}}, `{"n":1,"o":{"x":"NaN"}}`, `{"n":2,"o":{"x":"Infinity"}}`,
+		`{"n":3,"o":{"x":"-Infinity"}}`, `{"n":4,"o":{"x":0.1}}`, `{"n":5,"o":{"x":null}}`)
+	for where, want := range map[string]int64{"o.x = 0": 0, "o.x = 0.1": 1, "o.x > 'Infinity'": 1, "o.x < 0": 1, "o.x > n": 2, "o.x <> 'NaN'": 3} {
+		result, err := f.DeleteRows(t.Context(), "t", lakeql.DeleteRows{Where: where, DryRun: true})
+		require.NoError(t, err, where)
+		require.Equal(t, want, result.RowsDeleted, where)
+	}
+	_, err = f.DeleteRows(t.Context(), "t", lakeql.DeleteRows{Where: "o.x > 0"})
+	require.NoError(t, err)
+	require.Equal(t, []string{"3", "5"}, f.rows("SELECT n FROM t"))
+}
+
 func TestReadsAreExact(t *testing.T) {
 	f := newFixture(t)
 	f.exec("CREATE TABLE t (day date, span time, level tinyint(1), ratio float, amount decimal(4,2) unsigned)",
