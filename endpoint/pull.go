@@ -57,7 +57,7 @@ func fromTable(table lakeql.TableInfo, pair bool) (e *Endpoint, notices []string
 		p.notices = append(p.notices, "lakeql upserts by this endpoint; LakeQL has no upsert, and would append")
 	}
 	e.Fields = p.fields(table.Columns, "")
-	e.autoFill(table)
+	p.autoFill(e, table)
 	p.partitioning(e, table)
 	if _, err := e.Load(); err != nil {
 		return nil, nil, errs.Hint(errs.Unsupported("%s.%s cannot be written as an %w", table.Schema, table.Name, err),
@@ -79,15 +79,17 @@ func basePath(table lakeql.TableInfo) string {
 // writeTime is the column in which version 1.0 has the time of the load.
 const writeTime = "load_timestamp"
 
-// autoFill sees to the fields that a load fills, so that no input needs them.
-func (e *Endpoint) autoFill(table lakeql.TableInfo) {
+// autoFill sees to the fields that a load fills, so that no input needs them. A table shows one by its companions.
+func (p *puller) autoFill(e *Endpoint, table lakeql.TableInfo) {
 	remove := func(name string) {
 		e.Fields = slices.DeleteFunc(e.Fields, func(f Field) bool { return f.Name == name })
 	}
 	var filled []string
 	lacks := func(f Field) bool { return table.Columns.Index(f.Name) < 0 }
-	if !slices.ContainsFunc(companions(writeTime), lacks) {
-		filled = append(filled, writeTime)
+	for _, f := range e.Fields {
+		if f.Name != table.LoadedAtColumn && !slices.ContainsFunc(companions(f.Name), lacks) {
+			filled = append(filled, f.Name)
+		}
 	}
 	// Any load fills this one, so it is declared only for the partitioning to name it.
 	if e.Mutation.autoFills() && slices.ContainsFunc(table.Partitioning, func(f partition.Field) bool { return f.Column == table.LoadedAtColumn }) {
@@ -101,6 +103,9 @@ func (e *Endpoint) autoFill(table lakeql.TableInfo) {
 			continue
 		}
 		f.Options = Options{AutoFill: "write_timestamp"}
+		if name != writeTime && name != table.LoadedAtColumn {
+			p.notices = append(p.notices, fmt.Sprintf("field %q has the companions of an autoFill field, and is written as one; change that if it is not the time of the load", name))
+		}
 		for _, companion := range companions(name) {
 			remove(companion.Name)
 		}

@@ -83,6 +83,10 @@ func TestPullKeepsToWhatLakeQLAccepts(t *testing.T) {
 		{"name": "load_timestamp", "type": "DateTime", "options": {"autoFill": "write_timestamp"}}],
 		"mutation": {"loadStrategy": "append", "basePath": "warehouse/stats", "partitioning": false}}`, text)
 
+	text, _ = pull(lakeql.TableInfo{}, "seen: timestamptz, seen_year: long, seen_month: long, sold: timestamptz")
+	require.JSONEq(t, head+`"fields": [{"name": "seen", "type": "DateTime", "options": {"autoFill": "write_timestamp"}}, {"name": "sold", "type": "DateTime"}],
+		"mutation": {"loadStrategy": "append", "basePath": "s/t", "partitioning": false}}`, text)
+
 	text, load := pull(lakeql.TableInfo{Key: []string{"id"}}, "id: long, grid: list<list<long>>")
 	require.JSONEq(t, head+`"fields": [{"name": "id", "type": "Integer"}, {"name": "grid", "type": "Array", "items": {"type": "String"}}],
 		"mutation": {"loadStrategy": "append", "upsert": true, "key": ["id"], "basePath": "s/t", "partitioning": false}}`, text)
