@@ -32,6 +32,16 @@ func TestKeysThatTheServerSpellsInSeveralWays(t *testing.T) {
 	}
 }
 
+func TestNumbersThatAreReadAsTextHaveNoOrder(t *testing.T) {
+	f := newFixture(t)
+	f.create("CREATE TABLE t (id int, version numeric)", "INSERT INTO t VALUES (1, 10), (2, 9)")
+	_, err := f.DeleteRows(t.Context(), "t", lakeql.DeleteRows{Where: "version < '5'"})
+	require.ErrorContains(t, err, "cannot be ordered")
+	_, err = f.DeleteRows(t.Context(), "t", lakeql.DeleteRows{Where: "version = '9' AND id > 0"})
+	require.NoError(t, err)
+	require.Equal(t, []string{"(1,10)"}, f.rows("t"))
+}
+
 func TestRowsThatATriggerOrARuleKeeps(t *testing.T) {
 	f := newFixture(t)
 	f.create("CREATE TABLE ruled (id int, n int)", "CREATE RULE soft AS ON DELETE TO ruled DO INSTEAD NOTHING",

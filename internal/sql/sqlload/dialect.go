@@ -114,7 +114,7 @@ func (c Column) CheckOrder() error {
 		return nil
 	}
 	return errs.Hint(errs.Unsupported("column %s is read as text, in which 9 comes after 10, so its values cannot be ordered", errs.Quote(c.Name)),
-		"Give it a type that lakeql has, with `lakeql alter --type`, or use the server's own SQL.")
+		"Give it a type that lakeql has, with `lakeql alter`, or use the server's own SQL.")
 }
 
 // Template is an expression in parts, with a value between each part and the next.

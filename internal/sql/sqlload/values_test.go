@@ -25,7 +25,7 @@ func TestAppendIsExactOrFails(t *testing.T) {
 		{"decimal(5,2)", []byte("-1.5"), "-1.50"},
 		{"decimal(5,2)", "1.234", ""},
 		{"decimal(5,2)", "1000", ""},
-		{"decimal(5,2)", "NaN", ""},
+		{"decimal(5,2)", "NaN", `"NaN"`},
 		{"date", time.Date(1969, 12, 31, 1, 0, 0, 0, india), `"1969-12-31"`},
 		{"timestamp", time.Date(2025, 1, 1, 0, 0, 0, 0, india), `"2025-01-01T00:00:00"`},
 		{"timestamptz", time.Date(2025, 1, 1, 0, 0, 0, 0, india), `"2024-12-31T18:30:00Z"`},

@@ -27,6 +27,11 @@ func (s SQL) Where(columns Columns, c *condition.Condition) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	for _, column := range columns {
+		if err := column.CheckOrder(); err != nil && c.Orders(column.Name) {
+			return "", err
+		}
+	}
 	return bound.SQL(tableDialect{s.Dialect, comparer, columns})
 }
 
