@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 )
 
 // The lengths that stand for no bytes.
@@ -74,6 +75,7 @@ func (q *Queue) EndRow(ctx context.Context, chunk *Chunk) error {
 	}
 	err := q.Put(ctx, *chunk)
 	*chunk = q.Empty()
+	chunk.Data = slices.Grow(chunk.Data, q.ChunkBytes+q.ChunkBytes/64) // a table that fills one is likely to fill the next
 	return err
 }
 

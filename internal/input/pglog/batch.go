@@ -51,6 +51,9 @@ func newBatch(tables []*table, memory int64) *batch {
 			c.key = append(c.key, slices.IndexFunc(t.Attributes, func(a pgread.Attribute) bool { return a.Name == name }))
 		}
 		b.changes[t.OID] = c
+		for oid := range t.members {
+			b.changes[oid] = c
+		}
 	}
 	return b
 }
@@ -66,14 +69,38 @@ func (b *batch) of(oid uint32, transaction pglogrepl.LSN) *changes {
 	return c
 }
 
-// add takes one row's change. An insert has no old row, and a delete no new one.
-func (b *batch) add(transaction pglogrepl.LSN, layout *pglogrepl.RelationMessage, before, after *pglogrepl.TupleData) error {
-	c := b.of(layout.RelationID, transaction)
+// abandon gives up on tables that a transaction has changed in a way that the log does not describe.
+func (b *batch) abandon(transaction pglogrepl.LSN, oids ...uint32) {
+	for _, oid := range oids {
+		if c := b.of(oid, transaction); c != nil {
+			c.broken = true
+		}
+	}
+}
+
+// checkPart takes two tables that the log describes one after the other, as it does with a root and the
+// partition that a change is in. A partition that has left since has taken its rows with it, and if it has
+// a mirror of its own, that lacks the change.
+func (b *batch) checkPart(transaction pglogrepl.LSN, root, part uint32) {
+	if c := b.changes[root]; c != nil && !c.table.Only && !slices.Contains(c.table.parts, part) {
+		b.abandon(transaction, root)
+	}
+	if root != 0 && b.changes[root] != b.changes[part] {
+		b.abandon(transaction, part)
+	}
+}
+
+// add takes one row's change.
+func (b *batch) add(transaction pglogrepl.LSN, layout *pglogrepl.RelationMessage, row *change) error {
+	c := b.of(row.relation, transaction)
 	if c == nil {
 		return nil
 	}
+	if layout == nil || max(len(row.before), len(row.after)) != len(layout.Columns) {
+		return errMalformed
+	}
 	size := len(c.chunk.Data)
-	c.broken = !c.fits(layout) || !c.add(before, after)
+	c.broken = !c.fits(layout) || !c.add(row.before, row.after)
 	b.bytes += len(c.chunk.Data) - size
 	b.gathered += len(c.chunk.Data) - size
 	if b.gathered < pieceBytes {
@@ -94,18 +121,20 @@ func (c *changes) fits(layout *pglogrepl.RelationMessage) bool {
 	}
 	c.layout = layout
 	return slices.EqualFunc(layout.Columns, c.table.Attributes, func(column *pglogrepl.RelationMessageColumn, a pgread.Attribute) bool {
-		return column.Name == a.Name && column.DataType == a.Type && column.TypeModifier == a.Modifier
+		// Under another identity an update would not show that it changes the key. A root's own says nothing.
+		identifies := column.Flags == 1 || !c.table.Only || !slices.Contains(c.table.Key, a.Name)
+		return column.Name == a.Name && column.DataType == a.Type && column.TypeModifier == a.Modifier && identifies
 	})
 }
 
 // add reports false if the log does not say which row changed.
-func (c *changes) add(before, after *pglogrepl.TupleData) bool {
+func (c *changes) add(before, after []cell) bool {
 	if before == nil {
 		c.addRow(database.Put, after)
 		return true
 	}
-	unknown := func(i int) bool { return before.Columns[i].DataType != pglogrepl.TupleDataTypeText }
-	if len(c.key) == 0 || slices.ContainsFunc(c.key, unknown) {
+	unknown := func(i int) bool { return before[i].kind != pglogrepl.TupleDataTypeText }
+	if len(c.key) == 0 || len(before) != len(c.table.Attributes) || slices.ContainsFunc(c.key, unknown) {
 		return false
 	}
 	c.alters = true
@@ -113,12 +142,12 @@ func (c *changes) add(before, after *pglogrepl.TupleData) bool {
 		c.addKey(database.Delete, before)
 		return true
 	}
-	for i, cell := range after.Columns {
-		if cell.DataType == pglogrepl.TupleDataTypeToast && !unknown(i) {
-			after.Columns[i] = before.Columns[i]
+	for i, cell := range after {
+		if cell.kind == pglogrepl.TupleDataTypeToast && !unknown(i) {
+			after[i] = before[i]
 		}
 	}
-	if !slices.ContainsFunc(c.key, func(i int) bool { return !bytes.Equal(before.Columns[i].Data, after.Columns[i].Data) }) {
+	if !slices.ContainsFunc(c.key, func(i int) bool { return !bytes.Equal(before[i].text, after[i].text) }) {
 		c.addRow(database.Put, after)
 		return true
 	}
@@ -133,16 +162,16 @@ func (c *changes) start(operation database.Operation) {
 	c.rows++
 }
 
-func (c *changes) addRow(operation database.Operation, row *pglogrepl.TupleData) {
+func (c *changes) addRow(operation database.Operation, row []cell) {
 	c.start(operation)
-	for _, cell := range row.Columns {
+	for _, cell := range row {
 		c.addCell(cell)
 	}
 }
 
-func (c *changes) addKey(operation database.Operation, row *pglogrepl.TupleData) {
+func (c *changes) addKey(operation database.Operation, row []cell) {
 	c.start(operation)
-	for i, cell := range row.Columns {
+	for i, cell := range row {
 		if slices.Contains(c.key, i) {
 			c.addCell(cell)
 		} else {
@@ -151,26 +180,26 @@ func (c *changes) addKey(operation database.Operation, row *pglogrepl.TupleData)
 	}
 }
 
-func (c *changes) addCell(cell *pglogrepl.TupleDataColumn) {
-	switch {
-	case cell.DataType == pglogrepl.TupleDataTypeToast:
+func (c *changes) addCell(cell cell) {
+	if cell.kind == pglogrepl.TupleDataTypeToast {
 		c.chunk.AppendUnchanged()
-	case cell.DataType == pglogrepl.TupleDataTypeNull:
-		c.chunk.AppendCell(nil)
-	case len(cell.Data) == 0:
-		c.chunk.AppendCell([]byte{})
-	default:
-		c.chunk.AppendCell(cell.Data)
+		return
 	}
+	c.chunk.AppendCell(cell.text)
 }
 
 func (c *changes) flush() error {
 	if c.chunk.Rows == 0 {
+		c.chunk.Data = nil
 		return nil
 	}
 	kept, err := c.spill.Put(c.chunk.Data)
 	c.pieces = append(c.pieces, piece{kept, c.chunk.Rows})
+	used := c.chunk.Data
 	c.chunk = database.Chunk{}
+	if len(used) >= pieceBytes/2 && cap(used) <= 2*pieceBytes { // which few tables can do at once
+		c.chunk.Data = used[:0]
+	}
 	return err
 }
 

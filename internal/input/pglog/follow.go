@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pglogrepl"
 
 	"github.com/lakeqlgo/lakeql-go/internal/input/database"
-	"github.com/lakeqlgo/lakeql-go/internal/input/pgread"
 )
 
 const (
@@ -24,7 +23,7 @@ func (s *session) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer pgread.Close(log.conn)
+	defer log.close()
 	checked := time.Now()
 	for {
 		due := time.Now().Add(s.Every)
@@ -123,13 +122,13 @@ func (s *session) apply(ctx context.Context, t *table, c *changes, end pglogrepl
 
 // report tells the mirror its lag. In time, that is the age of the last change, if there was one.
 func (s *session) report(ctx context.Context, log *stream, changed bool) error {
-	var now time.Time
-	if err := s.conn.QueryRow(ctx, "SELECT pg_current_wal_insert_lsn()::text, now()").Scan(&s.logEnd, &now); err != nil {
+	var now int64
+	if err := s.conn.QueryRow(ctx, "SELECT pg_current_wal_insert_lsn()::text, (extract(epoch FROM now()) * 1e6)::bigint").Scan(&s.logEnd, &now); err != nil {
 		return err
 	}
 	var lag time.Duration
 	if changed && (s.Follow || log.reached < s.target) {
-		lag = max(now.Sub(log.committed), 0)
+		lag = max(time.UnixMicro(now).Sub(log.committed), 0)
 	}
 	s.Mirror.Reached(log.reached.String(), max(int64(s.logEnd-log.reached), 0), lag)
 	return nil

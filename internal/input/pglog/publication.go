@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/pgread"
@@ -18,14 +21,19 @@ import (
 
 const (
 	leastVersion = 13_0000
+	// streamingVersion is the first that sends a large transaction before its end.
+	streamingVersion = 14_0000
 	// generatedVersion is the first that logs stored generated columns.
 	generatedVersion = 18_0000
 )
 
 // publication is what lakeql keeps on the server: a publication and a slot, of one name.
 type publication struct {
-	conn *pgx.Conn
-	name string
+	server Server
+	conn   *pgx.Conn
+	// holder has the lock.
+	holder *pgconn.PgConn
+	name   string
 	// database and address say where they are.
 	database, address string
 
@@ -36,6 +44,25 @@ type publication struct {
 	exists, sound bool
 	state         state
 }
+
+// connectPublication returns one that the caller closes.
+func (s Server) connectPublication(ctx context.Context, name string) (*publication, error) {
+	conn, err := s.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	address := net.JoinHostPort(s.Config.Host, strconv.Itoa(int(s.Config.Port)))
+	return &publication{server: s, conn: conn, holder: conn.PgConn(), name: name, database: s.Database(), address: address}, nil
+}
+
+func (p *publication) close() {
+	pgread.Close(p.holder)
+	pgread.Close(p.conn)
+}
+
+// local starts some statements that are one transaction. Nothing is set for longer, as behind a pooler
+// the next transaction is the application's.
+const local = "SET LOCAL lock_timeout = '10s'; SET LOCAL synchronous_commit = local;"
 
 // open checks the server, and reads the state. With lock it first keeps every other run away.
 func (p *publication) open(ctx context.Context, lock bool) error {
@@ -63,13 +90,20 @@ func (p *publication) open(ctx context.Context, lock bool) error {
 	return p.load(ctx)
 }
 
-// lock lasts as long as the connection. It waits a little, since a run that was killed may still hold it.
+// lock lasts until close. It waits a little, since a run that was killed may still hold it.
 func (p *publication) lock(ctx context.Context) error {
-	const settings = `SET datestyle = ISO; SET lock_timeout = '10s'; SET synchronous_commit = local; SET standard_conforming_strings = on`
-	if _, err := p.conn.Exec(ctx, settings); err != nil {
+	var backend uint32
+	if err := p.conn.QueryRow(ctx, "SELECT pg_backend_pid()").Scan(&backend); err != nil {
 		return err
 	}
-	_, err := p.conn.Exec(ctx, "SELECT pg_advisory_lock(hashtextextended($1, 0))", p.name)
+	if backend != p.holder.PID() { // a pooler's connection would keep the lock, but it shares no sender
+		sender, err := p.server.connectSender(ctx)
+		if err != nil {
+			return err
+		}
+		p.holder = sender
+	}
+	err := p.holder.Exec(ctx, local+"SELECT pg_advisory_lock(hashtextextended("+literal(p.name)+", 0))").Close()
 	if pgread.Code(err) == "55P03" {
 		return errs.New(lakeql.ErrConflict, "another run is using the slot %s", p.name)
 	}
@@ -99,11 +133,16 @@ func (p *publication) load(ctx context.Context) error {
 
 func (p *publication) comment() string {
 	text, _ := json.Marshal(p.state) // strings and numbers
-	return "COMMENT ON PUBLICATION " + pgread.Quote(p.name) + " IS '" + strings.ReplaceAll(string(text), "'", "''") + "'"
+	return "COMMENT ON PUBLICATION " + pgread.Quote(p.name) + " IS " + literal(string(text))
+}
+
+// literal spells a text in SQL, whatever standard_conforming_strings is.
+func literal(text string) string {
+	return "E'" + strings.NewReplacer(`\`, `\\`, "'", "''").Replace(text) + "'"
 }
 
 func (p *publication) save(ctx context.Context) error {
-	_, err := p.conn.Exec(ctx, p.comment())
+	_, err := p.conn.Exec(ctx, local+p.comment())
 	return err
 }
 
@@ -144,22 +183,23 @@ func (p *publication) publish(ctx context.Context, tables []*table) error {
 	if err != nil {
 		return err
 	}
-	kept := map[uint32]bool{}
+	wanted, missing := map[string]bool{}, map[uint32]string{}
+	for _, t := range tables {
+		wanted[t.key()] = true
+		maps.Copy(missing, t.members)
+	}
 	for _, m := range published {
-		kept[m.OID] = m.Whole && slices.ContainsFunc(tables, func(t *table) bool { return t.OID == m.OID })
-		if !kept[m.OID] {
+		if m.Whole && missing[m.OID] != "" {
+			delete(missing, m.OID)
+		} else {
 			statements = append(statements, "ALTER PUBLICATION "+name+" DROP TABLE ONLY "+m.Name)
 		}
 	}
-	wanted := map[string]bool{}
-	for _, t := range tables {
-		wanted[t.key()] = true
-		if !kept[t.OID] {
-			statements = append(statements, "ALTER PUBLICATION "+name+" ADD TABLE ONLY "+t.key())
-		}
+	for _, oid := range slices.Sorted(maps.Keys(missing)) {
+		statements = append(statements, "ALTER PUBLICATION "+name+" ADD TABLE ONLY "+missing[oid])
 	}
 	maps.DeleteFunc(p.state.Tables, func(key string, _ pglogrepl.LSN) bool { return !wanted[key] })
-	_, err = p.conn.Exec(ctx, strings.Join(append(statements, p.comment()), ";"))
+	_, err = p.conn.Exec(ctx, local+strings.Join(append(statements, p.comment()), ";"))
 	switch pgread.Code(err) {
 	case "42P01", "3F000": // a table or its schema has just gone
 		return errRestart
@@ -172,12 +212,11 @@ func (p *publication) publish(ctx context.Context, tables []*table) error {
 // Unpublish implements database.Publisher.
 func (s Server) Unpublish(ctx context.Context, slot string, dryRun bool) (steps []string, err error) {
 	defer func() { err = s.Typed(ctx, err) }()
-	conn, err := s.Connect(ctx)
+	p, err := s.connectPublication(ctx, slot)
 	if err != nil {
 		return nil, err
 	}
-	defer pgread.Close(conn)
-	p := &publication{conn: conn, name: slot}
+	defer p.close()
 	if err := p.lock(ctx); err != nil {
 		return nil, err
 	}
@@ -201,6 +240,6 @@ func (s Server) Unpublish(ctx context.Context, slot string, dryRun bool) (steps 
 	if err := p.dropSlot(ctx); err != nil {
 		return nil, err
 	}
-	_, err = conn.Exec(ctx, "DROP PUBLICATION IF EXISTS "+pgread.Quote(slot))
+	_, err = p.conn.Exec(ctx, local+"DROP PUBLICATION IF EXISTS "+pgread.Quote(slot))
 	return steps, err
 }

@@ -12,8 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -101,17 +99,17 @@ func (r *run) stopped() bool {
 // session is a run's work for as long as its connections and its set of tables last.
 type session struct {
 	*run
-	publication
+	*publication
 	tables []*table
 }
 
 func (r *run) session(ctx context.Context) error {
-	conn, err := r.Connect(ctx)
+	p, err := r.connectPublication(ctx, r.Slot)
 	if err != nil {
 		return err
 	}
-	defer pgread.Close(conn)
-	s := &session{run: r, publication: publication{conn: conn, name: r.Slot, database: r.Database(), address: net.JoinHostPort(r.Config.Host, strconv.Itoa(int(r.Config.Port)))}}
+	defer p.close()
+	s := &session{run: r, publication: p}
 	if err := s.open(ctx, !r.DryRun); err != nil {
 		return err
 	}
@@ -158,10 +156,11 @@ func (s *session) choose(ctx context.Context, first bool) (tables []*table, err 
 			tables = append(tables, t)
 			continue
 		}
-		s.refusal = t.refusal
-		if s.Follow && !first {
+		// The first is the run's error, unless that goes on.
+		if s.refusal != nil || s.Follow && !first {
 			s.Mirror.Notice(errs.Typed(t.refusal).Message)
 		}
+		s.refusal = cmp.Or(s.refusal, t.refusal)
 	}
 	return tables, err
 }

@@ -1,10 +1,12 @@
 package pglog
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -12,6 +14,7 @@ import (
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/pgread"
@@ -31,6 +34,9 @@ type snapshot struct {
 func (s Server) connectSender(ctx context.Context) (*pgconn.PgConn, error) {
 	config := s.Config.Config.Copy()
 	config.RuntimeParams["replication"] = "database"
+	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		return pgproto3.NewFrontend(bufio.NewReaderSize(&unhurried{Reader: r}, pieceBytes/4), w)
+	}
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if pgread.Code(err) == "42501" {
 		return nil, errs.Hint(s.Typed(ctx, err), "Run ALTER ROLE %s REPLICATION.", pgread.Quote(config.User))
@@ -43,6 +49,22 @@ func (s Server) connectSender(ctx context.Context) (*pgconn.PgConn, error) {
 		return nil, err
 	}
 	return conn, nil
+}
+
+// unhurried lets a trickle gather. The server sends each change by itself, and waking for each would
+// cost both sides more than the change does.
+type unhurried struct {
+	io.Reader
+	trickling bool
+}
+
+func (u *unhurried) Read(to []byte) (int, error) {
+	if u.trickling {
+		time.Sleep(time.Millisecond)
+	}
+	n, err := u.Reader.Read(to)
+	u.trickling = n < min(len(to), 4<<10)
+	return n, err
 }
 
 // createSlot waits for the transactions that are open.

@@ -33,13 +33,24 @@ type stream struct {
 	// transaction is where the one being read commits, or 0 between two.
 	transaction pglogrepl.LSN
 	layouts     map[uint32]*pglogrepl.RelationMessage
+	// described is the table whose layout the last message was, or 0.
+	described uint32
+	change    change
+	// pending has the large transactions that have not ended, and arriving is the one whose messages come now.
+	pending  map[uint32]*pending
+	arriving *pending
 	// now is the time of the last tick.
 	now time.Time
 }
 
 func (s *session) openStream(ctx context.Context) (log *stream, err error) {
 	log = &stream{reached: s.state.Reached, acknowledged: s.state.Reached, layouts: map[uint32]*pglogrepl.RelationMessage{}}
-	options := pglogrepl.StartReplicationOptions{PluginArgs: []string{"proto_version '1'", "publication_names '" + s.name + "'"}}
+	log.pending = map[uint32]*pending{}
+	protocol := []string{"proto_version '2'", "streaming 'on'"}
+	if s.version < streamingVersion {
+		protocol = []string{"proto_version '1'"}
+	}
+	options := pglogrepl.StartReplicationOptions{PluginArgs: append(protocol, "publication_names '"+s.name+"'")}
 	err = onceFree(ctx, func() (err error) {
 		log.conn, err = s.connectSender(ctx)
 		if err != nil {
@@ -68,11 +79,21 @@ func (s *session) openStream(ctx context.Context) (log *stream, err error) {
 	return log, err
 }
 
+func (l *stream) close() {
+	pgread.Close(l.conn)
+	for _, p := range l.pending {
+		p.close()
+	}
+}
+
 // read adds whole transactions to a batch until there are enough.
 func (l *stream) read(ctx context.Context, b *batch, enough func() bool) error {
-	heard := time.Now()
+	var heard time.Time
 	for {
 		l.now = time.Now()
+		if heard.IsZero() {
+			heard = l.now
+		}
 		if err := cmp.Or(ctx.Err(), l.status(ctx, true), l.conn.Conn().SetReadDeadline(l.now.Add(tick))); err != nil {
 			return err
 		}
@@ -89,17 +110,17 @@ func (l *stream) read(ctx context.Context, b *batch, enough func() bool) error {
 				break
 			}
 			if err == nil {
-				err = l.take(message, b)
+				err = l.take(ctx, message, b)
 			}
 			if err != nil {
 				return err
 			}
-			heard = l.now
+			heard = time.Time{}
 		}
 	}
 }
 
-func (l *stream) take(message pgproto3.BackendMessage, b *batch) error {
+func (l *stream) take(ctx context.Context, message pgproto3.BackendMessage, b *batch) error {
 	switch message := message.(type) {
 	case *pgproto3.ErrorResponse:
 		return pgconn.ErrorResponseToPgError(message)
@@ -111,7 +132,7 @@ func (l *stream) take(message pgproto3.BackendMessage, b *batch) error {
 			if err != nil {
 				return err
 			}
-			return l.decode(data.WALData, b)
+			return l.route(ctx, data.WALData, b)
 		}
 		keepalive, err := pglogrepl.ParsePrimaryKeepaliveMessage(message.Data[1:])
 		if err == nil && l.transaction == 0 {
@@ -122,7 +143,84 @@ func (l *stream) take(message pgproto3.BackendMessage, b *batch) error {
 	return nil
 }
 
+// route keeps the messages of a large transaction until it commits, and decodes all others.
+func (l *stream) route(ctx context.Context, data []byte, b *batch) error {
+	switch pglogrepl.MessageType(data[0]) {
+	case pglogrepl.MessageTypeStreamStart, pglogrepl.MessageTypeStreamStop, pglogrepl.MessageTypeStreamAbort, pglogrepl.MessageTypeStreamCommit:
+		return l.steer(ctx, data, b)
+	case pglogrepl.MessageTypeOrigin, pglogrepl.MessageTypeType:
+		return nil
+	}
+	if l.arriving != nil {
+		return l.arriving.add(data)
+	}
+	return l.decode(data, b)
+}
+
+// steer takes a message about a large transaction.
+func (l *stream) steer(ctx context.Context, data []byte, b *batch) error {
+	message, err := pglogrepl.ParseV2(data, false)
+	if err != nil {
+		return fmt.Errorf("reading the log: %w", err)
+	}
+	switch m := message.(type) {
+	case *pglogrepl.StreamStartMessageV2:
+		l.arriving = l.pendingOf(m.Xid)
+	case *pglogrepl.StreamStopMessageV2:
+		err = l.arriving.pause()
+		l.arriving = nil
+	case *pglogrepl.StreamAbortMessageV2:
+		l.pendingOf(m.Xid).undone[m.SubXid] = true
+		if m.SubXid == m.Xid {
+			l.forget(m.Xid)
+		}
+	case *pglogrepl.StreamCommitMessageV2:
+		err = l.replay(ctx, m, b)
+	}
+	return err
+}
+
+func (l *stream) pendingOf(xid uint32) *pending {
+	if l.pending[xid] == nil {
+		l.pending[xid] = &pending{undone: map[uint32]bool{}}
+	}
+	return l.pending[xid]
+}
+
+func (l *stream) forget(xid uint32) {
+	l.pending[xid].close()
+	delete(l.pending, xid)
+}
+
+// replay decodes a large transaction that has committed.
+func (l *stream) replay(ctx context.Context, commit *pglogrepl.StreamCommitMessageV2, b *batch) error {
+	p := l.pendingOf(commit.Xid)
+	defer l.forget(commit.Xid)
+	l.transaction = commit.CommitLSN
+	for _, piece := range p.pieces {
+		err := p.replay(piece, func(message []byte) error { return l.decode(message, b) })
+		if err := cmp.Or(err, ctx.Err(), l.status(ctx, false)); err != nil {
+			return err
+		}
+	}
+	l.end(commit.TransactionEndLSN, commit.CommitTime)
+	return nil
+}
+
+func (l *stream) end(lsn pglogrepl.LSN, at time.Time) {
+	l.transaction, l.described, l.reached, l.committed = 0, 0, max(l.reached, lsn), at
+}
+
 func (l *stream) decode(data []byte, b *batch) error {
+	described := l.described
+	l.described = 0
+	kind := pglogrepl.MessageType(data[0])
+	if kind == pglogrepl.MessageTypeInsert || kind == pglogrepl.MessageTypeUpdate || kind == pglogrepl.MessageTypeDelete {
+		if err := l.change.parse(kind, data[1:]); err != nil {
+			return err
+		}
+		return b.add(l.transaction, l.layouts[l.change.relation], &l.change)
+	}
 	message, err := pglogrepl.Parse(data)
 	if err != nil {
 		return fmt.Errorf("reading the log: %w", err)
@@ -131,21 +229,12 @@ func (l *stream) decode(data []byte, b *batch) error {
 	case *pglogrepl.BeginMessage:
 		l.transaction = m.FinalLSN
 	case *pglogrepl.CommitMessage:
-		l.transaction, l.reached, l.committed = 0, max(l.reached, m.TransactionEndLSN), m.CommitTime
+		l.end(m.TransactionEndLSN, m.CommitTime)
 	case *pglogrepl.RelationMessage:
-		l.layouts[m.RelationID] = m
-	case *pglogrepl.InsertMessage:
-		return b.add(l.transaction, l.layouts[m.RelationID], nil, m.Tuple)
-	case *pglogrepl.UpdateMessage:
-		return b.add(l.transaction, l.layouts[m.RelationID], cmp.Or(m.OldTuple, m.NewTuple), m.NewTuple)
-	case *pglogrepl.DeleteMessage:
-		return b.add(l.transaction, l.layouts[m.RelationID], m.OldTuple, nil)
+		l.layouts[m.RelationID], l.described = m, m.RelationID
+		b.checkPart(l.transaction, described, m.RelationID)
 	case *pglogrepl.TruncateMessage:
-		for _, oid := range m.RelationIDs {
-			if c := b.of(oid, l.transaction); c != nil {
-				c.broken = true
-			}
-		}
+		b.abandon(l.transaction, m.RelationIDs...)
 	}
 	return nil
 }

@@ -21,8 +21,11 @@ type table struct {
 	pgread.Table
 	OID       uint32
 	Published bool
-	types     pgread.Types
-	omitted   []string
+	// parts hold its rows. members has the names of what is published for it, by oid.
+	parts   []uint32
+	members map[uint32]string
+	types   pgread.Types
+	omitted []string
 	// structure changes with all that can change rows without the log's saying how.
 	structure string
 	// refusal says why it must not be published.
@@ -84,39 +87,54 @@ func listTables(ctx context.Context, conn *pgx.Conn) ([]database.Name, error) {
 // surveyQuery reads only catalogs, so it takes no lock, and under an exported snapshot sees that one's tables.
 // A part is the table itself, or a partition that holds rows. Its identity is the columns by which the log
 // names a row; with a full identity, the primary key.
+//
+// A partitioned table with no primary key is published part by part. A new partition gets no identity from it,
+// and would have its updates fail from the start if the root were published.
 const surveyQuery = `
 WITH RECURSIVE root AS (
-	SELECT c.oid, c.relkind, place, w.schema, w.name FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS w (schema, name, place)
+	SELECT c.oid, c.relkind, place, w.schema, w.name,
+		relkind = 'r' OR EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indimmediate AND indisvalid) AS whole
+	FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS w (schema, name, place)
 	JOIN pg_namespace n ON nspname = w.schema JOIN pg_class c ON relnamespace = n.oid AND relname = w.name AND relkind IN ('r', 'p')
-), tree (root, oid) AS (
-	SELECT oid, oid FROM root
-	UNION ALL SELECT root, inhrelid FROM tree JOIN pg_inherits ON inhparent = tree.oid JOIN pg_class c ON c.oid = inhrelid AND relispartition
+), tree (root, oid, attached) AS (
+	SELECT oid, oid, '' FROM root
+	UNION ALL SELECT root, inhrelid, attached || '/' || i.xmin::text
+	FROM tree JOIN pg_inherits i ON inhparent = tree.oid JOIN pg_class c ON c.oid = inhrelid AND relispartition
 ), part AS (
-	SELECT root, c.oid, relname, relfilenode, relreplident, relpersistence = 'p' AND relkind = 'r' AS logged, ARRAY(
+	SELECT root, c.oid, attached, relname, relfilenode, relreplident, relpersistence = 'p' AND relkind = 'r' AS logged, ARRAY(
 		SELECT attname::text FROM pg_index i, unnest(i.indkey[0:i.indnkeyatts - 1]) WITH ORDINALITY AS k (attnum, place), pg_attribute a
 		WHERE indrelid = c.oid AND attrelid = c.oid AND a.attnum = k.attnum AND indimmediate AND indisvalid
-			AND CASE relreplident WHEN 'i' THEN indisreplident WHEN 'n' THEN false ELSE indisprimary END ORDER BY k.place) AS identity
+			AND CASE relreplident WHEN 'i' THEN indisreplident WHEN 'n' THEN false ELSE indisprimary END ORDER BY k.place) AS identity,
+		(SELECT oid FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND relreplident = 'f') AS unique_since
 	FROM tree JOIN pg_class c USING (oid) WHERE relkind <> 'p'
 ), member AS (
-	SELECT prrelid, r.oid || '/' || p.xmin::text AS since FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid WHERE pubname = $3::text
+	SELECT root, c.oid, format('%I.%I', nspname, relname) AS name, (SELECT r.oid || '/' || p.xmin::text
+		FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid WHERE pubname = $3::text AND prrelid = c.oid) AS since
+	FROM (SELECT oid, oid FROM root WHERE whole UNION ALL SELECT root, part.oid FROM part JOIN root ON root.oid = root AND NOT whole) AS m (root, oid)
+	JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace
 )
-SELECT root.oid, schema, name, relkind = 'p', coalesce(since, ''),
-	coalesce((SELECT string_agg(concat_ws(' ', oid, relfilenode, relreplident, identity), ',' ORDER BY oid) FROM part WHERE root = root.oid), ''),
+SELECT root.oid, schema, name, relkind = 'p', NOT EXISTS (SELECT FROM member WHERE root = root.oid AND since IS NULL),
+	coalesce((SELECT json_object_agg(oid, name) FROM member WHERE root = root.oid), '{}'), ARRAY(SELECT oid FROM part WHERE root = root.oid),
+	coalesce((SELECT string_agg(since, ',' ORDER BY oid) FROM member WHERE root = root.oid), ''),
+	coalesce((SELECT string_agg(concat_ws(' ', oid || attached, relfilenode, relreplident, identity, unique_since), ',' ORDER BY oid)
+		FROM part WHERE root = root.oid), ''),
 	coalesce((SELECT min(relname::text) FROM part WHERE root = root.oid AND relreplident <> 'f' AND identity = '{}'), ''),
 	coalesce((SELECT min(relname::text) FROM part WHERE root = root.oid AND NOT logged), ''),
 	EXISTS (SELECT FROM part WHERE root = root.oid AND relreplident = 'f'),
-	coalesce((SELECT min(identity) FROM part WHERE root = root.oid HAVING min(identity) = max(identity) AND (relkind <> 'p' OR EXISTS (
-		SELECT FROM pg_index WHERE indrelid = root.oid AND indisprimary) AND bool_and(relreplident <> 'i'))), '{}')
-FROM root LEFT JOIN member ON prrelid = root.oid ORDER BY place`
+	coalesce((SELECT min(identity) FROM part WHERE root = root.oid
+		HAVING min(identity) = max(identity) AND (relkind <> 'p' OR whole AND bool_and(relreplident <> 'i'))), '{}')
+FROM root ORDER BY place`
 
 type surveyRow struct {
-	OID                  uint32
-	Schema, Name         string
-	Partitioned          bool
-	Membership, Parts    string
-	NoIdentity, Unlogged string
-	FullIdentity         bool
-	Key                  []string
+	OID                    uint32
+	Schema, Name           string
+	Partitioned, Published bool
+	Members                map[uint32]string
+	PartOIDs               []uint32
+	Membership, Parts      string
+	NoIdentity, Unlogged   string
+	FullIdentity           bool
+	Key                    []string
 }
 
 type columnRow struct {
@@ -170,12 +188,12 @@ func survey(ctx context.Context, conn *pgx.Conn, publication string, names []dat
 }
 
 func (row surveyRow) table(columns []columnRow, types pgread.Types) *table {
-	t := &table{OID: row.OID, Published: row.Membership != "", types: types}
+	t := &table{OID: row.OID, Published: row.Published, parts: row.PartOIDs, members: row.Members, types: types}
 	t.Name, t.Key, t.Only = database.Name{Schema: row.Schema, Table: row.Name}, row.Key, !row.Partitioned
 	hash := sha256.New()
 	_, _ = fmt.Fprintf(hash, "%d %q %q %q\n", row.OID, row.Membership, row.Parts, row.Key)
 	for _, c := range columns {
-		_, _ = fmt.Fprintf(hash, "%d %q %d %d %q %q\n", c.Number, c.Name, c.Type, c.Modifier, c.Generated, types.Labels(c.Type))
+		_, _ = fmt.Fprintf(hash, "%d %q %d %d %q %q\n", c.Number, c.Name, c.Type, c.Modifier, c.Generated, types.Makeup(c.Type))
 		if c.Logged {
 			t.Attributes = append(t.Attributes, c.attribute())
 		} else {

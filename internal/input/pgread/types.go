@@ -50,16 +50,22 @@ type typeRow struct {
 	Modifier   int32
 	Dimensions int
 	Element    uint32
-	Labels     []string
+	// Labels are an enum's, or the numbers of a composite's fields. Inner has the types of those, or a range's.
+	Labels []string
+	Inner  []uint32
 }
 
 // LoadTypes asks for the types of these attributes.
 func LoadTypes(ctx context.Context, conn *pgx.Conn, attributes []Attribute) (Types, error) {
+	const inner = `ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
+		|| ARRAY(SELECT rngsubtype FROM pg_range r WHERE t.typtype IN ('r', 'm') AND t.oid IN (rngtypid, (to_jsonb(r) ->> 'rngmultitypid')::oid))`
 	const query = `WITH RECURSIVE wanted (oid) AS (SELECT unnest($1::oid[])
-			UNION SELECT unnest(ARRAY[t.typbasetype, t.typelem]) FROM pg_type t JOIN wanted USING (oid))
+			UNION SELECT unnest(ARRAY[t.typbasetype, t.typelem] || ` + inner + `) FROM pg_type t JOIN wanted USING (oid))
 		SELECT oid, typbasetype, typtypmod, typndims, CASE WHEN typinput = 'array_in'::regproc AND typdelim = ',' THEN typelem ELSE 0 END,
-			ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = pg_type.oid ORDER BY pg_enum.oid)
-		FROM pg_type JOIN wanted USING (oid)`
+			ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY pg_enum.oid)
+				|| ARRAY(SELECT attnum::text FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
+			` + inner + `
+		FROM pg_type t JOIN wanted USING (oid)`
 	var oids []uint32
 	for _, attribute := range attributes {
 		oids = append(oids, attribute.Type)
@@ -86,13 +92,18 @@ func Collect[T any](ctx context.Context, conn *pgx.Conn, query string, args ...a
 	return pgx.CollectRows(result, pgx.RowToStructByPos[T])
 }
 
-// Labels returns those of the enum that a type is made of, if any.
-func (t Types) Labels(oid uint32) []string {
+// Makeup returns what can change the text of a type's values though no row is written: the labels of the
+// enums and the fields of the composites that it is made of.
+func (t Types) Makeup(oid uint32) []string {
 	row := t.byOID[oid]
 	if inner := max(row.Base, row.Element); inner != 0 {
-		return t.Labels(inner)
+		return t.Makeup(inner)
 	}
-	return row.Labels
+	makeup := slices.Clone(row.Labels)
+	for _, inner := range row.Inner {
+		makeup = append(makeup, t.Makeup(inner)...)
+	}
+	return makeup
 }
 
 // Column returns the column that holds an attribute's values exactly, which is text if nothing else does.
