@@ -28,6 +28,10 @@ func transaction(random *rand.Rand, n int) string {
 		return "TRUNCATE events"
 	case pick == 2:
 		return "ALTER TABLE events ALTER account TYPE " + []string{"bigint", "int"}[a%2]
+	case pick < 8: // large enough to be sent before its end
+		return fmt.Sprintf(`BEGIN; UPDATE accounts SET balance = balance + 1 WHERE abs(id) < 400;
+			SAVEPOINT s; UPDATE accounts SET balance = %d WHERE abs(id) < 400; ROLLBACK TO s;
+			UPDATE accounts SET balance = balance - 400 WHERE id = 0; COMMIT`, a)
 	case pick < 40:
 		return fmt.Sprintf("UPDATE accounts SET id = -id WHERE abs(id) = %d", a)
 	case pick < 60:
@@ -61,6 +65,7 @@ func TestMirrorSurvivesKillsAndRestarts(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no signals to send")
 	}
+	t.Parallel()
 	kills := 10
 	if testenv.Soak() {
 		kills = 50
@@ -69,6 +74,7 @@ func TestMirrorSurvivesKillsAndRestarts(t *testing.T) {
 	s := shopAt(t, server.URL, `CREATE TABLE accounts (id int PRIMARY KEY, balance bigint, doc text); CREATE INDEX ON accounts (abs(id));
 		INSERT INTO accounts SELECT i, 0, CASE WHEN i % 10 = 0 THEN `+large+` END FROM generate_series(0, 1999) i;
 		CREATE TABLE events (id bigserial PRIMARY KEY, account int); CREATE INDEX ON events (account)`)
+	s.streamEarly()
 	lake := []string{"--config", testenv.Config(t), "--source", "lake", "--schema", schema}
 	mirror := append([]string{"--from", s.url, "--tables", "public.*"}, lake...)
 

@@ -53,6 +53,7 @@ func TestTheLibraryNamesOptionsAsFieldsThatHaveFlags(t *testing.T) {
 	}
 	structs := map[string][]any{
 		"Load": {lakeql.Load{}}, "Scan": {lakeql.Scan{}}, "Alter": {lakeql.Alter{}}, "Rollback": {lakeql.Rollback{}}, "Maintain": {lakeql.Maintain{}},
+		"From": {lakeql.From{}}, "Replicate": {lakeql.Replicate{}}, "Verify": {lakeql.Verify{}},
 		"DeleteRows": {lakeql.DeleteRows{}}, "DedupeView": {lakeql.DedupeView{}}, "Options": {input.Options{}, stream.Options{}}, "Config": {iceberg.Config{}, storage.Config{}},
 	}
 	goOnly, named := map[string]bool{"Load.Writer": true, "Load.Position": true}, 0

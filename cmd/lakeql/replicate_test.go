@@ -74,7 +74,7 @@ func TestReplicateFollowsEveryChange(t *testing.T) {
 	s.after("CREATE TABLE u (LIKE t INCLUDING ALL); INSERT INTO u VALUES (9); DROP TABLE t; ALTER TABLE u RENAME TO t", "t")
 	require.Equal(t, []string{"9,,,5"}, s.rows("mirror.t"))
 
-	s.run("load", "--from", s.url, "--query", "SELECT 9 AS id, 1 AS m UNION SELECT 8, 1", "--table", "mirror.t", "--strategy", "upsert", "--key", "id")
+	s.run("load", "--from", s.url, "--query", "SELECT 9 AS id, 1 AS m UNION SELECT 8, 1", "--table", "mirror.t", "--strategy", "upsert", "--key", "id", "--partial")
 	printed := s.fails(exitFailed, s.mirror("verify")...)
 	require.Regexp(t, `extra +id=8\n +changed +id=9`, printed)
 }
@@ -94,6 +94,8 @@ func TestReplicateLeavesNoSilentGap(t *testing.T) {
 		"SELECT pg_drop_replication_slot(" + slot + ")",
 		"SELECT pg_drop_replication_slot(" + slot + "), pg_create_logical_replication_slot(" + slot + ", 'pgoutput')",
 		"SELECT pg_replication_slot_advance(" + slot + ", pg_current_wal_lsn())",
+		`DO $$ BEGIN EXECUTE (SELECT format('COMMENT ON PUBLICATION %I IS %L', pubname, obj_description(oid, 'pg_publication')::jsonb || '{"system": "1"}')
+			FROM pg_publication); END $$`, // as another server would have it
 		"ALTER PUBLICATION " + result.Slot + " DROP TABLE t; INSERT INTO t VALUES (-1); ALTER PUBLICATION " + result.Slot + " ADD TABLE t",
 		"ALTER PUBLICATION " + result.Slot + " SET (publish = 'update'); INSERT INTO t VALUES (-2)",
 	} {
@@ -114,7 +116,7 @@ func TestReplicateLeavesNoSilentGap(t *testing.T) {
 
 	s.run("replicate", "--from", s.url, "--schema", "mirror", "--remove")
 	require.Equal(t, "0", s.value("SELECT count(*) + (SELECT count(*) FROM pg_publication) FROM pg_replication_slots WHERE slot_name = "+slot))
-	require.Len(t, s.rows("mirror.t"), 8)
+	require.Len(t, s.rows("mirror.t"), 9)
 }
 
 func TestReplicateHarmsNeitherSide(t *testing.T) {

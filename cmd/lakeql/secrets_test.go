@@ -33,6 +33,7 @@ func requireSilent(t *testing.T, secrets []string, flags []string, commands ...s
 }
 
 func TestWorkingSourcesShowNoSecret(t *testing.T) {
+	t.Parallel()
 	catalog, err := url.Parse(testenv.Env(t, "CATALOG_URL"))
 	require.NoError(t, err)
 	password, _ := catalog.User.Password()
@@ -106,6 +107,10 @@ func TestFailingSourcesShowNoSecret(t *testing.T) {
 // Each secret is marked at both ends and in the middle, so that a piece of it is found too.
 func TestNoSpellingOfASecretIsShown(t *testing.T) {
 	const mark, characters = "qz7", `^#{}|/?@:%&=+ "'\*[],;$<é1`
+	rounds := 2
+	if testenv.Soak() {
+		rounds = 20
+	}
 	closed := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
 	for i, place := range []struct{ args, variable, yaml string }{
 		{args: "doctor --catalog postgres://u:SECRET@CLOSED/db"},
@@ -131,7 +136,7 @@ func TestNoSpellingOfASecretIsShown(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			t.Parallel()
 			random, letters := rand.New(rand.NewPCG(13, uint64(i))), []rune(characters)
-			for range 8 {
+			for range rounds {
 				secret := mark
 				for range 3 {
 					secret += string(letters[random.IntN(len(letters))]) + mark
