@@ -29,8 +29,8 @@ func TestManySmallLoadsKeepTheMetadataBounded(t *testing.T) {
 	require.NoError(t, err)
 	require.Less(t, len(manifests), 48)
 	// All is within the hour of grace, so the first version can still be read.
-	require.Len(t, r.stored(".metadata.json"), loads)
-	require.Len(t, r.stored("snap-"), loads)
+	require.Len(t, r.stored(".metadata.json"), int(table.meta.LastSequenceNumber()))
+	require.Len(t, r.stored("snap-"), int(table.meta.LastSequenceNumber()))
 	r.requireNoOrphans()
 	age(t, readerGrace, r.stored("trash")...)
 	r.maintain(lakeql.Maintain{})

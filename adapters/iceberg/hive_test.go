@@ -33,7 +33,7 @@ func suite(t *testing.T, config Config) {
 		r.requireNoOrphans()
 	})
 	target := func(t *testing.T) conformance.Target {
-		return conformance.Target{Source: openRig(t, config, "").lake, Schema: testenv.Name(t)}
+		return conformance.Target{Source: openRig(t, config, "").lake, Schema: testenv.Name(t), PlainNames: strings.HasPrefix(config.Catalog, "thrift:")}
 	}
 	for seed := range inSoak(3, 1) {
 		t.Run("random"+strconv.Itoa(seed), func(t *testing.T) { conformance.Random(t, target(t), uint64(seed+1), inSoak(15, 4)) })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 
 const (
@@ -29,6 +30,8 @@ type Commit struct {
 	// Mark goes into the names of the new files.
 	Mark          object.Mark
 	CommitRecords []driver.CommitRecord
+	// Touched has new sizes and versions for entries of the ledger.
+	Touched []rows.File
 	// Remember changes the table's checkpoint. It may be nil.
 	Remember func(*driver.Checkpoint)
 	// Forget names damaged files of the journal to do without.
