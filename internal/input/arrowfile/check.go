@@ -1,6 +1,7 @@
 package arrowfile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -29,54 +30,81 @@ func bytesAt(file *io.SectionReader, offset, size int64) ([]byte, error) {
 	return data, err
 }
 
+// The kinds of messages.
+const schemaMessage, dictionaryMessage, recordMessage = 1, 2, 3
+
+// place is where a message's metadata starts, and the sizes of that and of the body after it.
+type place struct{ offset, metadata, body int64 }
+
 type checker struct {
 	file *io.SectionReader
 	// views counts the fields of a view type, for each of which a record says how many buffers it has.
-	views int
+	views  int
+	places []place
+	// kind is that of the last message.
+	kind uint64
 }
 
-func checkStream(file *io.SectionReader) error {
+// checkStream returns the metadata of the first message, and where the others are.
+func checkStream(file *io.SectionReader) (schema []byte, places []place, err error) {
 	c := checker{file: file}
 	for offset, last := int64(0), false; ; {
-		var err error
 		switch offset, last, err = c.message(offset); {
 		case err != nil:
-			return err
+			return nil, nil, err
 		case last && offset < file.Size():
-			return errors.New("it goes on after the end-of-stream mark")
+			return nil, nil, errors.New("it goes on after the end-of-stream mark")
+		case last && len(c.places) == 0:
+			return nil, nil, errors.New("it has no schema")
 		case last:
-			return nil
+			schema, err = bytesAt(file, c.places[0].offset, c.places[0].metadata)
+			return schema, c.places[1:], err
 		}
 	}
 }
 
-func checkFile(file *io.SectionReader) error {
+// checkFile is checkStream for the file layout, whose footer has the schema and lists the messages.
+func checkFile(file *io.SectionReader) (schema []byte, places []place, err error) {
 	const tailSize, blockSize = 10, 24
 	tail, err := bytesAt(file, file.Size()-tailSize, tailSize)
 	if err != nil || string(tail[4:]) != "ARROW1" {
-		return errCut
+		return nil, nil, errCut
 	}
 	size := int64(little.Uint32(tail))
 	data, err := bytesAt(file, file.Size()-tailSize-size, size)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	footer := rootOf(data)
 	c := checker{file: file, views: footer.table(1).checkSchema()}
 	footer.vector(4, 4)
 	for _, slot := range []int{2, 3} { // dictionaries and records
 		for block := range slices.Chunk(footer.vector(slot, blockSize), blockSize) {
-			if _, _, err := c.message(int64(little.Uint64(block))); err != nil {
-				return err
+			_, last, err := c.message(int64(little.Uint64(block)))
+			if err != nil || last || int(c.kind) != slot { // which are also the kinds of their messages
+				return nil, nil, cmp.Or(err, errMetadata)
 			}
 		}
 	}
-	return nil
+	return asSchemaMessage(footer.table(1)), c.places, nil
+}
+
+// asSchemaMessage puts the table of a message before the data that a schema is in.
+func asSchemaMessage(schema table) []byte {
+	start := []byte{
+		16, 0, 0, 0, // where the table is
+		10, 0, 12, 0, 8, 0, 10, 0, 4, 0, 0, 0, // its layout: two sizes, and where its version, kind and header are
+		12, 0, 0, 0, 0, 0, 0, 0, 4, 0, schemaMessage, 0, // the way back to the layout, the header, version 5 and the kind
+		0, 0, 0, 0,
+	}
+	const header = 20
+	little.PutUint32(start[header:], uint32(len(start)+schema.at-header))
+	return append(start, schema.data...)
 }
 
 // message returns where the message at offset ends, and whether it is the end-of-stream mark.
 func (c *checker) message(offset int64) (end int64, last bool, err error) {
-	const continuation, schema, dictionary = 0xffffffff, 1, 2
+	const continuation = 0xffffffff
 	size := uint32(continuation)
 	for tries := 0; size == continuation && tries < 2; tries, offset = tries+1, offset+4 {
 		prefix, err := bytesAt(c.file, offset, 4)
@@ -91,19 +119,23 @@ func (c *checker) message(offset int64) (end int64, last bool, err error) {
 	}
 	message := rootOf(data)
 	message.vector(4, 4)
-	switch header := message.table(2); message.scalar(1, 1) {
-	case schema:
+	c.kind = message.scalar(1, 1)
+	switch header := message.table(2); c.kind {
+	case schemaMessage:
 		c.views = header.checkSchema()
-	case dictionary:
+	case dictionaryMessage:
 		header.table(1).checkRecord(0)
-	default:
+	case recordMessage:
 		header.checkRecord(c.views)
+	default:
+		return 0, false, errMetadata
 	}
-	end = offset + int64(size)
-	if body := message.scalar(3, 8); body <= uint64(c.file.Size()-end) {
-		return end + int64(body), false, nil
+	end, body := offset+int64(size), message.scalar(3, 8)
+	if body > uint64(c.file.Size()-end) {
+		return 0, false, errCut
 	}
-	return 0, false, errCut
+	c.places = append(c.places, place{offset, int64(size), int64(body)})
+	return end + int64(body), false, nil
 }
 
 // table is a FlatBuffers table. Its slots are numbered as in Arrow's Schema.fbs and Message.fbs, and

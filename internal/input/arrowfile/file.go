@@ -2,7 +2,6 @@
 package arrowfile
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -23,75 +22,38 @@ import (
 
 type arrowFile struct {
 	*records.Stored
-	// most is more bytes than a record of a sound file of this size needs.
-	most int64
-	// read returns the next record, which is valid until the call after, or nil at the end.
-	read func() (arrow.RecordBatch, error)
+	// mostNulls is more than a sound file of this size has in one array of the null type.
+	mostNulls int64
+	reader    *ipc.Reader
 }
 
 // Open implements [format.Open].
 func Open(_ context.Context, name string, object storage.Object, options rows.Options) (_ format.File, err error) {
-	f := &arrowFile{}
-	f.Stored, err = records.OpenStored(name, "Arrow", object, options, f.open)
+	f, source := &arrowFile{mostNulls: max(64<<20, min(512*object.Info().Size, 512<<20))}, &messages{dictionaries: map[uint64]int64{}}
+	f.Stored, err = records.OpenStored(name, "Arrow", object, options, func(section *io.SectionReader) (*arrow.Schema, error) { return f.open(section, source) })
+	source.Stored = f.Stored
 	return f, err
 }
 
-func (f *arrowFile) open(section *io.SectionReader) (*arrow.Schema, error) {
-	f.most = max(512<<20, min(4096*section.Size(), 4<<30), section.Size())
-	settings := []ipc.Option{ipc.WithAllocator(bounded{memory.DefaultAllocator, f.most}), ipc.WithBodySizeLimit(section.Size())}
+func (f *arrowFile) open(section *io.SectionReader, source *messages) (_ *arrow.Schema, err error) {
 	start := make([]byte, len(ipc.Magic))
 	if _, err := section.ReadAt(start, 0); err != nil {
 		return nil, errCut
 	}
-	if !bytes.Equal(start, ipc.Magic) {
-		return f.openStream(section, settings)
+	check := checkStream
+	if bytes.Equal(start, ipc.Magic) {
+		check = checkFile
 	}
-	if err := checkFile(section); err != nil {
-		return nil, err
-	}
-	reader, err := ipc.NewFileReader(section, settings...)
+	source.schema, source.places, err = check(section)
 	if err != nil {
 		return nil, err
 	}
-	next := 0
-	f.read = func() (arrow.RecordBatch, error) {
-		if next == reader.NumRecords() {
-			return nil, nil
-		}
-		next++
-		return reader.RecordBatch(next - 1)
-	}
-	return reader.Schema(), nil
-}
-
-func (f *arrowFile) openStream(section *io.SectionReader, settings []ipc.Option) (*arrow.Schema, error) {
-	if err := checkStream(section); err != nil {
-		return nil, err
-	}
-	reader, err := ipc.NewReader(bufio.NewReader(section), settings...)
+	source.file, source.bigEndian = section, rootOf(source.schema).table(2).scalar(0, 2) != 0
+	f.reader, err = ipc.NewReaderFromMessageReader(source)
 	if err != nil {
 		return nil, err
 	}
-	f.read = func() (arrow.RecordBatch, error) {
-		if reader.Next() {
-			return reader.RecordBatch(), nil
-		}
-		return nil, reader.Err()
-	}
-	return reader.Schema(), nil
-}
-
-// bounded refuses the sizes that only a damaged length asks for, which would end the process.
-type bounded struct {
-	memory.Allocator
-	most int64
-}
-
-func (b bounded) Allocate(size int) []byte {
-	if int64(size) > b.most {
-		panic(fmt.Sprintf("a record claims %d bytes", size))
-	}
-	return b.Allocator.Allocate(size)
+	return f.reader.Schema(), nil
 }
 
 func (f *arrowFile) Decoders(target schema.Schema) func() rows.Decoder {
@@ -101,9 +63,10 @@ func (f *arrowFile) Decoders(target schema.Schema) func() rows.Decoder {
 
 func (f *arrowFile) next() (record arrow.RecordBatch, err error) {
 	err = f.Guard(func() error {
-		if record, err = f.read(); err != nil || record == nil {
-			return err
+		if !f.reader.Next() {
+			return f.reader.Err()
 		}
+		record = f.reader.RecordBatch()
 		for _, column := range record.Columns() {
 			if int64(column.Len()) != record.NumRows() {
 				return fmt.Errorf("a record of %d rows has a column of %d", record.NumRows(), column.Len())
@@ -126,7 +89,7 @@ func (f *arrowFile) next() (record arrow.RecordBatch, err error) {
 func (f *arrowFile) completeNulls(data arrow.ArrayData) error {
 	switch data.DataType().ID() {
 	case arrow.NULL:
-		if int64(data.Len()) > f.most/8 {
+		if int64(data.Len()) > f.mostNulls {
 			return fmt.Errorf("a record claims %d nulls", data.Len())
 		}
 		if len(data.Buffers()) == 0 { // a dictionary's values are shared with earlier records

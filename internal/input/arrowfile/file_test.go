@@ -14,6 +14,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/testing/recordstest"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 func TestPyArrowsFiles(t *testing.T) {
@@ -54,6 +55,46 @@ func TestPyArrowsFiles(t *testing.T) {
 					require.ErrorIs(t, err, lakeql.ErrValidation)
 				}
 			}
+		})
+	}
+
+	little := rows.Options{Memory: 1}
+	for _, name := range []string{"large-None", "large-lz4", "large-zstd"} {
+		content, err := os.ReadFile(filepath.Join(folder, name))
+		require.NoError(t, err)
+
+		t.Run(name+" reads in slices as it does whole", func(t *testing.T) {
+			whole, err := read(content)
+			require.NoError(t, err)
+			sliced, err := recordstest.ReadFile(t.Context(), arrowfile.Open, content, little, nil)
+			require.NoError(t, err)
+			require.Len(t, whole.Rows, 4006)
+			require.True(t, slices.Equal(whole.Rows, sliced.Rows))
+		})
+		t.Run(name+" damaged", func(t *testing.T) {
+			random := rand.New(rand.NewPCG(7, 8))
+			for range rounds / 30 {
+				damaged := slices.Clone(content)
+				damaged[1200+random.IntN(1500)] = byte(random.IntN(256)) // about where the batch's metadata is
+				_, err := recordstest.ReadFile(t.Context(), arrowfile.Open, damaged, little, func(schema.Schema) rows.Sink { return rows.Discard{} })
+				if err != nil {
+					require.ErrorIs(t, err, lakeql.ErrValidation)
+				}
+			}
+		})
+	}
+	for name, message := range map[string]string{
+		"long-row":    "file: row 2 is larger than the limit of 64 MiB",
+		"whole-batch": "file: a record batch takes 69 MiB, and the limit is 64 MiB",
+		"dictionary":  "file: its dictionaries take 69 MiB, and the limit is 64 MiB",
+	} {
+		t.Run(name+" is past a limit, and not called damaged", func(t *testing.T) {
+			content, err := os.ReadFile(filepath.Join(folder, name))
+			require.NoError(t, err)
+			_, err = recordstest.ReadFile(t.Context(), arrowfile.Open, content, little, nil)
+			require.ErrorIs(t, err, lakeql.ErrValidation)
+			require.ErrorContains(t, err, message)
+			require.NotContains(t, err.Error(), "damaged")
 		})
 	}
 

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -242,6 +243,9 @@ func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Op
 	f.typed, err = open(ctx, e.name, counted{object, &f.scanned}, r.options)
 	if err != nil {
 		return err
+	}
+	if spills, ok := f.typed.(io.Closer); ok {
+		f.onClose(spills.Close)
 	}
 	return r.noteDurations(e.name, f.typed.Durations())
 }

@@ -14,7 +14,8 @@ import (
 // reports progress. A file that is broken or cut off is a validation error that names it.
 type Open func(ctx context.Context, name string, object storage.Object, options rows.Options) (File, error)
 
-// File is an open file. It is read at most once: each pass over an input opens its files anew.
+// File is an open file. It is read at most once: each pass over an input opens its files anew. If it is
+// an [io.Closer], the caller closes it.
 type File interface {
 	// Columns returns the file's own columns and types, with unique names, whatever Options.Known says.
 	// The null type has no kind, so that it can take that of other files.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet/file"
 
+	"github.com/lakeqlgo/lakeql-go/internal/input/records"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 )
 
@@ -16,10 +17,13 @@ const stageSize = 1024
 // thousandth of that, so only rows far past the limit of their size get there.
 const mostBuffered = 1 << 30
 
+// leastElementBytes is what an element of a list counts for in its row's size: the bytes of its levels.
+const leastElementBytes = 4
+
 var (
 	errShort    = errors.New("it has fewer values than its row group has rows")
 	errLong     = errors.New("it has more values than its row group has rows")
-	errTooLarge = fmt.Errorf("it has rows that are larger than the limit of %d MiB", rows.MaxRowBytes>>20)
+	errTooLarge = &records.LimitError{Reason: fmt.Sprintf("it has a row that is larger than the limit of %d MiB", rows.MaxRowBytes>>20)}
 )
 
 // buffer gathers some rows of a leaf column. It is reused from batch to batch.
@@ -112,7 +116,7 @@ func (c *typedCursor[T]) read(to *buffer, n int) error {
 
 // readRepeated reads up to the level that starts the row after the n wanted.
 func (c *typedCursor[T]) readRepeated(to *buffer, n int) error {
-	for {
+	for rowBytes := 0; ; { // which lacks the row's first levels
 		if len(c.defs) == 0 {
 			if err := c.decode(stageSize); err != nil {
 				return err
@@ -123,7 +127,7 @@ func (c *typedCursor[T]) readRepeated(to *buffer, n int) error {
 				return nil
 			}
 		}
-		levels, values := 0, 0
+		levels, values, wanted, before := 0, 0, n, len(to.data)
 		for ; levels < len(c.reps) && (n > 0 || c.reps[levels] > 0); levels++ {
 			if c.reps[levels] == 0 {
 				n--
@@ -134,6 +138,13 @@ func (c *typedCursor[T]) readRepeated(to *buffer, n int) error {
 		}
 		if err := c.move(to, levels, values); err != nil || len(c.defs) > 0 {
 			return err
+		}
+		rowBytes += max(len(to.data)-before, leastElementBytes*levels)
+		if n < wanted {
+			rowBytes = 0
+		}
+		if rowBytes > rows.MaxRowBytes {
+			return errTooLarge
 		}
 	}
 }

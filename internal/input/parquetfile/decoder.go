@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ type pass struct {
 	file    *parquetFile
 	emitter *convert.Emitter
 	limit   int64
+	room    budget
 
 	groups int // how many row groups have been opened
 	// rest is what has not been dealt of the last of them.
@@ -41,7 +43,7 @@ func (p *pass) next(ctx context.Context, room int64) (part, bool, error) {
 		if p.groups == p.file.reader.NumRowGroups() {
 			return part{}, false, nil
 		}
-		g, err := newGroup(ctx, p.file.Reader, p.groups)
+		g, err := p.newGroup(ctx, p.groups)
 		if err != nil {
 			return part{}, false, err
 		}
@@ -53,10 +55,24 @@ func (p *pass) next(ctx context.Context, room int64) (part, bool, error) {
 		return part{}, false, nil
 	}
 	if most := max(p.limit/rowBytes, 1); next.rows > most+most/4 {
-		next.rows, next.last = next.rows/((next.rows-1)/most+1), false
+		steps := max(next.rows/((next.rows-1)/most+1)/next.group.step, 1) // a spill has whole steps
+		next.rows, next.last = steps*next.group.step, false
 	}
 	p.rest.turn, p.rest.before, p.rest.rows = next.turn+1, next.before+next.rows, p.rest.rows-next.rows
 	return next, true, nil
+}
+
+// lookAhead refuses a file for a later row group that is past a limit, before the work on the earlier ones.
+func (p *pass) lookAhead(ctx context.Context) error {
+	for number := 1; number < p.file.reader.NumRowGroups(); number++ {
+		if p.file.reader.RowGroup(number).ByteSize() <= p.room.column/2 {
+			continue
+		}
+		if _, err := p.newGroup(ctx, number); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // assemblers keeps buffers from one chunk to the next, and from one file to the next.
@@ -70,6 +86,11 @@ type decoder struct {
 func (d *decoder) Take(ctx context.Context, _ int) error {
 	d.parts = d.parts[:0]
 	err := d.file.Guard(func() error {
+		if d.groups == 0 {
+			if err := d.lookAhead(ctx); err != nil {
+				return err
+			}
+		}
 		for room := d.limit; room > 0; {
 			next, ok, err := d.next(ctx, room)
 			if !ok {
@@ -116,11 +137,11 @@ type partReader struct {
 // that only the decoding of a large row group is serial. Otherwise it sends each batch on at once.
 func (r *partReader) read(ctx context.Context) error {
 	if r.turn == 0 {
-		if err := r.file.Guard(func() error { return r.group.open(ctx) }); err != nil {
-			return err
+		if err := r.file.Guard(func() error { return r.group.open(ctx, r.file.Stored, r.room) }); err != nil {
+			return cmp.Or(ctx.Err(), err)
 		}
 	}
-	step := min(max(convert.BatchBytes/r.group.rowBytes, 1), convert.BatchRows)
+	step := r.group.step
 	for left := r.rows; left > 0; left -= step {
 		n := int(min(step, left))
 		if err := r.file.Guard(func() error { return r.group.read(r.held, n) }); err != nil {

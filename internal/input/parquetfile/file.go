@@ -6,6 +6,7 @@
 package parquetfile
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -40,8 +41,10 @@ func (f *parquetFile) readFooter(content *io.SectionReader) (_ *arrow.Schema, er
 }
 
 func (f *parquetFile) Decoders(target schema.Schema) func() rows.Decoder {
+	room := budget{group: cmp.Or(f.Options.Memory, f.Memory()) / int64(max(f.Options.Workers, 1)), column: 2 * f.Memory()}
+	f.Settings.MaxCompressedPageSize, f.Settings.MaxUncompressedPageSize = room.column, room.column
 	shared := &pass{
-		file: f, limit: records.ChunkBytes(f.Options),
+		file: f, limit: records.ChunkBytes(f.Options), room: room,
 		emitter: convert.NewEmitter(f.Name, f.Layout.Fields(), target, f.Options),
 	}
 	return func() rows.Decoder { return &decoder{pass: shared} }

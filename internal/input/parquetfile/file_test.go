@@ -81,7 +81,7 @@ func requireSameAsPyArrow(t *testing.T, folder string) {
 	for _, path := range paths {
 		var read bytes.Buffer
 		sink := &streamSink{}
-		// So little memory cuts the larger row groups into parts.
+		// So little memory cuts the larger row groups into parts, and sends every column through a spill.
 		_, err := recordstest.ReadFile(t.Context(), parquetfile.Open, contentOf(t, path), rows.Options{Memory: 1}, func(columns schema.Schema) rows.Sink {
 			sink.writer = ipc.NewWriter(&read, ipc.WithSchema(columns.Arrow()))
 			return sink

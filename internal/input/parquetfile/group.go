@@ -10,7 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/input/records"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 )
 
 // group is a row group. One that is too large for a chunk is read in parts, by decoders that take
@@ -21,16 +23,30 @@ type group struct {
 	reader *file.RowGroupReader
 	// rowBytes is about how many bytes a row takes once it is decoded.
 	rowBytes int64
-	// checked holds the bytes of each column whose pages have checksums.
-	checked []*io.SectionReader
+	// step is how many rows are decoded at a time.
+	step    int64
+	columns []column
+	// spills tells whether any column does.
+	spills bool
+	spill  *records.Spill
 
 	turns   rows.Turns
 	cursors []cursor
 }
 
+// column is a leaf column of a row group.
+type column struct {
+	pages        *io.SectionReader
+	hasChecksums bool
+	// needs is about the most bytes that its cursor holds. If it spills, it is decoded before the others.
+	needs  int64
+	spills bool
+}
+
 // newGroup reads a row group's metadata, and the header of each column's first page.
-func newGroup(ctx context.Context, f *Reader, number int) (*group, error) {
-	g := &group{file: f, number: number, reader: f.reader.RowGroup(number), checked: make([]*io.SectionReader, len(f.tree.leaves))}
+func (p *pass) newGroup(ctx context.Context, number int) (*group, error) {
+	f := p.file.Reader
+	g := &group{file: f, number: number, reader: f.reader.RowGroup(number), columns: make([]column, len(f.tree.leaves))}
 	if g.reader.NumRows() < 0 || g.reader.NumColumns() != len(f.tree.leaves) {
 		return nil, fmt.Errorf("row group %d does not match the schema", number+1)
 	}
@@ -43,7 +59,15 @@ func newGroup(ctx context.Context, f *Reader, number int) (*group, error) {
 		size += bytes
 		return err
 	})
+	if err == nil {
+		err = g.plan(ctx, p.room)
+	}
+	stepBytes := int64(convert.BatchBytes)
+	if g.spills { // each step of each column is then a read of its own
+		stepBytes = max(stepBytes, p.limit/4)
+	}
 	g.rowBytes = int64(min(max(size/float64(g.reader.NumRows()), 1), rows.MaxRowBytes))
+	g.step = min(max(stepBytes/g.rowBytes, 1), convert.BatchRows)
 	return g, err
 }
 
@@ -60,13 +84,16 @@ func (g *group) survey(ctx context.Context, leaf int) (float64, error) {
 	if dictionary := column.DictionaryPageOffset(); dictionary > 0 && dictionary < start {
 		start = dictionary
 	}
-	first, err := newPageScanner(io.NewSectionReader(g.file.content, start, column.TotalCompressedSize())).header(ctx)
+	pages := io.NewSectionReader(g.file.content, start, column.TotalCompressedSize())
+	first, err := newPageScanner(io.NewSectionReader(pages, 0, pages.Size())).header(ctx)
 	if err != nil {
 		return 0, err
 	}
-	if first.hasChecksum {
-		g.checked[leaf] = io.NewSectionReader(g.file.content, start, column.TotalCompressedSize())
+	if column.NumValues()/g.reader.NumRows() > rows.MaxRowBytes/leastElementBytes {
+		return 0, errTooLarge
 	}
+	g.columns[leaf].pages, g.columns[leaf].hasChecksums = pages, first.hasChecksum
+	g.columns[leaf].needs = min(max(column.TotalUncompressedSize(), 0), 1<<40) + min(pages.Size(), 1<<40) + int64(first.entries)*entryBytes + cursorBytes
 	values := float64(column.NumValues())
 	switch width := g.file.tree.leaves[leaf].width; {
 	case first.entries < 0 || first.entries > first.size:
@@ -81,15 +108,29 @@ func (g *group) survey(ctx context.Context, leaf int) (float64, error) {
 	return values * float64(4+g.file.tree.source.Column(leaf).TypeLength()), nil
 }
 
-func (g *group) open(ctx context.Context) error {
-	return g.eachLeaf(func(leaf int) error {
-		if pages := g.checked[leaf]; pages != nil {
-			if err := newPageScanner(pages).verify(ctx); err != nil {
-				return err
-			}
+func (g *group) open(ctx context.Context, from *records.Stored, room budget) error {
+	g.cursors = make([]cursor, len(g.columns))
+	if g.spills {
+		g.spill = from.NewSpill()
+	}
+	var held buffer
+	err := g.eachLeaf(func(leaf int) (err error) {
+		column := g.columns[leaf]
+		if column.hasChecksums {
+			err = newPageScanner(column.pages).verify(ctx)
 		}
-		cursor, err := g.openCursor(leaf)
-		g.cursors = append(g.cursors, cursor)
+		if err == nil && column.spills {
+			g.cursors[leaf], err = g.spillColumn(ctx, leaf, room, &held)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return g.eachLeaf(func(leaf int) (err error) {
+		if g.cursors[leaf] == nil {
+			g.cursors[leaf], err = g.openCursor(leaf)
+		}
 		return err
 	})
 }
@@ -100,7 +141,7 @@ func (g *group) read(to *assembler, n int) error {
 
 func (g *group) close() error {
 	defer func() { g.cursors = nil }()
-	return g.eachLeaf(func(leaf int) error { return g.cursors[leaf].close() })
+	return errors.Join(g.eachLeaf(func(leaf int) error { return g.cursors[leaf].close() }), g.spill.Close())
 }
 
 func (g *group) eachLeaf(step func(leaf int) error) error {

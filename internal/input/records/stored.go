@@ -1,8 +1,10 @@
 package records
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -23,6 +25,8 @@ type Stored struct {
 	format  string
 	object  storage.Object
 	failure atomic.Pointer[error]
+	// spills has those that are open as its keys.
+	spills sync.Map
 }
 
 // OpenStored opens the file that messages call name. Start reads its beginning, and returns its schema.
@@ -52,11 +56,13 @@ func (s *Stored) Columns() schema.Schema { return s.columns }
 func (s *Stored) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := s.object.ReadAt(p, offset)
 	if err != nil && err != io.EOF && offset >= 0 { //nolint:errorlint // ReaderAt returns EOF itself
-		failure := err
-		s.failure.CompareAndSwap(nil, &failure)
+		s.fail(err)
 	}
 	return n, err
 }
+
+// fail notes an error that is not the file's fault.
+func (s *Stored) fail(err error) { s.failure.CompareAndSwap(nil, &err) }
 
 // Guard runs a step that decodes some of the file. Its error, or its panic, which is how the
 // libraries meet much damage, becomes a validation error unless reading itself has failed.
@@ -70,6 +76,10 @@ func (s *Stored) Guard(step func() error) (err error) {
 		}
 		if failure := s.failure.Load(); failure != nil {
 			err = fmt.Errorf("reading %s: %w", s.Name, *failure)
+			return
+		}
+		if limit, ok := errors.AsType[*LimitError](err); ok {
+			err = errs.Hint(errs.Validation("%s: %s", s.Name, err.Error()), "%s", limit.Hint)
 			return
 		}
 		err = errs.Hint(errs.Validation("%s: cannot be read as %s: %s", s.Name, s.format, err.Error()),

@@ -3,6 +3,7 @@ package recordstest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,13 +65,23 @@ func ReadFile(ctx context.Context, open format.Open, content []byte, options row
 	if err != nil {
 		return r, err
 	}
-	r.Columns = convert.WithKnown(file.Columns(), options.Known)
+	r.Columns = withText(convert.WithKnown(file.Columns(), options.Known))
 	decoders := file.Decoders(r.Columns)
 	var to rows.Sink = r
 	if sink != nil {
 		to = sink(r.Columns)
 	}
 	return r, rows.Pump(ctx, options.Workers, to, decoders)
+}
+
+// withText makes strings of the fields of the null type, as a load does when no other file gives them a type.
+func withText(fields schema.Schema) schema.Schema {
+	fields = fields.Clone()
+	for i := range fields {
+		fields[i].Type.Kind = cmp.Or(fields[i].Type.Kind, schema.String)
+		fields[i].Type.Fields = withText(fields[i].Type.Fields)
+	}
+	return fields
 }
 
 type object struct{ *bytes.Reader }
