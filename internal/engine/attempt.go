@@ -29,7 +29,7 @@ type attempt struct {
 	variant driver.Variant
 	// drift is nil unless the table's types may follow the input.
 	drift *drift.Drift
-	// listed holds the files that go into the ledger without Load.NewFilesOnly.
+	// listed holds the files that go into the ledger, beside the new ones of Load.NewFilesOnly.
 	listed []rows.File
 	// inAll is the load's commit record in T_all, when only T_latest is left to do.
 	inAll *driver.CommitRecord
@@ -49,7 +49,7 @@ func (l *loader) try(ctx context.Context, a *attempt) (err error) {
 	}
 	source := l.input
 	if l.NewFilesOnly {
-		source, err = l.newFiles(ctx, a.tables[0])
+		source, err = l.newFiles(ctx, a)
 	}
 	if source == nil {
 		l.result.Status = lakeql.NothingToDo

@@ -12,7 +12,8 @@ import (
 )
 
 // newFiles returns the input without what the table's ledger has, or nil if that leaves nothing.
-func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source, error) {
+func (l *loader) newFiles(ctx context.Context, a *attempt) (rows.Source, error) {
+	table := a.tables[0]
 	source, ok := l.input.(rows.FileSource)
 	if !ok {
 		return nil, errs.Config("Load.NewFilesOnly needs files, folders or URLs")
@@ -58,15 +59,31 @@ func (l *loader) newFiles(ctx context.Context, table driver.Table) (rows.Source,
 	for _, prefix := range backlog.Vacant {
 		l.notices.add(prefix + " has no object at all; check its spelling")
 	}
+	if !l.DryRun && !l.Stage {
+		l.noteTouched(ctx, a, backlog)
+	}
 	return backlog.Source, nil
 }
 
+// noteTouched has the ledger learn the new versions of files that were only touched, so that the next run need
+// not read them. They commit with the new files' rows, or where the table can do that, alone.
+func (l *loader) noteTouched(ctx context.Context, a *attempt, backlog rows.Backlog) {
+	a.listed = backlog.Touched
+	table, ok := a.tables[0].(driver.Toucher)
+	if !ok || backlog.Source != nil || len(backlog.Touched) == 0 {
+		return
+	}
+	if _, err := apply(ctx, always, table.Touch(backlog.Touched)); err != nil {
+		l.Logger.Warn("files that were only touched will be read again", "error", err)
+	}
+}
+
 // listedOnce returns the ledger's entries for an append of a folder or a pattern with Load.Once, and
-// otherwise nil. A folder that has gained a file has another id, so it refuses one with loaded files.
+// otherwise those that the attempt has. A folder that has gained a file has another id, so it refuses one with loaded files.
 func (l *loader) listedOnce(ctx context.Context, a *attempt) ([]rows.File, error) {
 	reader, ok := a.reader.(rows.FileReader)
 	if !ok || !a.stat.Listed || !l.Once || l.ID != "" || l.NewFilesOnly || l.Strategy != lakeql.Append {
-		return nil, nil
+		return a.listed, nil
 	}
 	files := reader.Files()
 	if !a.table().Exists {

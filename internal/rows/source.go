@@ -195,6 +195,8 @@ type Backlog struct {
 	Changed []string
 	// Reread holds those of Changed whose bytes are the same, and that were loaded with other settings.
 	Reread []string
+	// Touched holds the ledger's entries for the files whose bytes are the same under a new version, with that version.
+	Touched []File
 	// Waiting names the files that may still be being written, and Vacant the prefixes with no object.
 	Waiting, Vacant []string
 }

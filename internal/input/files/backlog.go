@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -28,12 +30,9 @@ func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, ru
 	}
 	slices.SortStableFunc(files, func(a, b entry) int { return cmp.Or(a.from-b.from, compareNaturally(a.name, b.name)) })
 	backlog, known := rows.Backlog{Vacant: l.vacant}, &ledger{entries: entries, links: l.links, skippedArchive: l.skippedArchive}
-	states := make([]fileState, len(files))
-	for i := range files {
-		states[i], err = u.review(ctx, &files[i], known)
-		if err != nil {
-			return rows.Backlog{}, err
-		}
+	states, err := u.reviewAll(ctx, files, known)
+	if err != nil {
+		return rows.Backlog{}, err
 	}
 	backlog.Reread = u.correct(files, states, known)
 	var due []entry
@@ -46,6 +45,10 @@ func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, ru
 		if state == unfinished {
 			held = held || rules.InOrder && e.Size > 0 // an empty file may stay so for good
 			backlog.Waiting = append(backlog.Waiting, e.name)
+		}
+		if loaded := entries[e.Location]; state == unchanged && e.onlyTouched(loaded) {
+			loaded.Size, loaded.Version, loaded.Replaces = e.Size, e.Version, loaded.Digest
+			backlog.Touched = append(backlog.Touched, loaded)
 		}
 		if state == rewritten {
 			backlog.Changed = append(backlog.Changed, e.Location)
@@ -60,6 +63,11 @@ func (s *fileSource) Since(ctx context.Context, entries map[string]rows.File, ru
 	return backlog, refuseDoubtful(due)
 }
 
+// onlyTouched reports whether the file was read, and had the content of its entry in the ledger.
+func (e entry) onlyTouched(loaded rows.File) bool {
+	return e.Digest != "" && e.Digest == loaded.Digest && (e.Size == loaded.Size || loaded.Length > 0)
+}
+
 // fileState is how a file stands to a ledger.
 type fileState uint8
 
@@ -71,12 +79,34 @@ const (
 	unfinished
 )
 
-// review finds a file's state, and prepares its entry for reading what is new.
-func (u *setup) review(ctx context.Context, e *entry, known *ledger) (fileState, error) {
+// reviewAll finds the files' states. The remote ones that it may have to read it takes many at once.
+func (u *setup) reviewAll(ctx context.Context, files []entry, known *ledger) ([]fileState, error) {
+	states, failures := make([]fileState, len(files)), make([]error, len(files))
+	reviewing, stopped := errgroup.WithContext(ctx)
+	reviewing.SetLimit(mostOpenFiles)
+	for i := 0; i < len(files) && stopped.Err() == nil; i++ {
+		e := &files[i]
+		earlier, viaLinks := known.find(*e)
+		e.Replaces = known.entries[e.Location].Digest
+		review := func() error {
+			states[i], failures[i] = u.review(ctx, e, earlier, viaLinks)
+			return failures[i]
+		}
+		if len(earlier) > 0 && earlier[0].Version != e.Version && !objstore.IsLocal(e.Location) {
+			reviewing.Go(review)
+		} else if review() != nil {
+			break
+		}
+	}
+	_ = reviewing.Wait() // the first file's error is told, and not the first to happen
+	return states, cmp.Or(cmp.Or(failures...), ctx.Err())
+}
+
+// review finds a file's state from its entries in the ledger, and prepares its own for reading what is new.
+func (u *setup) review(ctx context.Context, e *entry, earlier, viaLinks []rows.File) (fileState, error) {
 	if e.once {
 		return 0, errs.Config("%s is a pipe, which cannot be known again as a file", e.name)
 	}
-	earlier, viaLinks := known.find(*e)
 	e.Sheet = u.sheetOf(*e)
 	if slices.ContainsFunc(earlier, e.OtherSheet) {
 		return 0, errs.Hint(errs.Validation("%s was loaded with another Options.Sheet, and Load.NewFilesOnly takes each file once", e.name),
@@ -90,7 +120,6 @@ func (u *setup) review(ctx context.Context, e *entry, known *ledger) (fileState,
 	if waits || err != nil {
 		return unfinished, err
 	}
-	e.Replaces = known.entries[e.Location].Digest
 	e.asListed = objstore.IsLocal(e.Location)
 	// Of several entries for one file, the longest that it starts with has the most of its records.
 	candidates := slices.Concat(earlier, viaLinks)

@@ -70,7 +70,7 @@ func (u *setup) openAsListed(ctx context.Context, e entry) (io.ReadCloser, error
 }
 
 // compare reads a file to tell whether it is the one that was loaded, that and more records, or another.
-// The entry of a grown file gets its digest, which holds the load to the bytes that were compared.
+// The entry of the same or a grown file gets its digest, which holds the load to the bytes that were compared.
 func (u *setup) compare(ctx context.Context, e *entry, loaded rows.File) (fileState, error) {
 	c, err := u.openContent(ctx, *e)
 	if err != nil {
@@ -93,6 +93,7 @@ func (u *setup) compare(ctx context.Context, e *entry, loaded rows.File) (fileSt
 	case err != nil:
 		return 0, err
 	case digest == loaded.Digest:
+		e.Digest = digest
 		return unchanged, nil
 	case digestOf(hash) != loaded.Digest || !between || !isText && skip > 0:
 		return rewritten, nil
