@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/testing/conformance"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/faults"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/sqlfault"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -177,6 +179,39 @@ func TestACancelledStatementIsEnded(t *testing.T) {
 	require.Equal(t, []string{"_lakeql_loads", "t"}, f.rows("SHOW TABLES"))
 	f.load(lakeql.Load{Table: "t"}, "n", "2")
 	require.Equal(t, []string{"2"}, f.all("t"))
+}
+
+func TestPlainAppendsNeedNoPendingTable(t *testing.T) {
+	f := newFixture(t)
+	f.load(lakeql.Load{Table: "t"}, "n", "0")
+	lines := []string{"n"}
+	for n := range 1000 {
+		lines = append(lines, fmt.Sprint(n))
+	}
+	// With little room, the first batches are held, and then all go to a pending table.
+	for _, room := range []int64{1 << 20, 2000} {
+		settings, err := f.config.settings()
+		require.NoError(t, err)
+		d, pending := settings.Dialect.(dialect), false
+		require.NoError(t, d.learn(t.Context(), settings.DB))
+		d.server.Load().localFiles, d.server.Load().maxPacket, settings.MostHeld = false, 1<<10, room
+		settings.DB = sqlfault.Wrap(settings.DB, func(statement string, do func() error) error {
+			pending = pending || strings.HasPrefix(statement, "CREATE TABLE")
+			return do()
+		})
+		source := open(settings)
+		_, err = source.Load(t.Context(), lakeql.Load{Table: "t", Strategy: lakeql.FullLoad}, f.file(lines...))
+		require.NoError(t, errors.Join(err, source.Close()))
+		require.Equal(t, room == 2000, pending)
+		require.Equal(t, []string{"1000,499500"}, f.rows("SELECT count(*), sum(n) FROM t"))
+	}
+
+	// LOAD DATA LOCAL only warns of a row that it leaves out.
+	f.exec("ALTER TABLE t ADD CHECK (n >= 0)")
+	f.refuses(lakeql.ErrValidation, "", lakeql.Load{Table: "t", Strategy: lakeql.FullLoad}, "n", "1", "-1")
+	f.exec("ALTER TABLE t ADD COLUMN hidden bigint INVISIBLE")
+	f.load(lakeql.Load{Table: "t"}, "n,hidden", "1,2")
+	require.Equal(t, []string{"1001,2"}, f.rows("SELECT count(*), sum(hidden) FROM t"))
 }
 
 func TestASchemaThatAnEarlierVersionWrote(t *testing.T) {

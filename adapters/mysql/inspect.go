@@ -166,6 +166,9 @@ func (in *inspection) columns(ctx context.Context) error {
 		if c.Default != "" {
 			c.Required, in.shape.InPlace = false, true
 		}
+		if strings.Contains(extra, "INVISIBLE") { // which a batch would pass over
+			in.shape.InPlace = true
+		}
 		in.shape.Columns = append(in.shape.Columns, c)
 		return nil
 	}, &field.Name, &field.Required, &extra, &native.name, &native.full, &native.charset, &native.collation,

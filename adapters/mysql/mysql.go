@@ -60,7 +60,7 @@ func (c Config) settings() (settings, error) {
 	}
 	return settings{address: address, Settings: txload.Settings{
 		DB:      &sqlload.Pool{DB: sql.OpenDB(connector), Timeout: cmp.Or(c.Timeout, sqlload.DefaultTimeout), Classify: classify, Copy: loadData},
-		Dialect: newDialect(), Kind: "mysql", Limits: limits,
+		Dialect: newDialect(), Kind: "mysql", Limits: limits, MostHeld: 1 << 30,
 		Location: mysqlurl.Location(address), Schema: cmp.Or(c.Schema, address.DBName),
 		BeforeQuery: []string{"SET SESSION sql_mode = DEFAULT"},
 		Secrets:     append(errs.SecretsIn(c.URL), address.Passwd),

@@ -46,14 +46,14 @@ func (tx *tx) Freeze(ctx context.Context) error {
 // remove carries out a change as far as the rows that go.
 func (w *write) remove(ctx context.Context, tx *tx, index int) (err error) {
 	t, change := tx.table, w.plan.Changes[index]
-	if !fits(t.state, change) {
+	if !fits(t.state, change) || w.held != nil && !w.takesBatches(t, change) {
 		return driver.ErrStale
 	}
 	tx.steps, err = w.steps(index, t)
 	if err != nil {
 		return err
 	}
-	if !tx.steps.adopts {
+	if !tx.steps.adopts && w.held == nil {
 		if err := w.checkPending(ctx, t, change); err != nil {
 			return err
 		}
@@ -98,6 +98,9 @@ func (w *write) add(ctx context.Context, tx *tx, index int, records []driver.Com
 func (w *write) fill(ctx context.Context, tx *tx) error {
 	if len(tx.steps.moves) > 0 {
 		return w.postpone(ctx, tx)
+	}
+	if w.held != nil {
+		return w.sendHeld(ctx, tx.table)
 	}
 	if err := sqlload.Run(ctx, tx.table.log.Conn, slices.Concat(tx.steps.define, tx.steps.add)...); err != nil {
 		return err

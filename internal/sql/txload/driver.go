@@ -22,6 +22,8 @@ type Settings struct {
 	Location, Catalog, Schema string
 	// AtomicSchemaChange means that Dialect.AddColumn can run in a transaction.
 	AtomicSchemaChange bool
+	// MostHeld is how many bytes of rows may wait here for the transaction, where that spares a pending table.
+	MostHeld int64
 	// BeforeQuery sets a session up for a user's own statement.
 	BeforeQuery []string
 	// Limits are those of lakeql.Path.

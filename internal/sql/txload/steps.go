@@ -77,7 +77,7 @@ func (w *write) steps(index int, t *table) (s steps, err error) {
 	if len(s.remove) > 0 {
 		s.ready = t.shape.BeforeRemoval
 	}
-	if change.Add {
+	if change.Add && w.held == nil {
 		numbered := slices.DeleteFunc(slices.Clone(present), func(c Column) bool { return !c.Numbered || reset })
 		s.add = w.inserts(t, filled, numbered, conditions)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
-// path is the one way to a driver's tables: through a pending table.
+// path is the one way to a driver's tables.
 type path struct{ *Driver }
 
 func (d path) Promises() driver.Promises {
@@ -39,8 +39,11 @@ func (d path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	statements := append(w.creation(), d.Dialect.Send(w.pending, []byte("(...)")).SQL)
-	statements = append(statements, w.analysis()...)
+	send := func(to driver.Name) string { return d.Dialect.Send(to, []byte("(...)")).SQL }
+	var statements []string
+	if w.held == nil {
+		statements = slices.Concat(w.creation(), []string{send(w.pending)}, w.analysis())
+	}
 	inside := d.Dialect.Begin(w.names())
 	adopted := false
 	var later []string
@@ -49,6 +52,9 @@ func (d path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 		steps, err := w.steps(i, change.Table.(*table))
 		if err != nil {
 			return nil, err
+		}
+		if w.held != nil {
+			steps.add = []string{send(change.Table.State().Name)}
 		}
 		if w.growsEarly(change) {
 			statements, steps.grow = append(statements, steps.grow...), nil
@@ -70,7 +76,7 @@ func (d path) Explain(_ context.Context, plan driver.Plan) ([]string, error) {
 	default:
 		inside = slices.Concat(inside, []string{"COMMIT"}, later, []string{d.swapper.Rename(moves), d.swapper.Unlock()})
 	}
-	if !adopted {
+	if !adopted && w.held == nil {
 		inside = append(inside, d.sql.DropTable(w.pending))
 	}
 	return append(statements, inside...), nil
@@ -92,6 +98,8 @@ type write struct {
 	pending driver.Name
 	// keep means that the pending table is made so that it can become the last table of the plan.
 	keep bool
+	// held, unless nil, has the rows, and there is no pending table.
+	held *held
 
 	creating  sync.Once
 	createErr error
@@ -112,6 +120,7 @@ func (d *Driver) newWrite(plan driver.Plan, pending driver.Name) (*write, error)
 	if share := plan.Memory / int64(2*max(plan.Workers, 1)); share > 0 {
 		w.MaxBytes = int(min(int64(w.MaxBytes), share))
 	}
+	w.held = w.hold()
 	for i, change := range plan.Changes {
 		if err := d.Dialect.CheckColumns(change.Schema); err != nil {
 			return nil, err
@@ -171,6 +180,14 @@ func (w *write) create(ctx context.Context) error {
 }
 
 func (w *write) send(ctx context.Context, batch []byte, _ int) error {
+	if w.held != nil {
+		if w.held.add(batch, w.MostHeld) {
+			return nil
+		}
+		if err := w.release(ctx); err != nil {
+			return err
+		}
+	}
 	if err := w.create(ctx); err != nil {
 		return err
 	}
@@ -179,10 +196,10 @@ func (w *write) send(ctx context.Context, batch []byte, _ int) error {
 }
 
 func (w *write) Flush(ctx context.Context) error {
-	if err := w.create(ctx); err != nil {
+	if err := w.Batches.Flush(ctx); err != nil || w.held != nil {
 		return err
 	}
-	if err := w.Batches.Flush(ctx); err != nil {
+	if err := w.create(ctx); err != nil {
 		return err
 	}
 	return sqlload.Run(ctx, w.DB, w.analysis()...)
@@ -223,6 +240,7 @@ func refuseAny(ctx context.Context, e sqlload.Server, table driver.Name, value, 
 // Close drops the pending table whatever the outcome: a commit either has copied its rows or has
 // renamed it, and DROP waits for one that is still under way.
 func (w *write) Close(ctx context.Context) error {
+	w.held.close()
 	var statements []string
 	for _, name := range w.leftovers {
 		statements = append(statements, w.sql.DropTable(name))
