@@ -58,16 +58,49 @@ func (dialect) Rename(moves []txload.Move) string {
 	return "RENAME TABLE " + sqlload.List(moves, func(m txload.Move) string { return sqlOf.Name(m.From) + " TO " + sqlOf.Name(m.To) })
 }
 
-// IndexKey takes as much of the start of text as InnoDB's 16 columns and 3,072 bytes have room for.
+// indexPart is a column in an index of so many. Of text it takes as much as InnoDB's 3,072 bytes have room for.
+func (d dialect) indexPart(f schema.Field, parts int) string {
+	if strings.HasPrefix(d.Type(f.Type), "long") {
+		return fmt.Sprintf("%s(%d)", d.Quote(f.Name), min(191, 3072/4/parts))
+	}
+	return d.Quote(f.Name)
+}
+
+// IndexKey takes as many columns as InnoDB allows.
 func (d dialect) IndexKey(table driver.Name, key schema.Schema) string {
 	key = key[:min(len(key), 16)]
-	start := min(191, 3072/4/len(key))
-	return "ALTER TABLE " + sqlOf.Name(table) + " ADD INDEX (" + sqlload.List(key, func(f schema.Field) string {
-		if strings.HasPrefix(d.Type(f.Type), "long") {
-			return fmt.Sprintf("%s(%d)", d.Quote(f.Name), start)
+	return "ALTER TABLE " + sqlOf.Name(table) + " ADD INDEX (" + sqlload.List(key, func(f schema.Field) string { return d.indexPart(f, len(key)) }) + ")"
+}
+
+// quotedPart finds a column of an index, and the length of it that the index takes.
+var quotedPart = regexp.MustCompile("(`(?:[^`]|``)+`)(\\(\\d+\\))?")
+
+// reindex makes each plain index anew that has a column which becomes text, as that needs a length there.
+func (d dialect) reindex(definition string, edits []txload.Edit) (actions []string) {
+	for _, line := range strings.Split(definition, "\n  KEY ")[1:] {
+		index, becomesText := words(line), false
+		if len(index) < 2 {
+			continue
 		}
-		return d.Quote(f.Name)
-	}) + ")"
+		parts := len(quotedPart.FindAllString(index[1], -1))
+		index[1] = quotedPart.ReplaceAllStringFunc(index[1], func(part string) string {
+			match := quotedPart.FindStringSubmatch(part)
+			i := slices.IndexFunc(edits, func(e txload.Edit) bool { return d.Quote(e.From.Name) == match[1] })
+			if i < 0 || edits[i].To.Name == "" {
+				return part
+			}
+			to := edits[i].To
+			if d.Type(edits[i].From.Type) == d.Type(to.Type) {
+				return d.Quote(to.Name) + match[2]
+			}
+			becomesText = becomesText || strings.HasPrefix(d.Type(to.Type), "long")
+			return d.indexPart(to, parts)
+		})
+		if becomesText {
+			actions = append(actions, "DROP INDEX "+index[0], "ADD INDEX "+strings.Join(index, " "))
+		}
+	}
+	return actions
 }
 
 // IndexPending implements txload.PendingIndexer. In a DELETE or an UPDATE, neither server joins by hashing.
@@ -114,6 +147,7 @@ func (d dialect) Redefine(table driver.Name, shape txload.Shape, edits []txload.
 			actions = append(actions, "RENAME COLUMN "+d.Quote(from.Name)+" TO "+d.Quote(to.Name))
 		}
 	}
+	actions = append(actions, d.reindex(shape.Definition, edits)...)
 	for _, old := range markLine.FindAllStringSubmatch(shape.Definition, -1) {
 		actions = append(actions, "DROP CONSTRAINT "+old[1])
 	}

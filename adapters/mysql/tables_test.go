@@ -179,6 +179,20 @@ func TestChangesOfColumnsKeepTheRestOfTheDefinition(t *testing.T) {
 	require.Equal(t, []string{"_lakeql_loads", "t"}, f.rows("SHOW TABLES"))
 }
 
+func TestAKeyThatBecomesTextKeepsItsIndex(t *testing.T) {
+	f := newFixture(t)
+	f.load(lakeql.Load{Table: "t", Strategy: lakeql.Upsert, Key: []string{"id", "s"}}, "id,s", "1,a")
+	alter := func(column string, to schema.Kind, renames map[string]string) {
+		_, err := f.Alter(t.Context(), "t", lakeql.Alter{Types: map[string]schema.Type{column: {Kind: to}}, Renames: renames})
+		require.NoError(t, err)
+	}
+	alter("id", schema.String, map[string]string{"id": "code", "s": "it's `s`"})
+	require.Contains(t, f.definition("t"), `KEY "id" ("code"(191),"it's `+"`s`"+`"(191))`)
+	alter("code", schema.Long, nil)
+	require.Contains(t, f.definition("t"), `KEY "id" ("code",`)
+	require.Equal(t, []string{"1,a"}, f.all("t"))
+}
+
 func TestReplacePartitionsByTransform(t *testing.T) {
 	f := newFixture(t)
 	for i, c := range []struct{ spec, gone, stays, replacing string }{
@@ -250,6 +264,7 @@ func FuzzDefinitions(f *testing.F) {
 		require.Contains(t, text, defaultOf(text, "v"))
 		require.Contains(t, text, strings.TrimPrefix(attributes(text, "v"), " "))
 		members(text)
+		dialect{}.reindex(text, nil)
 		jsonLimits.Keep(text)
 	})
 }
