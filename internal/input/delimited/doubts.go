@@ -132,7 +132,11 @@ func hasNumberColumn(records []record, words int) bool {
 func (l *layout) checkNames(head *chunk.Chunk, below []record, settings Settings) error {
 	header := l.records[l.header]
 	isRow := func(format string, name []byte) error {
-		return errs.Hint(head.Errorf(header.start, "the first line looks like a row and not like a header: "+format, errs.Quote(string(name))),
+		sign := fmt.Sprintf(format, errs.Quote(string(name)))
+		if settings.Mapping.Omits() {
+			sign = "it has a value for a name"
+		}
+		return errs.Hint(head.Errorf(header.start, "the first line looks like a row and not like a header: %s", sign),
 			"If it is a row, use Options.NoHeader. If it is the header, say so with Options.SkipRows %d.", head.Line(header.start)-1)
 	}
 	value := slices.IndexFunc(header.cells, isData)

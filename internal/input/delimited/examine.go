@@ -34,12 +34,14 @@ type trail struct {
 type heading struct {
 	size  int
 	names []string
+	// first is the first name.
+	first []byte
 	// written holds each name as it is written.
 	written map[string]bool
 }
 
 func headingOf(header record, line []byte) heading {
-	h := heading{size: len(bytes.TrimRight(line, "\r\n")), written: map[string]bool{}}
+	h := heading{size: len(bytes.TrimRight(line, "\r\n")), first: bytes.Clone(header.cells[0]), written: map[string]bool{}}
 	for _, name := range header.cells[:header.used] {
 		h.names = append(h.names, fold.Name(string(name)))
 		h.written[string(name)] = true
@@ -47,9 +49,31 @@ func headingOf(header record, line []byte) heading {
 	return h
 }
 
-// catchesEye is the quick test for a line of the right width that may be a header or a comment.
-func (t *Table) catchesEye(line []byte) bool {
-	return len(line) == t.heading.size || line[0] == '#' || line[0] == byteOrderMark[0] || t.Sheet
+// catchesEye is the quick test for a record of the right width that may be a header or a comment.
+func (t *Table) catchesEye(data []byte, bounds []int32) bool {
+	line, first := data[bounds[0]+1:bounds[len(bounds)-1]], data[bounds[0]+1:bounds[1]]
+	if len(first) > 2 && first[0] == t.Quote {
+		first = first[1 : len(first)-1]
+	}
+	return len(line) == t.heading.size || line[0] == '#' || line[0] == byteOrderMark[0] || t.Sheet ||
+		len(first) > 0 && bytes.Equal(first, t.heading.first) || t.lettersForNumbers(data, bounds)
+}
+
+// lettersForNumbers is the quick test for a record that has words where the first rows have numbers.
+func (t *Table) lettersForNumbers(data []byte, bounds []int32) bool {
+	if len(t.numeric) < 2 || t.numeric[len(t.numeric)-1]+1 >= len(bounds) {
+		return false
+	}
+	for _, i := range [2]int{t.numeric[0], t.numeric[len(t.numeric)-1]} {
+		text := data[bounds[i]+1 : bounds[i+1]]
+		if len(text) > 0 && text[0] == t.Quote {
+			text = text[1:]
+		}
+		if !startsWithLetter(text) {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *Table) keepsAll() bool { return t.footer != nil && *t.footer == 0 }
@@ -82,7 +106,7 @@ func (t *Table) examine(c *chunk.Chunk, s *splitter, x *tile, first int) error {
 	case bad.Reason != "" || s.fault != sound || t.keepsAll():
 	case start < s.trail.brokenEnd:
 		bad = halfRow
-	case afterGap || cells < t.usual || s.data[start] == '#' || t.Sheet:
+	case afterGap || cells < t.usual || s.data[start] == '#' || t.Sheet || t.lettersForNumbers(s.data, bounds):
 		r := s.describe(bounds)
 		r.afterBlank = afterGap
 		bad, err = t.doubt(c, s, r)
@@ -123,13 +147,34 @@ func (t *Table) secondTable(c *chunk.Chunk, r record) error {
 
 // checkOneTable refuses a row of names among the first rows, with no gap above it.
 func (t *Table) checkOneTable(head *chunk.Chunk, first []record) error {
-	for i := 1; i+1 < len(first) && t.footer == nil; i++ {
-		r := first[i]
-		if r.width <= len(t.Names) && t.isHeader(r, max(t.typedColumns, 2)) && t.fits(first[i+1]) && !t.heading.has(r) && !t.isThin(r) {
-			return t.secondTable(head, r)
+	for i := 1; i+1 < len(first); i++ {
+		if t.namesValues(first[i]) && t.fits(first[i+1]) {
+			return t.secondTable(head, first[i])
 		}
 	}
 	return nil
+}
+
+// namesValues reports whether a record has a name for each column of numbers or dates, and for two at least.
+func (t *Table) namesValues(r record) bool {
+	return t.footer == nil && r.width <= len(t.Names) && t.isHeader(r, max(t.typedColumns, 2)) && !t.heading.has(r) && !t.isThin(r)
+}
+
+// startsTable reports whether a record is the header of what follows it.
+func (t *Table) startsTable(r record, after []byte) bool {
+	next := func() record { return t.recordAt(after, 0, len(after)) }
+	if !r.afterBlank {
+		lettered := len(t.numeric) > 0 && t.numeric[0] < len(r.cells) && startsWithLetter(r.cells[t.numeric[0]])
+		return lettered && t.namesValues(r) && len(after) > 0 && next().hasData()
+	}
+	least := 1
+	if t.isNarrow(r) {
+		least = 0
+	}
+	if t.isHeader(r, least) {
+		return !t.isThin(r) || !remark.MatchString(r.title())
+	}
+	return t.valueless && t.isHeader(r, 0) && len(after) > 0 && next().hasData()
 }
 
 func (h heading) has(r record) bool { return h.written[string(r.cells[r.used-1])] }
@@ -157,11 +202,7 @@ var halfRow = rows.Bad{Reason: "the line is a part of a row that a line end has 
 
 // doubt judges a record that is short, or stands apart.
 func (t *Table) doubt(c *chunk.Chunk, s *splitter, r record) (bad rows.Bad, err error) {
-	least := 1
-	if t.isNarrow(r) {
-		least = 0
-	}
-	if r.afterBlank && t.isHeader(r, least) && (!t.isThin(r) || !remark.MatchString(r.title())) {
+	if t.startsTable(r, s.data[r.next:]) {
 		return bad, t.secondTable(c, r)
 	}
 	if size := t.restOf(r, s.data[r.next:]); size > 0 {
@@ -205,7 +246,7 @@ func (t *Table) restOf(r record, after []byte) int {
 	return size
 }
 
-// recordAt describes the record that is data[start:end].
+// recordAt describes the first record of data[start:end].
 func (t *Table) recordAt(data []byte, start, end int) record {
 	s := newSplitter(t.Dialect, data[start:end])
 	defer s.release()

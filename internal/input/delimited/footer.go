@@ -56,10 +56,10 @@ func (t *Table) tailOf(data []byte, last bool) tail {
 		x := tail{skipped: lines[at:]}
 		for ; at > 0 && len(x.odd) < mostHeld && lines[at-1].next-lines[at-1].start <= longestHeld; at-- {
 			r := t.recordAt(data, lines[at-1].start, lines[at-1].next)
+			r.afterBlank = lines[at-1].blanks > 0
 			if !t.isOdd(r, data) {
 				break
 			}
-			r.afterBlank = lines[at-1].blanks > 0
 			x.odd = append(x.odd, r)
 		}
 		slices.Reverse(x.odd)
@@ -81,7 +81,13 @@ func (t *Table) skips() int {
 }
 
 func (t *Table) isOdd(r record, data []byte) bool {
-	return r.stray || r.width > len(t.Names)+t.spare || t.isThin(r) || t.isEndMark(data[r.start:r.next]) || r.mentionsTotal()
+	return r.stray || r.width > len(t.Names)+t.spare || t.isThin(r) || t.isEndMark(data[r.start:r.next]) ||
+		r.mentionsTotal() || r.isStatistic() || r.sumsFrom() >= 0 || t.mayHead(r)
+}
+
+// mayHead reports whether the record after this one decides if it starts a second table.
+func (t *Table) mayHead(r record) bool {
+	return t.isHeader(r, 2) || t.valueless && r.afterBlank && !t.spaced
 }
 
 // linesOf returns the whole records from a position on.
@@ -130,6 +136,9 @@ func (t *Table) aboveFooter(c *chunk.Chunk, notice func(string)) (*splitter, err
 	var footer trail
 	switch {
 	case len(below) == 0:
+		if err := t.checkLastRow(c, x.odd); err != nil {
+			return nil, err
+		}
 	case slices.ContainsFunc(below, func(r record) bool { return !r.mentionsTotal() }):
 		footer = trail{wary: true, footerStart: below[0].start, footer: rows.Bad{
 			Reason: t.cite(below[0]) + " starts a footer below the rows", Hint: t.footerHint(c, below[0])}}
@@ -150,11 +159,11 @@ func (t *Table) aboveFooter(c *chunk.Chunk, notice func(string)) (*splitter, err
 
 // belowRows returns those of the last records that are totals, or else a footer.
 func (t *Table) belowRows(odd []record, data []byte) []record {
-	odd = slices.DeleteFunc(odd, func(r record) bool { return t.isEndMark(bytes.TrimRight(data[r.start:r.next], "\r\n")) })
+	odd = slices.DeleteFunc(slices.Clone(odd), func(r record) bool { return t.isEndMark(bytes.TrimRight(data[r.start:r.next], "\r\n")) })
 	top := len(odd)
 	for ; top > 0; top-- {
 		r := odd[top-1]
-		if r.stray || !r.mentionsTotal() && !t.isNote(r) && (!t.isThin(r) || t.fits(r)) {
+		if r.stray || !r.mentionsTotal() && !r.isStatistic() && !t.isNote(r) && (!t.isThin(r) || t.fits(r)) {
 			break
 		}
 	}

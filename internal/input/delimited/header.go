@@ -163,6 +163,12 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 		t.nameless = append(t.nameless, strings.TrimSpace(name) == "")
 	}
 	t.Names = cell.UniqueNames(names, notice)
+	if err := checkRepeats(head, header, t.Names, settings.Mapping); err != nil {
+		return nil, err
+	}
+	if len(below) > 2 && !t.keepsAll() && below[0].isTotal() && !slices.ContainsFunc(below[1:], record.mentionsTotal) {
+		notice(fmt.Sprintf("line %d is labelled as totals, and loads as a row; Load.Where can leave it out", head.Line(below[0].start)))
+	}
 	t.profile = profileOf(below, len(t.Names))
 	t.heading = headingOf(header, t.Header)
 	if err := t.checkOneTable(head, below); err != nil {
@@ -170,6 +176,18 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	}
 	text.Discard(next)
 	return t, nil
+}
+
+// checkRepeats refuses a column that repeats an excluded name, and would load under the number that it is given.
+func checkRepeats(head *chunk.Chunk, header record, names []string, m *mapping.Map) error {
+	for i := 0; i < len(header.cells) && m.Omits(); i++ {
+		written := strings.TrimSpace(string(header.cells[i]))
+		if name, loaded := m.Field(names[i]); loaded && written != names[i] && m.Excludes(m.Name(written)) && !m.Renamed(names[i]) {
+			return errs.Hint(head.Errorf(header.start, "the excluded column %s comes again, as %s", errs.Quote(written), errs.Quote(name)),
+				"Add that name to Load.Exclude, or keep the column under another name with Load.Renames.")
+		}
+	}
+	return nil
 }
 
 func checkHeader(head *chunk.Chunk, header record) error {

@@ -14,6 +14,10 @@ type profile struct {
 	// typed marks the columns in which half the values or more are numbers or dates.
 	typed        []bool
 	typedColumns int
+	// numeric lists those of them in which no cell starts with a letter.
+	numeric []int
+	// valueless means that there are several rows, and none has a number or a date.
+	valueless bool
 	// usual is the least width that needs no explanation.
 	usual int
 	// spaced means that blank lines stand between most rows, and so tell nothing.
@@ -44,10 +48,15 @@ func profileOf(first []record, width int) profile {
 	}
 	for i := range p.typed {
 		p.typed[i] = isTyped(first, i)
-		if p.typed[i] {
-			p.typedColumns++
+		if !p.typed[i] {
+			continue
+		}
+		p.typedColumns++
+		if !slices.ContainsFunc(first, func(r record) bool { return i < len(r.cells) && startsWithLetter(r.cells[i]) }) {
+			p.numeric = append(p.numeric, i)
 		}
 	}
+	p.valueless = p.typedColumns == 0 && len(first) > 1 && !slices.ContainsFunc(first, record.hasData)
 	return p
 }
 
@@ -64,6 +73,9 @@ func isTyped(rows []record, column int) bool {
 	}
 	return values > 0 && values >= words
 }
+
+// startsWithLetter takes all that is not ASCII for letters.
+func startsWithLetter(text []byte) bool { return len(text) > 0 && text[0] >= 'A' }
 
 func isValue(text []byte) bool { return isNumber(text) || isDate(text) }
 
@@ -109,7 +121,7 @@ func (p profile) isHeader(r record, least int) bool {
 
 // remark matches the start of a comment, or of what programs write below a report.
 var remark = regexp.MustCompile(`(?i)^(#+( |$)|\*+ |// |©|copyright |(sources?|notes?) ?:|` +
-	`(generated|exported|printed|downloaded|created)( by| on| at| from| with|:)|end of (report|file|data))`)
+	`(generated|exported|printed|downloaded|created)( by| on| at| from| with|:)|end of (report|file|data)|trailer$|confidential information)`)
 
 func (t *Table) isNarrow(r record) bool { return r.width < t.usual && !t.Sheet }
 

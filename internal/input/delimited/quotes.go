@@ -46,24 +46,36 @@ func (t *Table) checkQuotes(c *chunk.Chunk, s *splitter, start, end, cells int) 
 // maySwallow is the quick test for a record that has the delimiters of several rows, on several lines.
 func (t *Table) maySwallow(text []byte) bool {
 	count, each := bytes.Count(text, []byte{t.Delimiter}), len(t.Names)-1
-	return each > 0 && count > each && count%each == 0 && (bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0)
+	return each > 0 && count > each && (count%each == 0 || count >= rowsPerOdd*each) &&
+		(bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0)
 }
 
-// leastSwallowed is how many delimiters in the right places are no coincidence.
-const leastSwallowed = 12
+const (
+	// leastSwallowed is how many delimiters in the right places are no coincidence.
+	leastSwallowed = 12
+	// rowsPerOdd is how many swallowed rows make up for a line that is short, or has a word for a number.
+	rowsPerOdd = 9
+)
 
-// swallows reports whether each line of a record would be a row, were its quotes plain text. Cells
-// often hold commas and seldom tabs, so other delimiters need more signs.
+// swallows reports whether the lines of a record would be rows, were its quotes plain text. Cells often
+// hold commas and semicolons, so these delimiters need more signs than the others.
 func (t *Table) swallows(text []byte) bool {
-	delimiter, width, lines := []byte{t.Delimiter}, len(t.Names), 0
+	delimiter, width, inProse := []byte{t.Delimiter}, len(t.Names), t.Delimiter == ',' || t.Delimiter == ';'
+	whole, odd := 0, 0
 	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if width == 1 || bytes.Count(line, delimiter) != width-1 {
-			return false
+		if bytes.Count(line, delimiter) == width-1 && (!inProse || t.typedColumns == 0 || t.fits(record{cells: bytes.Split(line, delimiter)})) {
+			whole++
+		} else {
+			odd++
 		}
-		if t.Delimiter != '\t' && t.typedColumns > 0 && !t.fits(record{cells: bytes.Split(line, delimiter)}) {
-			return false
-		}
-		lines++
 	}
-	return t.Delimiter == '\t' || lines > 1 && (t.typedColumns > 0 || lines*(width-1) >= leastSwallowed)
+	switch {
+	case width == 1 || whole < rowsPerOdd*odd:
+		return false
+	case whole == 1:
+		return t.Delimiter == '\t'
+	case !inProse || t.typedColumns > 0 || whole*(width-1) >= leastSwallowed:
+		return true
+	}
+	return whole > 2 && !bytes.Contains(text, []byte{t.Delimiter, ' '})
 }

@@ -83,7 +83,7 @@ func (t *Table) split(c *chunk.Chunk, s *splitter, most int) (tile, error) {
 			x.hollow = x.hollow || len(x.bounds)-first == stride
 			x.bounds = x.bounds[:first]
 			s.trail.gap, s.trail.wary = !t.spaced, s.trail.wary || !t.spaced
-		case len(x.bounds)-first == stride && s.fault == sound && !s.trail.wary && !t.catchesEye(s.data[start:end]) &&
+		case len(x.bounds)-first == stride && s.fault == sound && !s.trail.wary && !t.catchesEye(s.data, x.bounds[first:]) &&
 			(s.enclosed < len(t.Names) || !t.maySwallow(s.data[start:end])):
 			x.rows++
 		default:

@@ -18,6 +18,8 @@ var (
 	// totalLabel matches what only a row of totals is called, and totalWord what one may be called.
 	totalLabel = regexp.MustCompile(`(?i)^[\s*]*((grand|sub|overall|report|account) )?` + totalWords + `( g[eé]n[eé]ral| geral)?(\s*[:(].*|\s+[-–—] .*)?[\s*]*$`)
 	totalWord  = regexp.MustCompile(`(?i)^` + totalWords + `[\s:]|\s` + totalWords + `:?$`)
+	// statistic matches the labels of the rows that reports put below their totals.
+	statistic = regexp.MustCompile(`(?i)^\s*(average|avg\.?|mean|median|min(imum)?|max(imum)?|count|durchschnitt|mittelwert|moyenne|promedio)\s*:?\s*$`)
 )
 
 // label returns a record's first cell with letters, unless a number stands before it.
@@ -48,6 +50,46 @@ func (r record) mentionsTotal() bool {
 	return r.isTotal() || at >= 0 && totalWord.Match(literal.Trim(r.cells[at])) && slices.ContainsFunc(r.cells[at+1:], isNumber)
 }
 
+func (r record) isStatistic() bool {
+	at := r.label()
+	return at >= 0 && statistic.Match(r.cells[at])
+}
+
+// sumsFrom returns where the numbers start in a record that has no label at all, or that of totals after
+// a day or a name. It returns -1 for other records.
+func (r record) sumsFrom() int {
+	if r.filled > 0 && len(r.cells[0]) == 0 && !slices.ContainsFunc(r.cells, func(text []byte) bool { return isWord(text) || isDate(text) }) {
+		return 0
+	}
+	if at := slices.IndexFunc(r.cells[:min(len(r.cells), mostLabels)], totalLabel.Match); at > 0 && slices.ContainsFunc(r.cells[at+1:], isNumber) {
+		return at + 1
+	}
+	return -1
+}
+
+// mostLabels is how many cells at a record's start may have its label.
+const mostLabels = 8
+
+// checkLastRow refuses a last row that only its sums would show to be totals.
+func (t *Table) checkLastRow(c *chunk.Chunk, odd []record) error {
+	if len(odd) == 0 || len(odd) > 1 && odd[len(odd)-2].sumsFrom() >= 0 {
+		return nil
+	}
+	last := odd[len(odd)-1]
+	from := last.sumsFrom()
+	if from < 0 {
+		return nil
+	}
+	above, err := t.sumAbove(c, last.start)
+	if above == nil || err != nil || from == 0 && above.rows < 3 { // among so few, a sum may be chance
+		return err
+	}
+	if above.meeting(last, from) < sumOfSeveral {
+		return nil
+	}
+	return errs.Hint(c.Errorf(last.start, "the last row may be one of totals, as it adds up"), "%s", t.footerHint(c, last))
+}
+
 // totalsAmong returns those of a file's last records that are totals and add up. It refuses what is in doubt.
 func (t *Table) totalsAmong(c *chunk.Chunk, last []record) ([]record, error) {
 	labelled := slices.IndexFunc(last, record.isTotal)
@@ -58,7 +100,7 @@ func (t *Table) totalsAmong(c *chunk.Chunk, last []record) ([]record, error) {
 	for i, r := range last {
 		addsUp := above != nil && slices.ContainsFunc(last[i:], above.isMetBy)
 		switch {
-		case addsUp && labelled >= 0:
+		case addsUp && labelled >= 0 && (i >= labelled || r.hasAmount()): // a row of zeros adds up as a row too
 			return last[i:], nil
 		case addsUp && above.rows > 1:
 			return nil, errs.Hint(c.Errorf(r.start, "%s may be a row of totals, as it adds up", t.cite(r)), "%s", t.footerHint(c, r))
@@ -71,6 +113,11 @@ func (t *Table) totalsAmong(c *chunk.Chunk, last []record) ([]record, error) {
 		}
 	}
 	return nil, nil
+}
+
+// hasAmount reports whether a record has a number other than 0 after its label.
+func (r record) hasAmount() bool {
+	return slices.ContainsFunc(r.cells[r.label()+1:], func(text []byte) bool { return isNumber(text) && bytes.ContainsAny(text, "123456789") })
 }
 
 // sumAbove adds up the rows before a position in the last chunk. It returns nil if they cannot be read again.
@@ -141,11 +188,25 @@ func (s *sums) add(r record) {
 	}
 }
 
-// isMetBy reports whether a record has the sum of some column. Each of its other numbers must be a sum
-// too, or a count of the rows, or lie among the column's values, as a rate or an average does.
-func (s *sums) isMetBy(r record) bool {
-	summed, zeros := false, true
-	for i := r.label() + 1; i < min(len(r.cells), len(s.columns)); i++ {
+// meeting is how well a record's numbers agree with the sums.
+type meeting uint8
+
+const (
+	unmet meeting = iota
+	onlyZeros
+	// sumOfOne has a sum that is no larger than one of its terms, as happens by chance.
+	sumOfOne
+	sumOfSeveral
+)
+
+// isMetBy reports whether a record has the sums after its label.
+func (s *sums) isMetBy(r record) bool { return s.meeting(r, r.label()+1) > unmet }
+
+// meeting looks for the sum of some column, from a cell on. Each other number must be a sum too, or a
+// count of the rows, or lie among the column's values, as a rate or an average does.
+func (s *sums) meeting(r record, from int) meeting {
+	best, zeros := unmet, true
+	for i := from; i < min(len(r.cells), len(s.columns)); i++ {
 		isNumber, plausible := false, false
 		for m, mark := range marks {
 			value, scale, ok := amount(r.cells[i], mark)
@@ -159,14 +220,24 @@ func (s *sums) isMetBy(r record) bool {
 			}
 			isSum := math.Abs(value-x.total) <= slack
 			isNumber, zeros = true, zeros && value == 0 && isSum
-			summed = summed || isSum && value != 0
-			plausible = plausible || isSum || value == float64(s.rows) || x.count > 0 && x.low <= value && value <= x.high
+			within := x.count > 0 && x.low <= value && value <= x.high
+			switch {
+			case !isSum || value == 0:
+			case within:
+				best = max(best, sumOfOne)
+			default:
+				best = sumOfSeveral
+			}
+			plausible = plausible || isSum || value == float64(s.rows) || within
 		}
 		if isNumber && !plausible {
-			return false
+			return unmet
 		}
 	}
-	return summed || zeros && !slices.ContainsFunc(s.columns[min(r.label()+1, len(s.columns)):], func(x [2]sum) bool { return x[0].total != 0 })
+	if zeros && !slices.ContainsFunc(s.columns[min(from, len(s.columns)):], func(x [2]sum) bool { return x[0].total != 0 }) {
+		return max(best, onlyZeros)
+	}
+	return best
 }
 
 // amount reads the number in a cell such as -$2,097.70, (12) or 8.31%.

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 )
 
 func with(settings Settings) trial { return trial{Settings: settings} }
@@ -18,6 +20,11 @@ func TestQuotesAndEscapes(t *testing.T) {
 		"no quoting":            {text: swallowing, trial: with(Settings{Quote: "none"}), rows: list(`1,"\"Come in."`, `2,"It rains."`, `3,"He left.\""`, `4,"Fine."`)},
 		"meant so":              {text: "a\tb\n1\t\"x\n2\ty\"\n", trial: with(Settings{Quote: `"`}), rows: list(`1,"x\n2\ty"`)},
 		"swallowed by commas":   {text: "id,text\n1,\"a\n2,b\n3,c\"\n4,d\n", err: "Options.Quote none"},
+		"swallowed by pipes":    {text: "a|b\nx|\"big\ny|tall\"\nz|w\n", err: "Options.Quote none"},
+		"swallowed words":       {text: "a,b\nx,\"big\ny,ok\nz,tall\"\n", err: "Options.Quote none"},
+		"one of them short":     {text: "a\tb\tc\n1\tx\t\"y\n" + strings.Repeat("2\tx\ty\n", 9) + "3\tx\n4\tx\ty\"\n", err: "Options.Quote none"},
+		"one with no number":    {text: "a,b\n0,w\n1,\"x\n" + strings.Repeat("2,y\n", 9) + ",z\"\n", err: "Options.Quote none"},
+		"a list of places":      {text: "a,b\nx,\"Been to\nOslo, Norway\nRome, Italy\"\n", rows: list(`"x","Been to\nOslo, Norway\nRome, Italy"`)},
 		"an address":            {text: "id,text\n1,\"Main St\nOslo, Norway\"\n", rows: list(`1,"Main St\nOslo, Norway"`)},
 		"a swallowed tab":       {text: "a\tb\tc\n1\tx\ty\n2\t\"x\ty\"\n", err: "stdin:3: a quoted cell"},
 		"apostrophes":           {text: "'a','b'\n1,'x,y'\n", err: "Options.Quote"},
@@ -54,6 +61,11 @@ func TestDoubtfulLayouts(t *testing.T) {
 		"a value for name":  {text: "Ada,Oslo\nBen,Oslo\n", err: "Options.NoHeader"},
 
 		"the header again":  {text: "id,n\n1,2\nid,n\n3,4\n\ufeffid,n\n5,6\n", rows: list("1,2", "3,4", "5,6"), notice: "comes again"},
+		"and in quotes":     {text: "a,b\nx,y\n\"a\",\"b\"\nz,w\n", rows: list(`"x","y"`, `"z","w"`), notice: "comes again"},
+		"far down":          {text: "a,b\n" + strings.Repeat("1,2\n", 70) + "c,d\nx,6\n", err: "stdin:72: a second table"},
+		"below words":       {text: "a,b\nx,y\nz,w\n\nfruit,price\nfig,3\n", err: "stdin:5: a second table"},
+		"a gap among words": {text: "a,b\nx,y\nz,w\n\nu,v\np,q\n", rows: list(`"x","y"`, `"z","w"`, `"u","v"`, `"p","q"`)},
+		"a trailer":         {text: "id,a,n\n1,x,2\n2,y,3\nTRAILER,2,\n", rows: list(`1,"x",2`, `2,"y",3`), bad: list("Options.SkipFooter 1")},
 		"in another order":  {text: "a,b\nx,y\nb,a\ny,x\n", err: "stdin:3: a second table"},
 		"a second table":    {text: "Day,Users\n1,14\n\n# Channels\nChannel,New\nDirect,9\n", err: "stdin:5: a second table"},
 		"with no gap":       {text: "a,b\n1,2\n3,4\nc,d\n5,6\n", err: "stdin:4: a second table"},
@@ -82,8 +94,37 @@ func TestTotals(t *testing.T) {
 		"a film":         {text: "a,n\nx,1\nTotal Recall,5\n", rows: list(`"x",1`, `"Total Recall",5`)},
 		"then totals":    {text: "a,n\nx,1\nTotal Recall,5\nTotal,6\n", rows: list(`"x",1`, `"Total Recall",5`)},
 		"by its number":  {text: "n,a\n1,x\n2,y\n3,Total\n", rows: list(`1,"x"`, `2,"y"`, `3,"Total"`)},
+		"an average too": {text: "a,n\nx,1\ny,3\nTotal,4\nAverage,2\n", rows: list(`"x",1`, `"y",3`), bad: list("Options.SkipFooter 2", "stdin:5")},
+		"a rating":       {text: "a,n\nGood,1\nAverage,0\nTotal,1\n", rows: list(`"Good",1`, `"Average",0`)},
+		"a row of zeros": {text: "a,n\nx,1\ny,2\nTotal loss,0\nTotal,3\n", err: "stdin:4"},
+		"after a day":    {text: "day,a,n\n2025-03-01,x,3\n2025-03-01,y,4\n2025-03-01,Total,7\n", err: "stdin:4: the last row may be one of totals"},
+		"a firm":         {text: "id,a,n\n1,x,3\n2,y,4\n3,Total,5\n", rows: list(`1,"x",3`, `2,"y",4`, `3,"Total",5`)},
+		"with no label":  {text: "a,n\nx,1\ny,2\nz,4\n,7\n", err: "Options.SkipFooter 1"},
+		"a null name":    {text: "a,n\nx,0\ny,1\nz,0\n,1\n", rows: list(`"x",0`, `"y",1`, `"z",0`, "null,1")},
+		"at the top":     {text: "a,n\nTotal,3\nx,1\ny,2\n", rows: list(`"Total",3`, `"x",1`, `"y",2`), notice: "line 2 is labelled as totals"},
 		"perhaps":        {text: "a,n\nx,1\ny,2\nTotal sales,3\n", err: "may be a row of totals"},
 	})
+}
+
+func TestExcludedValuesStayOut(t *testing.T) {
+	read := func(text string, rules mapping.Rules) (outcome, error) {
+		var tr trial
+		tr.Mapping = mapping.New(rules)
+		return tr.text(t, text)
+	}
+	const twice = "mail,n,Mail\nx,1,y\n"
+	_, err := read(twice, mapping.Rules{Exclude: list("mail")})
+	require.ErrorContains(t, err, `comes again, as "Mail_2"`)
+	o, err := read(twice, mapping.Rules{Exclude: list("mail", "mail_2")})
+	require.NoError(t, err)
+	require.Equal(t, list("1"), o.rows)
+	o, err = read(twice, mapping.Rules{Exclude: list("mail"), Renames: map[string]string{"mail_2": "other"}})
+	require.NoError(t, err)
+	require.Equal(t, list(`1,"y"`), o.rows)
+
+	_, err = read("Ada,secret\nBen,secret\n", mapping.Rules{Exclude: list("column_2")})
+	require.ErrorContains(t, err, "Options.NoHeader")
+	require.NotContains(t, err.Error(), "secret")
 }
 
 func TestTotalsOfALongInput(t *testing.T) {

@@ -120,6 +120,11 @@ func (m *Map) Loads(name string) bool {
 	return !excluded && (!m.partial || selected || within(m.selected, path+"."))
 }
 
+// Excludes reports whether Rules.Exclude names the field with this new name.
+func (m *Map) Excludes(name string) bool {
+	return m != nil && slices.Contains(m.excluded, m.prefix+fold.Name(name))
+}
+
 func within(paths []string, prefix string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, prefix) })
 }
