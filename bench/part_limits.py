@@ -1,6 +1,9 @@
 """How soon an endless input past each limit is refused, with the process's data capped at 512 MiB."""
 
+import shlex
 import shutil
+import tempfile
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +19,19 @@ INPUTS = {
 }
 
 
+def write_workbook(path: Path) -> None:
+    """Writes a workbook whose one cell has 400 MB."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+        book.writestr("xl/workbook.xml", '<workbook><sheets><sheet name="One" id="a"/></sheets></workbook>')
+        relation = '<Relationship Id="a" Target="one.xml"/>'
+        book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{relation}</Relationships>")
+        with book.open("xl/one.xml", "w") as sheet:
+            sheet.write(b'<worksheet><sheetData><row><c t="str"><v>')
+            for _ in range(400):
+                sheet.write(b"x" * 1_000_000)
+            sheet.write(b"</v></c></row></sheetData></worksheet>")
+
+
 def measure(bench: Bench) -> str | None:
     if not shutil.which("prlimit"):
         return None
@@ -24,6 +40,10 @@ def measure(bench: Bench) -> str | None:
         script = f'({source}) | prlimit --data={512 << 20} "$0" load - --lake "$1" --table t 2>&1 | grep limit'
         return run(["sh", "-c", script, bench.lakeql, out], out)[0]
 
-    results = alternate({name: partial(job, source) for name, source in INPUTS.items()})
+    with tempfile.TemporaryDirectory() as folder:
+        book = Path(folder, "long.xlsx")
+        write_workbook(book)
+        inputs = INPUTS | {"a workbook's cell of 400 MB": f"cat {shlex.quote(str(book))}"}
+        results = alternate({name: partial(job, source) for name, source in inputs.items()})
     rows = [[name, f"{result.seconds:.2f}", f"{result.peak_mib:.0f}"] for name, result in results.items()]
     return table(["Input", "Seconds", "Peak MiB"], rows)

@@ -5,16 +5,21 @@ import (
 	"html"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 )
 
 // sheetOf makes a workbook with its parts at the root. A row's cells are XML, and style N has the Nth format.
-func sheetOf(t testing.TB, formats []string, rows ...string) string {
+func sheetOf(t testing.TB, formats []string, lines ...string) string {
 	var codes, styles, data strings.Builder
 	for i, code := range formats {
 		fmt.Fprintf(&codes, `<numFmt numFmtId="%d" formatCode="%s"/>`, 200+i, html.EscapeString(code))
 		fmt.Fprintf(&styles, `<xf numFmtId="%d"/>`, 200+i)
 	}
-	for _, row := range rows {
+	for _, row := range lines {
 		data.WriteString("<row>" + row + "</row>")
 	}
 	return zipOf(t,
@@ -46,6 +51,9 @@ func TestTheFormatDecides(t *testing.T) {
 		{"0.0 km", "450", "450"},
 		{`00000\-0000`, "5011234", `"00501-1234"`},
 		{`[<=99999]00000;00000\-0000`, "501", `"00501"`},
+		{`000\.000\.000\-00`, "1234567890", `"012.345.678-90"`},
+		{`\(000\)\ 000\-0000`, "215550100", `"(021) 555-0100"`},
+		{"00.00", "5", "5"},
 		{"@", "12", `"12"`},
 	} {
 		examples[c[0]+" "+c[1]] = example{text: sheetOf(t, c[:1], textCells("v"), `<c s="1"><v>`+c[1]+"</v></c>"), rows: c[2:]}
@@ -54,8 +62,8 @@ func TestTheFormatDecides(t *testing.T) {
 }
 
 func TestCellsOfAWorkbook(t *testing.T) {
-	book := func(rows ...string) string {
-		return sheetOf(t, list("yyyy-mm-dd", "@"), append(list(textCells("a", "n"), textCells("x")+"<c><v>1</v></c>"), rows...)...)
+	book := func(lines ...string) string {
+		return sheetOf(t, list("yyyy-mm-dd", "@"), append(list(textCells("a", "n"), textCells("x")+"<c><v>1</v></c>"), lines...)...)
 	}
 	withError, first := book(textCells("y")+`<c t="e"><f>1/0</f><v>#DIV/0!</v></c>`), list(`"x",1`)
 	check(t, map[string]example{
@@ -71,4 +79,25 @@ func TestCellsOfAWorkbook(t *testing.T) {
 		"a margin":          {text: sheetOf(t, nil, "<c/>"+textCells("a", "b"), "<c/>"+textCells("x", "y")), types: "a: string, b: string", rows: list(`"x","y"`)},
 		"notes below":       {text: book("", textCells("Made by Ann")), rows: first, bad: list("Options.SkipFooter 1")},
 	})
+}
+
+func TestAWorkbookPastTheLimitOfARow(t *testing.T) {
+	book := func(shared, row string) string {
+		return zipOf(t,
+			"xl/workbook.xml", `<workbook xmlns:r="r"><sheets><sheet name="One" r:id="a"/></sheets></workbook>`,
+			"xl/_rels/workbook.xml.rels", `<Relationships><Relationship Id="a" Target="one.xml"/></Relationships>`,
+			"xl/sharedStrings.xml", "<sst><si><t>"+shared+"</t></si></sst>",
+			"xl/one.xml", "<worksheet><sheetData><row>"+textCells("a")+"</row><row>"+row+"</row></sheetData></worksheet>")
+	}
+	long := strings.Repeat("x", rows.MaxRowBytes+1<<20)
+	_, err := trial{}.text(t, book(long[:1<<20], strings.Repeat(`<c t="s"><v>0</v></c>`, 65)))
+	require.ErrorContains(t, err, "stdin:2: the row is longer than the limit of 64 MiB")
+	_, err = trial{}.text(t, book("", textCells(long)))
+	require.ErrorContains(t, err, "stdin:2: the row is longer than the limit of 64 MiB")
+	if testenv.Soak() {
+		_, err = trial{}.text(t, book(long, ""))
+		require.ErrorContains(t, err, "the text of a cell is longer than the limit of 64 MiB")
+		_, err = trial{}.text(t, book("", textCells(strings.Repeat("<![CDATA["+long[:1<<10]+"]]>", 65<<10))))
+		require.ErrorContains(t, err, "stdin:2: the row is longer than the limit of 64 MiB")
+	}
 }

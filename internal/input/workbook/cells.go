@@ -22,7 +22,7 @@ type cell struct {
 
 // rowReader reads a sheet's XML, row by row.
 type rowReader struct {
-	decoder *xml.Decoder
+	decoder *boundedDecoder
 	// number is that of the row that cells holds.
 	number int
 	cells  []cell
@@ -37,6 +37,7 @@ type rowReader struct {
 // next reads a row, or returns io.EOF.
 func (r *rowReader) next() error {
 	r.cells, r.column = r.cells[:0], 0
+	r.decoder.renew()
 	for inRow := false; ; {
 		token, err := r.decoder.RawToken()
 		if err != nil && (inRow || r.inData) {

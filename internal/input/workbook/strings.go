@@ -50,7 +50,7 @@ func (s *Sheet) readStrings() error {
 }
 
 func (s *sharedStrings) copy(to io.Writer, part io.Reader) error {
-	w, decoder := bufio.NewWriter(to), xml.NewDecoder(part)
+	w, decoder := bufio.NewWriter(to), newBoundedDecoder(part)
 	s.bounds = []int64{0}
 	for {
 		token, err := decoder.RawToken()
@@ -67,6 +67,7 @@ func (s *sharedStrings) copy(to io.Writer, part io.Reader) error {
 		if err != nil {
 			return err
 		}
+		decoder.renew()
 		_, _ = w.WriteString(text) // Flush tells
 		s.bounds = append(s.bounds, s.bounds[len(s.bounds)-1]+int64(len(text)))
 	}
@@ -83,8 +84,8 @@ func (s *sharedStrings) at(number string) (_ string, found bool, err error) {
 }
 
 // readRichText joins the runs of a text up to the end of its element, without their phonetic guides.
-func readRichText(decoder *xml.Decoder, element string) (string, error) {
-	text, phonetic := "", false
+func readRichText(decoder *boundedDecoder, element string) (string, error) {
+	runs, phonetic := make([]string, 0, 1), false
 	for {
 		token, err := decoder.RawToken()
 		if err != nil {
@@ -100,27 +101,27 @@ func readRichText(decoder *xml.Decoder, element string) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			text += run
+			runs = append(runs, run)
 		case xml.EndElement:
 			phonetic = phonetic && token.Name.Local != "rPh"
 			if token.Name.Local == element {
-				return unescape(text), nil
+				return unescape(strings.Join(runs, "")), nil
 			}
 		}
 	}
 }
 
 // readText returns the text of an element that has no others in it.
-func readText(decoder *xml.Decoder) (text string, err error) {
-	for {
+func readText(decoder *boundedDecoder) (string, error) {
+	for pieces := make([]string, 0, 1); ; {
 		token, err := decoder.RawToken()
 		switch token := token.(type) {
 		case nil:
 			return "", cutOff(err)
 		case xml.CharData:
-			text += string(token)
+			pieces = append(pieces, string(token))
 		case xml.EndElement:
-			return text, nil
+			return strings.Join(pieces, ""), nil
 		}
 	}
 }

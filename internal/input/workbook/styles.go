@@ -52,19 +52,23 @@ func builtIn(id int) style {
 	return style{date: date, clock: clock || id == 22, text: id == 49}
 }
 
+const escapedDot = "\x00"
+
 var (
 	literals   = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i:general)`)
 	conditions = regexp.MustCompile(`\[[^\]]*\]|[\\"]`)
 	elapsed    = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
 	clockWords = regexp.MustCompile(`s\.0+|am/pm|a/p`)
-	mask       = regexp.MustCompile(`^00+([-/ ]0+)*$`)
+	// mask has a dot only where the code escapes it, as it is a decimal point otherwise.
+	mask = regexp.MustCompile(`^\(?00+(([-/ ]|\) ?|` + escapedDot + `)0+)*$`)
+	dots = strings.NewReplacer(`\.`, escapedDot, `"."`, escapedDot)
 )
 
 // styleOf reads a format's code. Elapsed time, such as [h]:mm, stays a number of days.
 func styleOf(code string) (s style) {
-	for section := range strings.SplitSeq(conditions.ReplaceAllString(code, ""), ";") {
+	for section := range strings.SplitSeq(conditions.ReplaceAllString(dots.Replace(code), ""), ";") {
 		if mask.MatchString(section) {
-			s.masks = append(s.masks, section)
+			s.masks = append(s.masks, strings.ReplaceAll(section, escapedDot, "."))
 		}
 	}
 	first, _, _ := strings.Cut(strings.ToLower(literals.ReplaceAllString(code, "")), ";")

@@ -9,7 +9,6 @@ package workbook
 import (
 	"archive/zip"
 	"bytes"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -82,13 +82,16 @@ func (s *Sheet) openSheet(sheet sheetEntry) (*rowReader, error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, content)
-	return &rowReader{decoder: xml.NewDecoder(content)}, nil
+	return &rowReader{decoder: newBoundedDecoder(content)}, nil
 }
 
 // refusal makes a validation error of a reader's error, or of a panic over a broken file.
 func (s *Sheet) refusal(err error, panicked any) error {
 	if panicked != nil {
 		err = fmt.Errorf("%v", panicked)
+	}
+	if errors.Is(err, errTooLong) {
+		return s.tooLong()
 	}
 	if err == nil || errors.Is(err, ErrOtherZip) || errs.Typed(err).Hint != "" {
 		return err
@@ -151,16 +154,16 @@ func (s *Sheet) extentOf(sheet sheetEntry) (size extent) {
 	if sheet.State != "" && sheet.State != "visible" {
 		return size
 	}
-	rows, err := s.openSheet(sheet)
+	reader, err := s.openSheet(sheet)
 	for err == nil && size.rows < coverRows {
-		if err = rows.next(); err != nil {
+		if err = reader.next(); err != nil {
 			break
 		}
-		if filled := len(slices.DeleteFunc(rows.cells, func(c cell) bool { return c.value == "" && !c.formula })); filled > 0 {
+		if filled := len(slices.DeleteFunc(reader.cells, func(c cell) bool { return c.value == "" && !c.formula })); filled > 0 {
 			size = extent{size.rows + 1, max(size.columns, filled)}
 		}
 	}
-	if rows != nil && err != nil && !errors.Is(err, io.EOF) {
+	if reader != nil && err != nil && !errors.Is(err, io.EOF) {
 		size.rows = coverRows // a broken sheet is chosen, and then refused
 	}
 	return size
@@ -171,6 +174,9 @@ func (s *Sheet) Read(p []byte) (n int, err error) {
 	defer func() {
 		if err = s.refusal(err, recover()); err == nil {
 			n, err = s.text.Read(p)
+		}
+		if s.text.Cap() > mostInMemory && s.text.Len() == 0 {
+			s.text = bytes.Buffer{}
 		}
 	}()
 	for s.text.Len() < len(p) {
@@ -191,7 +197,7 @@ func (s *Sheet) Read(p []byte) (n int, err error) {
 func (s *Sheet) writeRow() error {
 	s.text.WriteString(strings.Repeat("\r", s.rows.number-s.row-1))
 	s.row = s.rows.number
-	column := 0
+	column, start := 0, s.text.Len()
 	for i, c := range s.rows.cells {
 		if c.formula && c.value == "" && (c.letter != "str" || !c.stored) {
 			return errs.Hint(errs.Validation("%s:%d: the formula in column %d has no saved result", s.name, s.row, i+1),
@@ -204,11 +210,15 @@ func (s *Sheet) writeRow() error {
 		if text == "" {
 			continue
 		}
+		if s.text.Len()-start+len(text) > rows.MaxRowBytes { // cells may share one long string
+			return errTooLong
+		}
 		for ; column < i; column++ {
 			s.text.WriteByte(Delimiter)
 		}
 		s.text.WriteString(text)
 	}
+	clear(s.rows.cells) // a long text is not held twice
 	return s.text.WriteByte('\r')
 }
 
