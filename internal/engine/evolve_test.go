@@ -83,6 +83,14 @@ func TestEvolveChangesNothingForALoadThatFails(t *testing.T) {
 	require.Equal(t, "long", l.typeOf("t", "n"))
 }
 
+func TestEvolveKeepsKeysApart(t *testing.T) {
+	l := newLake(t)
+	upsert := lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"id"}, Evolve: true}
+	l.load(upsert, "id,n\n1,1\n")
+	l.load(upsert, "id,n\n1,2\n2.1,3\n2.10,4\n")
+	require.ElementsMatch(t, []string{`{"id":"1","n":2}`, `{"id":"2.1","n":3}`, `{"id":"2.10","n":4}`}, l.rows("t"))
+}
+
 func TestEvolveWithKeysAndPairs(t *testing.T) {
 	l := newLake(t)
 	upsert := lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"id"}, Evolve: true}

@@ -21,7 +21,7 @@ var ErrMisfit = errors.New("some values need other types")
 
 // Config is what a load says about its input.
 type Config struct {
-	// Declared names the columns whose types the user has stated, and Key those that are never to be doubles.
+	// Declared names the columns whose types the user has stated, and Key those that are never to gain fractions.
 	Declared, Key []string
 	// Repeatable means that the input can be read again. Otherwise its own types decide, and not its values.
 	Repeatable bool

@@ -65,8 +65,9 @@ func rungs(old schema.Type, needs []schema.Type, key bool) (types []schema.Type)
 	}
 	// A double does not say how many places it needs.
 	least := slices.MaxFunc(all, func(a, b schema.Type) int { return a.Scale - b.Scale }).Scale
+	whole := key && old.Scale == 0 && old.Kind != schema.Float && old.Kind != schema.Double // as numbers, 2.1 and 2.10 would be one key
 	for _, scale := range []int{least, 9, 18} {
-		if scale >= least && (scale > 0 || only(schema.Int, schema.Long, schema.Decimal)) {
+		if scale >= least && (scale > 0 && !whole || scale == 0 && only(schema.Int, schema.Long, schema.Decimal)) {
 			types = append(types, schema.Type{Kind: schema.Decimal, Precision: literal.MaxPrecision, Scale: scale})
 		}
 	}
