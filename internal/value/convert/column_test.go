@@ -166,7 +166,8 @@ func TestABadValueNamesItsPathAndTheRemedy(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []rows.Bad{{
 		Row: 1, Column: "items.price", Value: "12.5", Reason: `"12.5" does not fit type long exactly`,
-		Hint: "To keep such values, run `Source.Alter shop.sales with Alter.Types 'items.price=double'`.",
+		Hint:  "To keep such values, run `Source.Alter shop.sales with Alter.Types 'items.price=double'`.",
+		Wider: &schema.Field{Name: "items.element.price", Type: schema.Type{Kind: schema.Double}},
 	}}, reports)
 }
 
