@@ -2,6 +2,7 @@ package driver
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
@@ -103,6 +104,20 @@ func (s *Shaping) after(moves map[string]move) *Shaping {
 		next.Units[path] = unit
 	}
 	return &next
+}
+
+// movedDurations returns [rows.Conventions.Durations] with the paths that its fields have moved to.
+func movedDurations(remembered string, moves map[string]move) string {
+	before, _ := url.ParseQuery(remembered) // what does not parse counts as not set
+	after := url.Values{}
+	for path, unit := range before {
+		if m, ok := moves[path]; ok {
+			after[fold.Name(m.path())] = unit
+		} else if !after.Has(path) {
+			after[path] = unit
+		}
+	}
+	return after.Encode()
 }
 
 // movedRename tries each dot of from as the end of its parent's path, since a name may have dots of its own.

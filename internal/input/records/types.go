@@ -26,7 +26,8 @@ func columnsOf(layout *arrow.Schema, options rows.Options) (schema.Schema, error
 	return convert.MapColumns(own, options.Mapping)
 }
 
-// Durations returns the unit of each field that counts a duration, by its dotted path. A table keeps just the count.
+// Durations returns the unit of each field that counts a duration, by its dotted path, which passes over lists.
+// A table keeps just the count.
 func Durations(layout *arrow.Schema, m *mapping.Map) map[string]string {
 	own, err := convert.Columns(layout, func(string) {})
 	if err != nil {
@@ -63,7 +64,7 @@ func (visit visitor) field(path string, own *schema.Type, from arrow.DataType, m
 	case *arrow.MapType:
 		visit.field(path+".value", &own.Fields[1].Type, t.ItemType(), m.Values())
 	case arrow.ListLikeType:
-		visit.field(path+".element", &own.Fields[0].Type, t.Elem(), m)
+		visit.field(path, &own.Fields[0].Type, t.Elem(), m)
 	case *arrow.StructType:
 		visit.fields(path, own.Fields, t.Fields(), m)
 	default:
