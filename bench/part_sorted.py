@@ -48,9 +48,9 @@ def measure(bench: Bench) -> str | None:
         return [f"{count / 1e6:.2f}" for count in read]
 
     loads = alternate({name: partial(job, flags) for name, flags in LAYOUTS.items()})
-    rows = [
-        [name, f"{r.seconds:.2f}", f"{r.peak_mib:.0f}", f"{r.parquet_mb:.0f}", *queried(f"{schema}.t{i}", LAYOUTS[name])]
-        for i, (name, r) in enumerate(loads.items())
-    ]
+    rows = []
+    for i, (name, r) in enumerate(loads.items()):
+        read = queried(f"{schema}.t{i}", LAYOUTS[name])
+        rows.append([name, f"{r.seconds:.2f}", f"{r.peak_mib:.0f}", f"{r.parquet_mb:.0f}", *read])
     bytes_read(env["TRINO_PORT"], f"DROP SCHEMA iceberg.{schema}")
     return table(["", "Seconds to load", "Peak MiB", "MB written", *(f"MB read for `{q}`" for q in QUERIES)], rows)

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lakeqlgo/lakeql-go/internal/base/blocks"
 	"github.com/lakeqlgo/lakeql-go/internal/base/spill"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -95,8 +97,7 @@ func (w *Worker) EndChunk(ctx context.Context, chunk int) error {
 	var due []func() error
 	err := s.joining.Do(ctx, chunk, func() error {
 		for _, p := range w.pages {
-			s.queue, s.queueCost = append(s.queue, p), s.queueCost+p.cost+cap(p.data)-len(p.data)
-			if s.queueCost >= s.runCost {
+			if s.enqueue(p) >= s.runCost {
 				due = append(due, s.cutRun())
 			}
 		}
@@ -107,6 +108,12 @@ func (w *Worker) EndChunk(ctx context.Context, chunk int) error {
 		err = due[i]()
 	}
 	return err
+}
+
+// enqueue returns the cost of the queue with one more page.
+func (s *Sorter) enqueue(p page) int {
+	s.queue, s.queueCost = append(s.queue, p), s.queueCost+p.cost+cap(p.data)-len(p.data)
+	return s.queueCost
 }
 
 // cutRun makes the queue the next run, and returns the function that sorts it.
@@ -155,21 +162,48 @@ type Range struct {
 // A call may wait for that of an earlier range. Size gives the bytes of a range for those of all records,
 // and is followed as far as memory allows.
 func (s *Sorter) Merge(ctx context.Context, size func(total int) int, use func(context.Context, Range) error) error {
-	if len(s.queue) > 0 {
-		if err := s.cutRun()(); err != nil {
-			return err
-		}
+	if err := s.sortRest(); err != nil {
+		return err
 	}
-	total, largest := 0, 1
+	total := 0
 	for _, r := range s.runs {
-		total, largest = total+r.cost, max(largest, r.largestBlock)
+		total += r.cost
 	}
-	if err := s.reduce(ctx, max(2, s.rangeCost/2/largest)); err != nil {
+	if err := s.reduce(ctx, s.fanIn()); err != nil {
 		return err
 	}
 	return s.merge(ctx, s.runs, min(s.rangeCost, size(total)), func(ctx context.Context, number int, w *workspace) error {
 		return use(ctx, Range{Number: number, Records: w.all})
 	})
+}
+
+// sortRest makes runs of the queue. All cores are free by now, so they share a large one.
+func (s *Sorter) sortRest() error {
+	var group errgroup.Group
+	share, rest := max(s.runCost/8, s.queueCost/s.workers), s.queue
+	s.queue, s.queueCost = nil, 0
+	for i, p := range rest {
+		if s.enqueue(p) >= share || i == len(rest)-1 {
+			group.Go(s.cutRun())
+		}
+	}
+	return group.Wait()
+}
+
+// fanIn returns how many runs can be merged at once: a block of each, besides the largest, makes half a range.
+func (s *Sorter) fanIn() int {
+	largest := make([]int, len(s.runs))
+	for i, r := range s.runs {
+		largest[i] = r.largestBlock
+	}
+	slices.Sort(largest)
+	count := 2
+	for room := s.rangeCost / 2; count < len(largest); count++ {
+		if room -= largest[len(largest)-count]; room < 0 {
+			break
+		}
+	}
+	return count
 }
 
 // reduce merges neighbouring runs until there are no more than most.

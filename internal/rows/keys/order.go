@@ -32,7 +32,7 @@ func NewSortKeys(columns schema.Schema, order partition.Order) (*SortKeys, error
 		path, ok := Locate(columns, f.Column)
 		if !ok {
 			return nil, errs.Hint(errs.Config("cannot sort by %s: there is no such column", f),
-				"Name a column or a field of a struct. The columns are %s.", errs.Columns(columns.Names()))
+				"Name a column or a field of a struct. The table has %s.", errs.Columns(columns.Names()))
 		}
 		f.Column = path.String()
 		if err := (partition.Spec{f.Field}).Check(schema.Schema{{Name: f.Column, Type: path.Field.Type}}); err != nil {
