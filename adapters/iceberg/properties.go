@@ -42,10 +42,13 @@ var codecs = map[string]parquet.Codec{
 	"zstd": parquet.Zstd, "snappy": parquet.Snappy, "gzip": parquet.Gzip, "uncompressed": parquet.Uncompressed, "none": parquet.Uncompressed,
 }
 
-// checkProperties refuses the properties that Iceberg or lakeql keep for themselves.
+// checkProperties refuses the properties that Iceberg or lakeql keep for themselves, and a mode that is none.
 func checkProperties(properties map[string]string) error {
-	for key := range properties {
-		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") && key != journal.PathProperty {
+	for key, value := range properties {
+		if (key == mergeModeKey || key == deleteModeKey) && value != "" && !strings.EqualFold(value, copyOnWrite) && !strings.EqualFold(value, "merge-on-read") {
+			return errs.Config("the table property %s must be copy-on-write or merge-on-read, not %s", key, errs.Quote(value))
+		}
+		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") && key != journal.PathProperty && key != upkeepKey {
 			return errs.Config("the table property %s cannot be set", errs.Quote(key))
 		}
 	}

@@ -97,11 +97,12 @@ func (f *file) write(data []byte) error {
 
 // startClosing finishes f in the background, as soon as a closer is free.
 func (w *Writer) startClosing(f *file) error {
-	if w.closeSlots.Acquire(w.ctx, 1) != nil {
+	slots := min(1+f.account.Bytes/(256<<10), 8) // a large file holds more memory
+	if w.closeSlots.Acquire(w.ctx, slots) != nil {
 		return w.err()
 	}
 	w.closing.Go(func() {
-		defer w.closeSlots.Release(1)
+		defer w.closeSlots.Release(slots)
 		_ = w.fail(w.closeFile(f)) // the next call returns it
 	})
 	return nil

@@ -24,8 +24,8 @@ const (
 	maxGroupBytes = 16 << 20
 	// maxBatchRows keeps packs small when a caller's batches are not.
 	maxBatchRows = 1 << 15
-	// closers is how many files are finished at once. Each mostly waits, for a disk or a server.
-	closers = 8
+	// closers is how many small files are finished at once. Each mostly waits, for a disk or a server.
+	closers = 64
 )
 
 // Writer is a rows.Sink that writes Parquet files. It must get every chunk from 0 up, each ended by
@@ -46,9 +46,8 @@ type Writer struct {
 	closeSlots *semaphore.Weighted
 	partitions atomic.Int64
 
-	mu       sync.Mutex
-	files    []*file
-	encoders []*parquet.Encoder // those that are idle
+	mu    sync.Mutex
+	files []*file
 }
 
 // Store is the part of a [storage.Store] that a Writer needs.
@@ -108,7 +107,7 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 		return nil, err
 	}
 	w.cancel(errors.New("the data files are closed"))
-	w.route, w.encoders = &rollingWriter{Writer: w}, nil // the commit has better uses for their memory
+	w.route = &rollingWriter{Writer: w} // the commit has better uses for its memory
 	files := make([]File, len(w.files))
 	for i, f := range w.files {
 		files[i] = f.File
@@ -160,24 +159,16 @@ func (w *Writer) fail(err error) error {
 	return w.err()
 }
 
+// encoders serves all Writers, as a rewrite makes thousands.
+var encoders = sync.Pool{New: func() any { return new(parquet.Encoder) }}
+
 // encode passes a row group of the packs to use, and frees them.
 func (w *Writer) encode(packs *packBuffer, use func(*parquet.RowGroup) error) error {
-	w.mu.Lock()
-	if len(w.encoders) == 0 {
-		w.encoders = append(w.encoders, new(parquet.Encoder))
-	}
-	encoder := w.encoders[len(w.encoders)-1]
-	w.encoders = w.encoders[:len(w.encoders)-1]
-	w.mu.Unlock()
-
+	encoder := encoders.Get().(*parquet.Encoder)
+	defer encoders.Put(encoder)
 	group := encoder.Encode(w.layout, packs.blocks)
 	packs.free()
-	err := use(group)
-
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.encoders = append(w.encoders, encoder)
-	return err
+	return use(group)
 }
 
 // eachSlice passes on record's rows, no more than maxBatchRows at a time.

@@ -231,7 +231,7 @@ func withoutDropped(record arrow.RecordBatch, kept schema.Schema) (_ arrow.Recor
 // checkProperties refuses the table properties that are not the user's to set.
 func checkProperties(properties map[string]string) error {
 	for key := range properties {
-		internal := strings.HasPrefix(key, "lakeql.") && !strings.HasPrefix(key, "lakeql.expire.")
+		internal := strings.HasPrefix(key, "lakeql.") && !strings.HasPrefix(key, "lakeql.expire.") && !strings.HasPrefix(key, "lakeql.upkeep.")
 		if internal || strings.TrimSpace(key) == "" || key == "format-version" {
 			return errs.Config("the table property %s cannot be set", errs.Quote(key))
 		}

@@ -86,6 +86,7 @@ func (e Engine) publish(ctx context.Context, table string, options lakeql.Publis
 	ended, err = commitLoad(ctx, publication, newLoadValidation(changes, commitRecords), &result)
 	if err == nil {
 		_, _ = apply(ctx, always, publication.Unstage()) // what stays staged is in the way of nothing
+		result.Notices = append(result.Notices, keepUp(ctx, committersOf(publication, ended), cmp.Or(options.Memory, DefaultMemory()))...)
 	}
 	return result, ended, err
 }
