@@ -11,13 +11,14 @@ import (
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
-// bloomColumns have lakeql's type, Trino's, and the value for a number from 10 to 59.
+// bloomColumns have lakeql's type, Trino's, and the value for a number from 40 to 79.
+// DuckDB 1.5 finds only printable binary values, and probes a short decimal by its unscaled value, in its own files too.
 var bloomColumns = [][3]string{
 	{"int", "integer", "-%d"}, {"long", "bigint", "%d000000000"}, {"float", "real", "%d.5"}, {"double", "double", "-%d.1"},
 	{"decimal(5,2)", "decimal(5,2)", "-%d.25"}, {"decimal(15,2)", "decimal(15,2)", "%d00000000.25"}, {"decimal(30,2)", "decimal(30,2)", "-%d.25"},
-	{"date", "date", "19%d-02-03"}, {"time", "time(6)", "01:02:%d.000005"}, {"timestamp", "timestamp(6)", "20%d-02-03T04:05:06.000007"},
+	{"date", "date", "19%d-02-03"}, {"time", "time(6)", "01:02:03.0000%d"}, {"timestamp", "timestamp(6)", "20%d-02-03T04:05:06.000007"},
 	{"timestamptz", "timestamp(6) with time zone", "20%d-02-03T04:05:06.000007Z"},
-	{"string", "varchar", "é%d"}, {"binary", "varbinary", "ff%d"}, {"uuid", "uuid", "%d000000-0000-0000-0000-0000000000ff"},
+	{"string", "varchar", "é%d"}, {"binary", "varbinary", "41%d"}, {"uuid", "uuid", "%d000000-0000-0000-0000-0000000000ff"},
 }
 
 // loadWithBlooms loads the values for the even numbers: each once, which is PLAIN, or often, which takes a dictionary.
@@ -31,7 +32,7 @@ func (r *rig) loadWithBlooms(repeats int) {
 		load.Types[name], load.TableProperties[bloomFilterKey+name], load.TableProperties[bloomRateKey+name] = kind, "true", "0.0001"
 		header, row = header+","+name, row+","+strings.Replace(column[2], "%d", "%[1]d", 1)
 	}
-	for n := 10; n < 60; n += 2 {
+	for n := 40; n < 80; n += 2 {
 		header += strings.Repeat(" "+fmt.Sprintf(row, n), repeats)
 	}
 	require.NotContains(r, strings.Join(r.load(load, header).Notices, ""), "honour")
@@ -42,16 +43,14 @@ func TestDuckDBFindsEveryValueThroughItsBloomFilter(t *testing.T) {
 	r := newRig(t)
 	r.loadWithBlooms(1)
 	r.loadWithBlooms(8)
-	// Of each file and column: how many of its values the filter excludes, whether it has a filter, and the same for id.
-	require.Equal(t, "0 14 28 0", r.pyiceberg(`import duckdb
+	require.Equal(t, "missed [] of 280, absent from 2, filters 28 and 0", r.pyiceberg(`import duckdb
 db = duckdb.connect()
 files = [f.file.file_path.removeprefix("file://") for f in t.scan().plan_files()]
 excluded = lambda c, v: sum(r[0] for r in db.execute(f"SELECT bloom_filter_excludes FROM parquet_bloom_probe({files}, '{c}', '{v}')").fetchall())
-columns = [f"c{i}" for i in range(14)]
-values = {c: [r[0] for r in db.execute(f"SELECT DISTINCT {c}::VARCHAR FROM '{files[0]}' ORDER BY 1").fetchall()] for c in columns}
-missed = {c for c in columns for v in values[c] if excluded(c, v)}
+rows = db.execute(f"SELECT COLUMNS('^c')::VARCHAR FROM '{files[0]}' GROUP BY ALL").fetchall()
+values = [(f"c{i}", v.replace(".", "") if i in (4, 5) else v) for row in rows for i, v in enumerate(row)]
 filtered = lambda test: db.execute(f"SELECT count(bloom_filter_offset) FROM parquet_metadata({files}) WHERE path_in_schema {test} 'id'").fetchone()[0]
-print(missed or 0, len(values), filtered("<>"), filtered("="))`))
+print(f"missed {[v for v in values if excluded(*v)]} of {len(values)}, absent from {excluded('c0', -55)}, filters {filtered('<>')} and {filtered('=')}")`))
 }
 
 func TestTrinoFindsValuesThroughBloomFilters(t *testing.T) {
@@ -60,12 +59,12 @@ func TestTrinoFindsValuesThroughBloomFilters(t *testing.T) {
 	s.loadWithBlooms(8)
 	var filters, want []string
 	for i, column := range bloomColumns {
-		text := strings.NewReplacer("T", " ", "Z", " UTC").Replace(fmt.Sprintf(column[2], 34))
+		text := strings.NewReplacer("T", " ", "Z", " UTC").Replace(fmt.Sprintf(column[2], 54))
 		value := fmt.Sprintf("CAST('%s' AS %s)", text, column[1])
 		if column[0] == "binary" {
 			value = "from_hex('" + text + "')"
 		}
-		filters, want = append(filters, fmt.Sprintf("c%d = %s", i, value)), append(want, "34"+strings.Repeat(" 34", 8))
+		filters, want = append(filters, fmt.Sprintf("c%d = %s", i, value)), append(want, "54"+strings.Repeat(" 54", 8))
 	}
 	require.Equal(t, want, s.ids(filters...))
 }
