@@ -19,6 +19,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/driver/lineage"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
+	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -50,6 +51,8 @@ type edit struct {
 	sequence int64
 	// forget names damaged files of the journal.
 	forget []string
+	// touched has new sizes and versions for entries of the ledger.
+	touched []rows.File
 	// set and unset change table properties.
 	set   map[string]string
 	unset []string
@@ -96,7 +99,7 @@ func (c *committer) draft(ctx context.Context, base *table, e *edit) (*draft, er
 			return nil, err
 		}
 	}
-	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, CommitRecords: e.commitRecords, Remember: e.checkpoint, Forget: e.forget}
+	entry := journal.Commit{ID: c.id, Mark: d.swap.Mark, CommitRecords: e.commitRecords, Remember: e.checkpoint, Forget: e.forget, Touched: e.touched}
 	if len(e.add)+len(e.remove)+len(e.commitRecords) > 0 || e.build != nil || e.fence && !c.lake.catalog.Exact() {
 		if err := c.addSnapshot(ctx, d, shape, e); err != nil {
 			return nil, err

@@ -24,7 +24,9 @@ const (
 )
 
 // DefaultMemory returns the bytes that a load may hold unless it is told otherwise.
-func DefaultMemory() int64 { return int64(max(runtime.GOMAXPROCS(0), 2)) * memoryPerCore }
+func DefaultMemory() int64 {
+	return withinContainer(int64(max(runtime.GOMAXPROCS(0), 2)) * memoryPerCore)
+}
 
 // request is a load whose options are complete and agree with each other.
 type request struct {
