@@ -111,6 +111,20 @@ func TestUpkeepIsOnlyForOurTablesThatWantIt(t *testing.T) {
 	}
 }
 
+func TestUpkeepSortsNoLoadsTogetherThatOnlyTheirFilesTellApart(t *testing.T) {
+	t.Parallel()
+	order, err := partition.ParseOrder("v")
+	require.NoError(t, err)
+	for loadedAt, files := range map[bool]int{false: foldInterval, true: 1} {
+		r := newRig(t)
+		for n := range foldInterval {
+			r.load(lakeql.Load{SortBy: order, LoadedAt: loadedAt}, fmt.Sprint("id,v 1,", -n))
+		}
+		r.requireFiles(files, 0)
+		require.Equal(t, fmt.Sprint("id,v 1,", 1-foldInterval), r.scan(lakeql.Scan{LatestBy: []string{"id"}}))
+	}
+}
+
 // atUpkeep returns a rig whose second commit, that of the upkeep after a load, goes through call.
 func (r *rig) atUpkeep(call func(commit func() error) error) *rig {
 	commits := 0

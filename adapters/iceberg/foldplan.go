@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	itable "github.com/apache/iceberg-go/table"
+
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 )
@@ -42,6 +44,9 @@ type allowance struct {
 // it keeps to those partitions, and to the folds that still hold.
 func (f *folding) plan(ctx context.Context, base *table, tasks []tableread.Task, deletes []manifest.File) ([]*fold, *census, error) {
 	largest := min(base.targetFileSize()/4*3, foldBytes)
+	if base.mergingHidesOrder() {
+		largest = 0
+	}
 	partitions := f.crowded(byPartition(tasks), largest)
 	// The deletes of large files are read only if they are merged.
 	var small []tableread.Task
@@ -73,6 +78,13 @@ func (f *folding) plan(ctx context.Context, base *table, tasks []tableread.Task,
 		}
 	}
 	return folds, now, nil
+}
+
+// mergingHidesOrder reports whether only the table's files tell which row of a key was loaded last, and a
+// merged file would not, as it is sorted. An upsert leaves one row for each key.
+func (t *table) mergingHidesOrder() bool {
+	sorted := slices.ContainsFunc(t.meta.SortOrders(), func(order itable.SortOrder) bool { return !order.IsUnsorted() })
+	return sorted && t.state.LoadedAtColumn() == "" && !t.state.Checkpoint.UpsertKey
 }
 
 func (f *fold) holds(now *census, deletes fileNames) bool {

@@ -26,17 +26,31 @@ func (t *table) Upkeep(ctx context.Context, upkeep driver.Upkeep) iter.Seq2[driv
 	if t.collects() {
 		steps = append(steps, (*table).emptyTrash, (*table).removeOrphans, (*table).abortUploads)
 	}
+	now, committed := t, false
 	fresh := make([]driver.Step, len(steps))
 	for i, step := range steps {
-		fresh[i] = func(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
-			now, err := t.refresh(ctx)
+		fresh[i] = func(ctx context.Context, upkeep driver.Upkeep) (next driver.Update, err error) {
+			if committed {
+				now, err = t.refresh(ctx)
+			}
 			if err != nil {
 				return nil, err
 			}
-			return step(now, ctx, upkeep)
+			next, err = step(now, ctx, upkeep)
+			_, committed = next.(*update)
+			return next, err
 		}
 	}
 	return driver.Steps(ctx, upkeep, fresh...)
+}
+
+// unlessIdle spares an update that has nothing to change in its table the requests of a commit. It is for
+// one that is quick to propose.
+func (u *update) unlessIdle(ctx context.Context) driver.Update {
+	if e, err := u.propose(ctx, u.planned); e == nil && err == nil {
+		return &driver.Action{}
+	}
+	return u
 }
 
 // repair refuses a table whose folder is not its own alone, or whose records of its loads are damaged.
@@ -82,7 +96,7 @@ func (t *table) repair(ctx context.Context, upkeep driver.Upkeep) (driver.Update
 			e.effect.Notices = append(e.effect.Notices, fmt.Sprintf("Table %s forgets what was in %s, which is missing or damaged.", t.name, journal.Shown(name)))
 		}
 		return e, nil
-	}), nil
+	}).unlessIdle(ctx), nil
 }
 
 // graceOf returns how long files outlast the snapshots that had them.
@@ -93,7 +107,7 @@ func graceOf(upkeep driver.Upkeep) time.Duration {
 	return min(readerGrace, *upkeep.KeepFor)
 }
 
-func (t *table) expire(_ context.Context, upkeep driver.Upkeep) (driver.Update, error) {
+func (t *table) expire(ctx context.Context, upkeep driver.Upkeep) (driver.Update, error) {
 	if !t.collects() {
 		notice := fmt.Sprintf("No snapshot of %s was expired and no file removed, as its gc.enabled is false.", t.name)
 		return &driver.Action{Effect: driver.Effect{Notices: []string{notice}}}, nil
@@ -112,7 +126,7 @@ func (t *table) expire(_ context.Context, upkeep driver.Upkeep) (driver.Update, 
 	u.plan = func(ctx context.Context, base *table) (driver.Effect, error) {
 		return base.expiry(retention, 0, graceOf(upkeep)).plan(ctx, base)
 	}
-	return u, nil
+	return u.unlessIdle(ctx), nil
 }
 
 // plan counts what an expiry, which may be nil, would remove.

@@ -100,7 +100,10 @@ func (t *table) orphans(ctx context.Context, minAge time.Duration, hosts []drive
 	if err != nil {
 		return nil, "", err
 	}
-	now, err := t.refresh(ctx)
+	now := found.table
+	if len(hosts) > 0 {
+		now, err = t.refresh(ctx)
+	}
 	if err != nil {
 		return nil, "", err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/journal"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/object"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
@@ -19,6 +20,8 @@ import (
 // survey is what a table's folders hold.
 type survey struct {
 	files []storage.Info
+	// table is as it was after they were listed.
+	table *table
 	// versions are the metadata files that the table does not list, but that have its UUID.
 	versions fileNames
 }
@@ -41,24 +44,8 @@ func (t *table) survey(ctx context.Context) (*survey, error) {
 		return nil, err
 	}
 	s := &survey{versions: fileNames{}}
-	for _, folder := range []string{objstore.Join(t.location(), "data"), objstore.Join(t.location(), "metadata"), journal.Folder(t.meta)} {
-		for file, err := range t.lake.store.List(ctx, folder) {
-			if err != nil {
-				return nil, err
-			}
-			s.files = append(s.files, file)
-		}
-	}
-	// Other tables may write to these too, so only the names tell which files are this one's.
-	for _, folder := range t.otherFolders() {
-		for file, err := range t.lake.store.List(ctx, folder) {
-			if err != nil {
-				return nil, err
-			}
-			if t.marked(file.Location) {
-				s.files = append(s.files, file)
-			}
-		}
+	if s.files, err = t.listFolders(ctx); err != nil {
+		return nil, err
 	}
 	now, err := t.refresh(ctx)
 	if err != nil {
@@ -72,6 +59,7 @@ func (t *table) survey(ctx context.Context) (*survey, error) {
 	if err := now.checkAlone(ctx); err != nil {
 		return nil, err
 	}
+	s.table = now
 	listed := namesOf(now.metadataFiles())
 	for _, file := range s.files {
 		at := file.Location
@@ -92,6 +80,24 @@ func (t *table) survey(ctx context.Context) (*survey, error) {
 		}
 	}
 	return s, nil
+}
+
+// listFolders lists the table's folders side by side.
+func (t *table) listFolders(ctx context.Context) ([]storage.Info, error) {
+	own := []string{objstore.Join(t.location(), "data"), objstore.Join(t.location(), "metadata"), journal.Folder(t.meta)}
+	each, err := object.Map(ctx, slices.Concat(own, t.otherFolders()), func(ctx context.Context, folder string) (files []storage.Info, _ error) {
+		for file, err := range t.lake.store.List(ctx, folder) {
+			if err != nil {
+				return nil, err
+			}
+			// Other tables may write to the other folders too, so only the names tell which files are this one's.
+			if slices.Contains(own, folder) || t.marked(file.Location) {
+				files = append(files, file)
+			}
+		}
+		return files, nil
+	})
+	return slices.Concat(each...), err
 }
 
 // otherFolders returns the folders that the table's properties name, unless they are in its usual ones.
