@@ -107,6 +107,7 @@ func (b *Builder) rewrite(ctx context.Context, sets [][]ice.ManifestFile, remove
 	}
 	met := map[string]bool{}
 	var result []ice.ManifestFile
+	var emptied []File // those of the manifests that lose all, which need only one between them
 	if len(gone) > 0 {
 		if _, err := b.Reader.Each(ctx, slices.Concat(sets...)); err != nil {
 			return nil, err
@@ -129,6 +130,10 @@ func (b *Builder) rewrite(ctx context.Context, sets [][]ice.ManifestFile, remove
 				entries.Existing = append(entries.Existing, f)
 			}
 		}
+		if len(entries.Existing) == 0 && len(entries.Deleted) > 0 {
+			emptied = append(emptied, entries.Deleted...)
+			continue
+		}
 		m := members[0]
 		if len(entries.Deleted) > 0 || len(members) > 1 && len(entries.Existing) > 0 {
 			if m, err = encode(entries); err != nil {
@@ -139,6 +144,13 @@ func (b *Builder) rewrite(ctx context.Context, sets [][]ice.ManifestFile, remove
 	}
 	if len(met) != len(gone) {
 		return nil, fmt.Errorf("%d of the files to remove are not in the table", len(gone)-len(met))
+	}
+	for _, files := range grouped(emptied) {
+		m, err := encode(Entries{Deleted: files})
+		if err != nil {
+			return nil, err
+		}
+		result = append(result, m)
 	}
 	return result, nil
 }
