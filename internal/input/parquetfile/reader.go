@@ -10,13 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
-	"github.com/lakeqlgo/lakeql-go/internal/base/blocks"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 )
-
-// recycler is the allocator for pages. Each row group needs the same buffers as the one before, so
-// it hands those out again, as they are: a page is written before it is read.
-var recycler = new(blocks.Pool)
 
 // Reader is a file whose footer has been read. The caller recovers from the panics with which
 // arrow-go meets some damage.
