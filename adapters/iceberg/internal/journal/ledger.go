@@ -36,10 +36,38 @@ func (j *Journal) Ledger(ctx context.Context) (map[string]rows.File, error) {
 	return ledger, nil
 }
 
+// touchedLines repeats the last lines of some files with their new versions. They keep their numbers, so
+// that they count just as long.
+func (j *Journal) touchedLines(ctx context.Context, files []rows.File) (touched []line, err error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	last := map[string]line{}
+	for _, s := range j.head.Ledger {
+		lines, err := readLines[line](ctx, j, s.File)
+		if err != nil {
+			return nil, err
+		}
+		for _, l := range lines {
+			last[l.Location] = l
+		}
+	}
+	for _, file := range files {
+		if l, ok := last[file.Location]; ok && l.Digest == file.Digest && !j.head.Gaps.has(l.Number) {
+			l.Size, l.Version = file.Size, file.Version
+			touched = append(touched, l)
+		}
+	}
+	return touched, nil
+}
+
 // extendLedger adds a segment for a commit's files, and folds into it the last segments as long as
 // they are no larger. A ledger of n lines is then some log n files, and a line is copied as often.
 func (j *Journal) extendLedger(ctx context.Context, commit Commit, out object.Batch) error {
-	var lines []line
+	lines, err := j.touchedLines(ctx, commit.Touched)
+	if err != nil {
+		return err
+	}
 	for _, commitRecord := range commit.CommitRecords {
 		for _, file := range commitRecord.Files {
 			lines = append(lines, line{file, commit.Number})
@@ -56,7 +84,24 @@ func (j *Journal) extendLedger(ctx context.Context, commit Commit, out object.Ba
 		}
 		lines, segments = slices.Concat(earlier, lines), segments[:len(segments)-1]
 	}
+	lines = withoutRepeats(lines)
 	name, err := writeLines(j, "ledger", lines, out)
 	j.head.Ledger = slices.Concat(segments, []segment{{name, len(lines)}})
 	return err
+}
+
+// withoutRepeats keeps the last of the lines that one load has for a file, so that touching does not grow the ledger.
+func withoutRepeats(lines []line) (kept []line) {
+	type key struct {
+		location string
+		number   int64
+	}
+	seen := map[key]bool{}
+	for _, l := range slices.Backward(lines) {
+		if at := (key{l.Location, l.Number}); !seen[at] {
+			kept, seen[at] = append(kept, l), true
+		}
+	}
+	slices.Reverse(kept)
+	return kept
 }
