@@ -15,6 +15,7 @@ type pageValues interface {
 	setDictionary(data []byte, n int) error
 	// addPlain adds the first n values of data, and returns the rest.
 	addPlain(to *buffer, data []byte, n int) ([]byte, error)
+	skipPlain(data []byte, n int) ([]byte, error)
 	addIndexed(to *buffer, indices []uint32) error
 }
 
