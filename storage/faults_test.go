@@ -74,11 +74,18 @@ func behindProxy(t *testing.T, client storage.Client, f fault, times int, timeou
 	return open(t, config), root
 }
 
+// beside starts a subtest that mostly waits. Unlike t.Parallel, it takes none of the cores' turns.
+func beside(t *testing.T, all *sync.WaitGroup, name string, test func(*testing.T)) {
+	all.Go(func() { t.Run(name, test) })
+}
+
 func TestPassingFaultsAreRetried(t *testing.T) {
+	t.Parallel()
+	var all sync.WaitGroup
+	defer all.Wait()
 	for _, client := range clients {
 		for name, f := range map[string]fault{"503": unavailable, "stall": stall, "lost reply": lostReply, "half a reply": halfReply} {
-			t.Run(string(client)+"/"+name, func(t *testing.T) {
-				t.Parallel()
+			beside(t, &all, string(client)+"/"+name, func(t *testing.T) {
 				timeout := time.Minute
 				if name == "stall" {
 					timeout = 2 * time.Second
@@ -98,10 +105,12 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 }
 
 func TestLastingFaultsEnd(t *testing.T) {
+	t.Parallel()
+	var all sync.WaitGroup
+	defer all.Wait()
 	for _, client := range clients {
 		for kind, f := range map[error]fault{lakeql.ErrNetwork: unavailable, lakeql.ErrTimeout: stall} {
-			t.Run(fmt.Sprint(client, "/", kind), func(t *testing.T) {
-				t.Parallel()
+			beside(t, &all, fmt.Sprint(client, "/", kind), func(t *testing.T) {
 				store, root := behindProxy(t, client, f, 1000, 500*time.Millisecond)
 				require.ErrorIs(t, store.Put(t.Context(), root+"/a", []byte("a")), kind)
 			})

@@ -68,16 +68,25 @@ func refuse(status int, code string) fault {
 }
 
 func TestSlowDownIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	var all sync.WaitGroup
+	defer all.Wait()
+	slowDown := refuse(http.StatusServiceUnavailable, "SlowDown")
+	const times = 11 // Other faults get nine tries.
 	for _, client := range clients {
-		t.Run(string(client), func(t *testing.T) {
-			t.Parallel()
-			slowDown := refuse(http.StatusServiceUnavailable, "SlowDown")
-			store, root := behindProxy(t, client, slowDown, 11, 2*time.Second) // Other faults get nine tries.
+		beside(t, &all, string(client)+"/write", func(t *testing.T) {
+			store, root := behindProxy(t, client, slowDown, times, 2*time.Second)
 			require.NoError(t, store.Put(t.Context(), root+"/a", []byte("a")))
+		})
+		beside(t, &all, string(client)+"/read", func(t *testing.T) {
+			store, root := behindProxy(t, client, slowDown, times, 2*time.Second)
+			direct, _ := onMinIO(t, client)
+			require.NoError(t, direct.Put(t.Context(), root+"/a", []byte("a")))
 			_, err := store.Open(t.Context(), root+"/a")
 			require.NoError(t, err)
-
-			store, root = behindProxy(t, client, slowDown, 1<<30, 200*time.Millisecond)
+		})
+		beside(t, &all, string(client)+"/for ever", func(t *testing.T) {
+			store, root := behindProxy(t, client, slowDown, 1<<30, 200*time.Millisecond)
 			require.Error(t, store.Put(t.Context(), root+"/a", nil))
 		})
 	}

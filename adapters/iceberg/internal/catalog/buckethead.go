@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -176,7 +177,14 @@ func (b *Bucket) follow(ctx context.Context, name driver.Name, from hint) (head,
 
 // newestFrom reads versions until there is no next one.
 func (b *Bucket) newestFrom(ctx context.Context, name driver.Name, from hint) (head, error) {
-	var data []byte
+	// The hinted version is nearly always the newest, so it is read while the next is looked for.
+	var hinted, data []byte
+	var hintedErr error
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	if !from.dropped {
+		reading.Go(func() { hinted, _, hintedErr = b.store.Read(ctx, b.fileOf(name, from.number)) })
+	}
 	number := from.number
 	for ; ; number++ {
 		next, _, err := b.store.Read(ctx, b.fileOf(name, number+1))
@@ -194,11 +202,11 @@ func (b *Bucket) newestFrom(ctx context.Context, name driver.Name, from hint) (h
 	if from.dropped {
 		return head{number: number}, nil
 	}
-	data, _, err := b.store.Read(ctx, b.fileOf(name, number))
-	if err != nil {
-		return head{}, err
+	reading.Wait()
+	if hintedErr != nil {
+		return head{}, hintedErr
 	}
-	return b.parse(name, number, data)
+	return b.parse(name, number, hinted)
 }
 
 func (b *Bucket) parse(name driver.Name, number int, data []byte) (_ head, err error) {

@@ -60,6 +60,8 @@ func (h hiveClient) failure(ctx context.Context, err error) error {
 			"Set hive.metastore.disallow.incompatible.col.type.changes=false in the metastore, as Iceberg tables need, or load into a new table.")
 	case answered:
 		err = errs.New(lakeql.ErrQuery, "%s", answer.GetMessage())
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		err = fmt.Errorf("it did not answer in time: %w", ctx.Err())
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	case is[thrift.TTransportException](err) && !is[thrift.TApplicationException](err):

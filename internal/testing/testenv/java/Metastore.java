@@ -34,6 +34,8 @@ public class Metastore {
         conf.set("javax.jdo.option.ConnectionDriverName", "org.apache.derby.iapi.jdbc.AutoloadedDriver");
         conf.set("datanucleus.schema.autoCreateAll", "true");
         conf.set("datanucleus.connectionPoolingType", "DBCP");
+        // On Derby, Hive deadlocks once more writers ask for a lock than its pool has connections.
+        conf.set("datanucleus.connectionPool.maxPoolSize", "40");
         conf.set("hive.metastore.schema.verification", "false");
         conf.set("hive.metastore.disallow.incompatible.col.type.changes", "false");
         conf.set("hive.metastore.warehouse.dir", Paths.get("warehouse").toUri().toString());
