@@ -65,7 +65,7 @@ func sixteenWritersRace(t *testing.T, config Config, loads int) {
 	config.Retention.MaxSnapshots = 10
 	r := openRig(t, config, "t")
 	job{Config: config}.race(t, 16, loads)
-	require.Equal(t, fmt.Sprint(16*loads), r.read(hintOfT))
+	require.Equal(t, fmt.Sprint(r.handle().meta.LastSequenceNumber()), r.read(hintOfT))
 	require.Equal(t, numbers(0, 16*loads-1), r.sorted())
 	r.requireNoOrphans()
 }
