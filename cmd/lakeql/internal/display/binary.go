@@ -5,15 +5,19 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/parquet"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
+	"github.com/lakeqlgo/lakeql-go/internal/value/render"
 	"github.com/lakeqlgo/lakeql-go/storage"
 )
 
@@ -39,6 +43,26 @@ func (r Rows) batches(reader array.RecordReader, visit func(arrow.RecordBatch) e
 	return reader.Err()
 }
 
+// typed is batches for a format that keeps the types. Its decimals have no NaN, which PostgreSQL's have.
+func (r Rows) typed(reader array.RecordReader, visit func(arrow.RecordBatch) error) error {
+	return r.batches(reader, func(record arrow.RecordBatch) error {
+		for i, column := range record.Columns() {
+			if hasNaN(column.Data()) {
+				return errs.Hint(errs.Unsupported("column %s holds NaN, which a decimal of this format cannot", errs.Quote(record.ColumnName(i))),
+					"Write CSV or JSON, or leave those rows out.")
+			}
+		}
+		return visit(record)
+	})
+}
+
+func hasNaN(values arrow.ArrayData) bool {
+	if values.DataType().ID() == arrow.DECIMAL128 && values.Len() > 0 {
+		return slices.Contains(arrow.GetValues[decimal128.Num](values, 1), render.NaN)
+	}
+	return slices.ContainsFunc(values.Children(), hasNaN)
+}
+
 // arrow writes the mark of the end only after the last row.
 func (r Rows) arrow(reader array.RecordReader) (err error) {
 	var writer interface {
@@ -53,7 +77,7 @@ func (r Rows) arrow(reader array.RecordReader) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := r.batches(reader, writer.Write); err != nil {
+	if err := r.typed(reader, writer.Write); err != nil {
 		return err
 	}
 	return writer.Close()
@@ -70,7 +94,7 @@ func (r Rows) parquet(ctx context.Context, reader array.RecordReader) error {
 		Schema: columns, TargetFileSize: math.MaxInt64 / 2, Memory: 64 << 20, Locations: func([]any) []string { return []string{"the output"} },
 	})
 	worker, chunk, size := writer.Worker(), 0, int64(0)
-	err = r.batches(reader, func(record arrow.RecordBatch) error {
+	err = r.typed(reader, func(record arrow.RecordBatch) error {
 		if err := worker.Write(ctx, rows.Batch{Chunk: chunk, Record: record}); err != nil {
 			return err
 		}
