@@ -62,7 +62,11 @@ func (c *changeLog) Read(ctx context.Context, target schema.Schema, sink rows.Si
 		batch := rows.Batch{Chunk: chunk, Lacks: []rows.Lack{{Path: []string{"text"}}}}
 		for _, change := range changes {
 			builder.Field(0).(*array.Int64Builder).Append(change.id)
-			builder.Field(1).(*array.StringBuilder).AppendValues([]string{change.text}, []bool{!change.keeps && !change.deletes})
+			if change.keeps || change.deletes {
+				builder.Field(1).AppendNull()
+			} else {
+				builder.Field(1).(*array.StringBuilder).Append(change.text)
+			}
 			if i := target.Index(rows.DeleteColumn.Name); i >= 0 {
 				builder.Field(i).(*array.BooleanBuilder).Append(change.deletes)
 			}
