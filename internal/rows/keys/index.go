@@ -53,3 +53,15 @@ func (s *Set) MayHave(key []byte) bool {
 	hash := xxh3.Hash(key)
 	return s.sieve.passes(hash) && whole.has(key, hash)
 }
+
+// Holding appends the rows whose key is in the set. Of a set that does not fit in memory, that is every row.
+func (s *Set) Holding(rows []int, e *Encoded) []int {
+	whole, _ := s.resident() // without the table, the answer is still true
+	for row := range e.keys.rows() {
+		key := e.keys.key(row)
+		if hash := xxh3.Hash(key); whole == nil || s.sieve.passes(hash) && whole.has(key, hash) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}

@@ -53,6 +53,15 @@ func (p *Probe) Add(columns []arrow.Array, first uint64) error {
 	return nil
 }
 
+// AddHits takes rows that are known to have a key of the set, by their distance from first.
+func (p *Probe) AddHits(first uint64, rows []uint32) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, row := range rows {
+		p.hits.Add(first + uint64(row))
+	}
+}
+
 // Hits follows the last Add, and returns the numbers of the rows whose key is in the set.
 func (p *Probe) Hits(ctx context.Context) (*roaring64.Bitmap, error) {
 	if waiting, _ := p.log.total(); waiting == 0 {

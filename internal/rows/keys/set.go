@@ -29,6 +29,9 @@ type Set struct {
 
 	sorting sync.Once
 	sorted  []int32 // whole's entries in the order of their keys
+
+	places sync.Map // a Part, to what Found was told of it
+	wider  *Set
 }
 
 // NewSet returns an empty set of keys with these columns. The caller closes it.
