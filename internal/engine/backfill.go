@@ -11,6 +11,13 @@ import (
 
 func (r request) backfills() bool { return !r.LoadedAtTime.IsZero() }
 
+// tellFuture warns of a time that is ahead in every zone, which is mostly a slip.
+func (l *loader) tellFuture() {
+	if time.Until(l.LoadedAtTime) > 24*time.Hour {
+		l.notices.add("Load.LoadedAtTime is in the future, and every later load of the table gets a time after it")
+	}
+}
+
 // superseded reports whether a backfill finds a newer load in its pair, and so is for T_all alone. Such
 // a load gets no number there, and T_latest takes only loads that have one.
 func (l *loader) superseded(ctx context.Context, a *attempt) (bool, error) {

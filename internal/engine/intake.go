@@ -20,6 +20,7 @@ type intake struct {
 }
 
 func (l *loader) newIntake(a *attempt, s *writeStage) (in *intake, err error) {
+	l.tellFuture()
 	s.merge, err = l.newMerge(a.reader, s.layout)
 	if err != nil {
 		return nil, err

@@ -55,6 +55,11 @@ func (r request) merges() bool {
 
 // newMerge returns the rules of a load that merges, or nil.
 func (l *loader) newMerge(reader rows.Reader, layout layout) (*merge.Merge, error) {
+	if table, ok := layout.changes[0].Table.(driver.Unorderer); ok && layout.newestBy != "" {
+		if err := table.CheckOrder(layout.newestBy); err != nil {
+			return nil, err
+		}
+	}
 	config := merge.Config{
 		Columns: layout.batch, Key: layout.key, NewestBy: layout.newestBy, Partial: l.Partial, Workers: l.workers, Memory: l.Memory / inputShare,
 	}

@@ -117,6 +117,25 @@ func TestAHistoryOfChanges(t *testing.T) {
 	require.Zero(t, l.load(onDay(5, scd2("")), "id,v\n6,6\n").RowsDeleted)
 }
 
+func TestACorrectionLeavesNoTraceOfTheWrongLoad(t *testing.T) {
+	l := newLake(t)
+	l.load(onDay(1, scd2(lakeql.Close)), "id,v\n1,1\n2,2\n3,3\n4,4\n5,5\n")
+	l.load(onDay(2, scd2("")), "id,v\n1,10\n3,30\n6,6\n")
+	load := onDay(2, scd2(""))
+	load.MaxShrinkPercent = new(0.0)
+	for range 2 {
+		l.load(load, "id,v\n1,1\n2,2\n3,31\n4,40\n")
+		l.has("t", version(1, "1", 1, 0), version(2, "2", 1, 0), version(3, "3", 1, 2), version(3, "31", 2, 0),
+			version(4, "4", 1, 2), version(4, "40", 2, 0), version(5, "5", 1, 2))
+	}
+}
+
+func TestATimeInTheFutureGetsANotice(t *testing.T) {
+	l := newLake(t)
+	require.Empty(t, l.load(lakeql.Load{LoadedAtTime: time.Now().Add(time.Hour)}, "id\n1\n").Notices)
+	require.Contains(t, fmt.Sprint(l.load(lakeql.Load{LoadedAtTime: time.Now().AddDate(9, 0, 0), DryRun: true}, "id\n1\n").Notices), "in the future")
+}
+
 func TestAHistoryRefusesWhatWouldDamageIt(t *testing.T) {
 	l := newLake(t)
 	l.refuses(lakeql.ErrConfig, scd2(""), "id,v\n1,1\n", "Load.MissingKeys")

@@ -26,6 +26,8 @@ type bucket struct {
 	was, is []int32
 	// missing are the table's rows whose key the input lacks.
 	missing []int32
+	// endedNow holds, by the number of a key, the version that a load of the same time has ended.
+	endedNow map[int32]int32
 	// sources has the arrays of each cell, by part, once they are needed.
 	sources map[*cell][]arrow.Array
 }
@@ -48,7 +50,7 @@ type row struct {
 }
 
 func (r *Round) load(fresh, old batches) (*bucket, error) {
-	b := &bucket{Round: r, index: keys.NewIndex(0), sources: map[*cell][]arrow.Array{}}
+	b := &bucket{Round: r, index: keys.NewIndex(0), endedNow: map[int32]int32{}, sources: map[*cell][]arrow.Array{}}
 	var encoded keys.Encoded
 	if err := fresh(func(record arrow.RecordBatch) error { return b.addFresh(record, &encoded) }); err != nil {
 		return nil, err
@@ -97,10 +99,13 @@ func (b *bucket) addOld(record arrow.RecordBatch, places []int, encoded *keys.En
 	if err != nil {
 		return err
 	}
+	to := b.Columns.Index(ValidTo)
 	for i := range int32(record.NumRows()) {
 		key, number := b.index.Find(encoded.Key(int(i))), int32(len(b.rows))
 		b.rows = append(b.rows, row{Pick: batch.Pick{Source: source, Row: i}, key: int32(key), before: none})
 		switch {
+		case b.History != nil && columns[to].IsValid(int(i)):
+			b.endedNow[int32(key)] = number
 		case key == none:
 			b.missing = append(b.missing, number)
 		case b.was[key] != none && b.History != nil:

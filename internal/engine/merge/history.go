@@ -30,7 +30,7 @@ func OutOfOrder(table string, boundary, at time.Time) error {
 
 func (r *Round) closesMissing() bool { return r.History != nil && r.History.CloseMissing }
 
-// current returns those of some old rows that are current versions.
+// current returns those of some old rows that are current versions, or were until this very time.
 func (r *Round) current(record arrow.RecordBatch, key []arrow.Array, rows []int) ([]int, error) {
 	from := record.Column(r.Columns.Index(ValidFrom)).(*array.Timestamp)
 	to := record.Column(r.Columns.Index(ValidTo)).(*array.Timestamp)
@@ -39,7 +39,10 @@ func (r *Round) current(record arrow.RecordBatch, key []arrow.Array, rows []int)
 	for _, row := range rows {
 		last := to
 		if to.IsNull(row) {
-			last, current = from, append(current, row)
+			last = from
+		}
+		if last == from || to.Value(row) == at && from.Value(row) < at {
+			current = append(current, row)
 		}
 		if last.IsNull(row) || last == from && slices.ContainsFunc(key, func(part arrow.Array) bool { return part.IsNull(row) }) {
 			return nil, errs.Hint(errs.Validation("%s has a current version whose key or %s is null", name, ValidFrom), "Fill in or delete such rows first.")
@@ -117,14 +120,19 @@ func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) (end
 	if err != nil {
 		return nil, err
 	}
+	reopened, err := b.reopen(numbers, columns, emit)
+	if err != nil {
+		return nil, err
+	}
 	var begun []int
 	var closed int64
 	for i, number := range numbers {
 		deletes := b.deletes(number)
-		if !deletes && same(i) {
+		if !deletes && same(i) && !reopened[i] {
 			continue
 		}
-		if !deletes {
+		begins := !deletes && !reopened[i]
+		if begins {
 			begun = append(begun, i)
 		}
 		if olds[i] == none {
@@ -132,7 +140,7 @@ func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) (end
 		}
 		closed++
 		// A new version replaces one of the same time by itself.
-		if deletes || !b.beganNow(olds[i]) {
+		if !begins || !b.beganNow(olds[i]) {
 			ended = append(ended, olds[i])
 		}
 	}
@@ -144,6 +152,40 @@ func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) (end
 	return ended, emit(batch.Take(b.record(columns, numbers, b.deletes), begun))
 }
 
+// reopen finds the winners that undo what a load of the same time did to their key. It emits the versions
+// which that load ended as current ones again.
+func (b *bucket) reopen(numbers []int32, columns []arrow.Array, emit func(arrow.RecordBatch) error) ([]bool, error) {
+	reopened := make([]bool, len(numbers))
+	if len(b.endedNow) == 0 {
+		return reopened, nil
+	}
+	earlier := slices.Repeat([]int32{none}, len(numbers))
+	for i, number := range numbers {
+		if version, ok := b.endedNow[b.rows[number].key]; ok && !b.deletes(number) {
+			earlier[i] = version
+		}
+	}
+	same, err := b.sameAs(columns, earlier)
+	if err != nil {
+		return nil, err
+	}
+	var versions []int32
+	for i, version := range earlier {
+		reopened[i] = same(i)
+		if reopened[i] {
+			versions = append(versions, version)
+		}
+	}
+	current, err := b.resolve(versions)
+	if len(versions) == 0 || err != nil {
+		return reopened, err
+	}
+	to := b.Columns.Index(ValidTo)
+	current[to] = batch.Nulls(current[to].DataType(), len(versions))
+	b.count(func(c *Counts) { c.Begun += int64(len(versions)) })
+	return reopened, emit(b.record(current, versions, b.deletes))
+}
+
 // sameAs returns a test of whether a row of columns has the values of its old version. The times do not count.
 func (b *bucket) sameAs(columns []arrow.Array, olds []int32) (func(i int) bool, error) {
 	before, err := b.resolve(olds)
@@ -152,7 +194,7 @@ func (b *bucket) sameAs(columns []arrow.Array, olds []int32) (func(i int) bool, 
 	}
 	var ours, theirs []arrow.Array
 	for i := range columns {
-		if !slices.Contains(b.History.Stamped, i) {
+		if !slices.Contains(b.History.Stamped, i) && i != b.Columns.Index(ValidTo) {
 			ours, theirs = append(ours, columns[i]), append(theirs, before[i])
 		}
 	}

@@ -54,15 +54,17 @@ func (r *Round) readOld(ctx context.Context, table driver.Table, emit func(arrow
 // relevant returns the rows of a batch of the table that the outcome may depend on.
 func (r *Round) relevant(record arrow.RecordBatch, encoded *keys.Encoded) (kept []int, err error) {
 	key := r.oldKey.Values(record.Columns())
+	if r.closesMissing() {
+		kept = make([]int, record.NumRows())
+		for row := range kept {
+			kept[row] = row
+		}
+		return r.current(record, key, kept)
+	}
 	if err := encoded.Encode(key); err != nil {
 		return nil, err
 	}
-	set := r.spool.Keys()
-	for row := range int(record.NumRows()) {
-		if r.closesMissing() || set.MayHave(encoded.Key(row)) {
-			kept = append(kept, row)
-		}
-	}
+	kept = r.spool.Keys().Holding(nil, encoded)
 	if r.History == nil {
 		return kept, nil
 	}

@@ -18,7 +18,15 @@ import (
 // before it. The number none gives a row of nulls.
 func (b *bucket) resolve(numbers []int32) ([]arrow.Array, error) {
 	columns := make([]arrow.Array, len(b.cells))
+	own := make([]batch.Pick, len(numbers))
+	for i, number := range numbers {
+		own[i] = b.pick(number)
+	}
 	for i, c := range b.cells {
+		if !b.Partial || !c.incomplete() {
+			columns[i] = batch.Gather(c.Field.Type.Arrow(), b.sourcesOf(c), own)
+			continue
+		}
 		var err error
 		columns[i], err = b.gather(c, numbers)
 		if err != nil {
@@ -40,7 +48,7 @@ func (b *bucket) gather(c *cell, numbers []int32) (arrow.Array, error) {
 				"Give a row whose key is new every required column.")
 		}
 	}
-	if !b.Partial || !slices.ContainsFunc(c.fields, (*cell).incomplete) {
+	if !slices.ContainsFunc(c.fields, (*cell).incomplete) {
 		return batch.Gather(c.Field.Type.Arrow(), sources, picks), nil
 	}
 	valid, nulls := make([]byte, (len(picks)+7)/8), len(picks)

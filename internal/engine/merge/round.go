@@ -64,21 +64,31 @@ type Counts struct {
 func (m *Merge) Start(ctx context.Context, spool *keys.Spool, table driver.Table, at time.Time) (*Round, error) {
 	r := &Round{Merge: m, spool: spool, table: table, at: at, needs: m.needed()}
 	r.oldKey, r.old.buffer = keys.LocateAll(r.needs, m.Key), &spill.Buffer{Room: m.Memory / 8}
-	if err := r.readOld(ctx, table, r.old.add); err != nil {
+	if err := r.readOld(ctx, table, r.keep); err != nil {
 		return r, err
 	}
 	repeats, err := spool.Repeats(ctx)
-	r.counts.Repeats, r.counts.Current = repeats, r.old.rows
+	r.counts.Repeats = repeats
 	needsValue := func(c *cell) bool { return c.lacked.Load() && (c.Field.Required || m.defaultOf(c) != nil) }
 	r.streams = r.old.rows == 0 && !(m.Partial && slices.ContainsFunc(m.all, needsValue)) && (repeats == 0 || len(m.order) == 0 && !m.keeps())
 	r.Mixed, r.Keys = m.deletes.Load(), spool.Keys()
 	if m.History != nil && !r.streams {
 		r.Mixed = r.sameTime
 	}
-	if m.History != nil || !r.streams {
+	// Otherwise every key of the input is removed.
+	if m.History != nil || !r.streams && len(m.order) > 0 {
 		r.Keys = keys.NewSet(keys.LocateAll(m.Columns, r.removedBy()).Fields(), m.Memory/2)
+		r.Keys.Within(spool.Keys())
 	}
 	return r, err
+}
+
+// keep adds some old rows.
+func (r *Round) keep(record arrow.RecordBatch) error {
+	if r.History != nil {
+		r.counts.Current += int64(record.Column(r.Columns.Index(ValidTo)).NullN())
+	}
+	return r.old.add(record)
 }
 
 // removedBy returns the key by which the driver removes rows.
