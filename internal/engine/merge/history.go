@@ -149,7 +149,11 @@ func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) (end
 		return ended, nil
 	}
 	b.stamp(columns, len(numbers), b.History.Stamped...)
-	return ended, emit(batch.Take(b.record(columns, numbers, b.deletes), begun))
+	record := b.record(columns, numbers, b.deletes)
+	if len(begun) < len(numbers) {
+		record = batch.Take(record, begun)
+	}
+	return ended, emit(record)
 }
 
 // reopen finds the winners that undo what a load of the same time did to their key. It emits the versions
@@ -188,6 +192,9 @@ func (b *bucket) reopen(numbers []int32, columns []arrow.Array, emit func(arrow.
 
 // sameAs returns a test of whether a row of columns has the values of its old version. The times do not count.
 func (b *bucket) sameAs(columns []arrow.Array, olds []int32) (func(i int) bool, error) {
+	if slices.Max(olds) == none {
+		return func(int) bool { return false }, nil
+	}
 	before, err := b.resolve(olds)
 	if err != nil {
 		return nil, err

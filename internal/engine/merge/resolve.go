@@ -1,8 +1,10 @@
 package merge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -22,18 +24,25 @@ func (b *bucket) resolve(numbers []int32) ([]arrow.Array, error) {
 	for i, number := range numbers {
 		own[i] = b.pick(number)
 	}
-	for i, c := range b.cells {
-		if !b.Partial || !c.incomplete() {
-			columns[i] = batch.Gather(c.Field.Type.Arrow(), b.sourcesOf(c), own)
-			continue
-		}
-		var err error
-		columns[i], err = b.gather(c, numbers)
-		if err != nil {
-			return nil, err
-		}
+	// Once it is filled, the goroutines only read the map of sources.
+	for _, c := range b.all {
+		b.sourcesOf(c)
 	}
-	return columns, nil
+	failures := make([]error, len(b.cells))
+	var gathering sync.WaitGroup
+	for worker := range b.gatherers {
+		gathering.Go(func() {
+			for i := worker; i < len(b.cells); i += b.gatherers {
+				if c := b.cells[i]; b.Partial && c.incomplete() {
+					columns[i], failures[i] = b.gather(c, numbers)
+				} else {
+					columns[i] = batch.Gather(c.Field.Type.Arrow(), b.sourcesOf(c), own)
+				}
+			}
+		})
+	}
+	gathering.Wait()
+	return columns, cmp.Or(failures...)
 }
 
 func (b *bucket) gather(c *cell, numbers []int32) (arrow.Array, error) {

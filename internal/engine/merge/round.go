@@ -41,6 +41,8 @@ type Round struct {
 	sameTime bool
 	// streams means that the last row of each key is its outcome.
 	streams bool
+	// gatherers is how many goroutines copy the columns of one bucket.
+	gatherers int
 
 	// Mixed and Keys are for the driver's plan. Keys is complete after Send.
 	Mixed bool
@@ -126,6 +128,7 @@ func (r *Round) Send(ctx context.Context, sink rows.Sink) (Counts, error) {
 	if err != nil {
 		return r.counts, err
 	}
+	r.gatherers = max(r.Workers/len(fresh), 1)
 	err = rows.Pump(ctx, min(r.Workers, len(fresh)), out, func() rows.Decoder { return &folder{round: r, fresh: fresh, old: old} })
 	return r.counts, err
 }
