@@ -226,3 +226,8 @@ func TestTablePropertiesAreForNewTables(t *testing.T) {
 	load.TableProperties = map[string]string{"lakeql.journal": "{}"}
 	l.refuses(lakeql.ErrConfig, load, "id\n1\n", "lakeql.journal")
 }
+
+func TestAMisspeltWriteModeIsRefused(t *testing.T) {
+	load := lakeql.Load{TableProperties: map[string]string{"write.merge.mode": "copy_on_write"}}
+	newLake(t).refuses(lakeql.ErrConfig, load, "id\n1\n", "copy-on-write or merge-on-read")
+}
