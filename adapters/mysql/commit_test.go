@@ -31,13 +31,22 @@ func (f fixture) injected(injector *faults.Injector) fixture {
 	})
 }
 
-func TestSweep(t *testing.T) {
-	f := newFixture(t)
+func (f fixture) sweepConfig() conformance.SweepConfig {
 	config := conformance.SweepConfig{Open: func(_ *testing.T, injector *faults.Injector) conformance.Source { return f.injected(injector).Database }}
 	if !testenv.Soak() {
 		config.Sample = 3
 	}
-	conformance.Sweep(t, f.target(), config)
+	return config
+}
+
+func TestSweep(t *testing.T) {
+	f := newFixture(t)
+	conformance.Sweep(t, f.target(), f.sweepConfig())
+}
+
+func TestSweepDeletes(t *testing.T) {
+	f := newFixture(t)
+	conformance.SweepDeletes(t, f.target(), f.sweepConfig(), false, func(string) {})
 }
 
 // sweep moves a fault through the calls of a change, from its COMMIT on, and in a soak through its reads
