@@ -12,10 +12,10 @@ import (
 )
 
 // bloomColumns have lakeql's type, Trino's, and the value for a number from 40 to 79.
-// DuckDB 1.5 finds only printable binary values, and probes a short decimal by its unscaled value, in its own files too.
+// Even in its own files, DuckDB 1.5's probe misses a short decimal with a scale, and unprintable binary values.
 var bloomColumns = [][3]string{
 	{"int", "integer", "-%d"}, {"long", "bigint", "%d000000000"}, {"float", "real", "%d.5"}, {"double", "double", "-%d.1"},
-	{"decimal(5,2)", "decimal(5,2)", "-%d.25"}, {"decimal(15,2)", "decimal(15,2)", "%d00000000.25"}, {"decimal(30,2)", "decimal(30,2)", "-%d.25"},
+	{"decimal(5,0)", "decimal(5,0)", "-%d25"}, {"decimal(15,0)", "decimal(15,0)", "%d0000000025"}, {"decimal(30,2)", "decimal(30,2)", "-%d.25"},
 	{"date", "date", "19%d-02-03"}, {"time", "time(6)", "01:02:03.0000%d"}, {"timestamp", "timestamp(6)", "20%d-02-03T04:05:06.000007"},
 	{"timestamptz", "timestamp(6) with time zone", "20%d-02-03T04:05:06.000007Z"},
 	{"string", "varchar", "é%d"}, {"binary", "varbinary", "41%d"}, {"uuid", "uuid", "%d000000-0000-0000-0000-0000000000ff"},
@@ -48,7 +48,7 @@ db = duckdb.connect()
 files = [f.file.file_path.removeprefix("file://") for f in t.scan().plan_files()]
 excluded = lambda c, v: sum(r[0] for r in db.execute(f"SELECT bloom_filter_excludes FROM parquet_bloom_probe({files}, '{c}', '{v}')").fetchall())
 rows = db.execute(f"SELECT COLUMNS('^c')::VARCHAR FROM '{files[0]}' GROUP BY ALL").fetchall()
-values = [(f"c{i}", v.replace(".", "") if i in (4, 5) else v) for row in rows for i, v in enumerate(row)]
+values = [(f"c{i}", v) for row in rows for i, v in enumerate(row)]
 filtered = lambda test: db.execute(f"SELECT count(bloom_filter_offset) FROM parquet_metadata({files}) WHERE path_in_schema {test} 'id'").fetchone()[0]
 print(f"missed {[v for v in values if excluded(*v)]} of {len(values)}, absent from {excluded('c0', -55)}, filters {filtered('<>')} and {filtered('=')}")`))
 }

@@ -192,5 +192,6 @@ func (s State) moved(columns schema.Schema, moves map[string]move) State {
 		delete(inputs, fold.Name(name))
 	}
 	after.Checkpoint.Shaping = s.Checkpoint.Shaping.after(inputs)
+	after.Checkpoint.Conventions.Durations = movedDurations(s.Checkpoint.Conventions.Durations, moves)
 	return after
 }
