@@ -86,6 +86,7 @@ func restCalls(t *testing.T, config Config) {
 	config.Schema = "a+b c"
 	r := openRig(t, config, "t")
 	r.exercise()
+	r.requireSorting()
 	r.append("id,last 1,x")
 	r.load(lakeql.Load{Strategy: lakeql.FullLoad, ResetSchema: true}, "id 2")
 	before := r.append("id 3")
@@ -98,6 +99,16 @@ print(sorted(rest.load_table(("a+b c", "t")).scan().to_arrow()["id"].to_pylist()
 rest.create_namespace("Sales")
 rest.create_table("Sales.Orders", pa.schema([("id", pa.int64())]))`, config.Catalog)))
 	require.Equal(t, "Sales.Orders", r.of("sales.orders").append("id 1").Tables[0].Table)
+}
+
+// requireSorting checks that the server numbers sort orders as the table's files do.
+func (r *rig) requireSorting() {
+	r = r.of("sorted")
+	r.load(r.sortedBy("id desc"), "id,v 1,a 2,b")
+	r.requireOrder("id desc", 1)
+	r.load(r.sortedBy("v"), "id,v 3,d 4,c")
+	r.requireOrder("v", 1, 2)
+	require.Equal(r, "id,v 2,b 1,a 4,c 3,d", r.rows())
 }
 
 // Nessie chooses a table's location, and Lakekeeper wants it empty.
@@ -124,6 +135,7 @@ func restWithoutStaging(t *testing.T, config Config) {
 		return e.pass()
 	}), "t")
 	r.exercise()
+	r.requireSorting()
 
 	// The empty table that a refused load leaves does not bind the next one.
 	_, err := r.tryLoad(lakeql.Load{MinRows: new(int64(5))}, "id,wrong 1,2")
