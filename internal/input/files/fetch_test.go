@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -234,4 +235,22 @@ func TestTouchedFilesAreComparedTogetherAndGetTheirNewVersions(t *testing.T) {
 	require.NoError(t, err)
 	require.Zero(t, backlog)
 	require.Equal(t, 20, store.requests)
+}
+
+func TestSmallLocalFilesKeepTheirOrderAndThatOfTheirErrors(t *testing.T) {
+	var files, want []string
+	for i := range 100 {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, err := fmt.Fprintf(w, "{\"n\":%d}\n", i)
+		require.NoError(t, errors.Join(err, w.Close()))
+		files, want = append(files, fmt.Sprintf("%03d.jsonl.gz", i), packed.String()), append(want, fmt.Sprint(i))
+	}
+	o, err := trial{}.files(t, write(t, files...))
+	require.NoError(t, err)
+	require.Equal(t, want, o.rows)
+
+	files[2*70+1], files[2*72+1] = files[2*70+1][:20], "\x1F\x8Bnot gzip"
+	_, err = trial{}.files(t, write(t, files...))
+	require.ErrorContains(t, err, "070.jsonl.gz: its gzip stream is cut off")
 }

@@ -76,10 +76,15 @@ func (r *reader) open(ctx context.Context, index int, e entry) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.readHeader(ctx, index, e, content)
+}
+
+// readHeader is open for an entry whose content is open, which it takes over.
+func (r *reader) readHeader(ctx context.Context, index int, e entry, content *content) (*file, error) {
 	f := &file{index: index, content: content}
 	f.users.Store(1)
 	f.onClose(content.Close)
-	err = r.openFormat(ctx, f, e)
+	err := r.openFormat(ctx, f, e)
 	if err == nil && e.skip > 0 && f.text != nil && !f.enveloped {
 		err = f.text.SkipTo(e.skip)
 	}

@@ -24,6 +24,7 @@ type pass struct {
 	current *file
 	opened  int
 	fetcher *fetcher
+	opener  opener
 
 	// hashing takes the digests of typed files, which their formats do not read in order.
 	hashing sync.WaitGroup
@@ -44,11 +45,25 @@ func (p *pass) run(sink rows.Sink, newDecoder func() rows.Decoder) error {
 	}
 	p.hashing.Wait()
 	p.fetcher.close()
+	p.opener.close()
 	if p.current != nil {
 		p.current.close()
 	}
 	p.closeSampled() // they read through the fetcher
 	return cmp.Or(err, p.hashErr)
+}
+
+// next opens the next entry, or takes over the one that was sampled.
+func (p *pass) next() (*file, error) {
+	if f := p.takeSampled(p.opened); f != nil {
+		return f, nil
+	}
+	e := p.fetcher.entry(p.opened)
+	content, err := p.opener.content(p.ctx, p.reader, p.opened, e)
+	if err != nil {
+		return nil, err
+	}
+	return p.readHeader(p.ctx, p.opened, e, content)
 }
 
 // part is a chunk's share of one file: some text or the span to read it from, a typed file's
@@ -102,7 +117,7 @@ func (w *worker) Take(ctx context.Context, number int) error {
 func (w *worker) takePart(ctx context.Context) (more bool, err error) {
 	p := w.pass
 	if p.current == nil {
-		if p.current, err = p.next(p.ctx, p.opened, p.fetcher); err != nil {
+		if p.current, err = p.next(); err != nil {
 			return false, err
 		}
 		p.opened++

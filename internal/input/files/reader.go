@@ -128,14 +128,14 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 
 func (r *reader) canInferFully() bool { return r.repeatable && !r.plan.Whole }
 
-// next opens an entry for a pass, or hands over the one that was sampled.
-func (r *reader) next(ctx context.Context, index int, fetcher *fetcher) (*file, error) {
-	if index < len(r.sampled) && r.sampled[index] != nil {
-		f := r.sampled[index]
-		r.sampled[index] = nil
-		return f, nil
+// takeSampled hands over the entry at index if it was sampled, and is otherwise nil.
+func (r *reader) takeSampled(index int) *file {
+	if index >= len(r.sampled) {
+		return nil
 	}
-	return r.open(ctx, index, fetcher.entry(index))
+	f := r.sampled[index]
+	r.sampled[index] = nil
+	return f
 }
 
 // Digest implements [rows.Reader]. It is that of the files' digests, in order.
@@ -156,13 +156,11 @@ func (r *reader) Digest(ctx context.Context) (string, error) {
 
 func (r *reader) digestEntry(ctx context.Context, index int, fetcher *fetcher) error {
 	if r.entries[index].once {
-		f, err := r.next(ctx, index, fetcher)
-		if err != nil {
-			return err
+		if f := r.takeSampled(index); f != nil {
+			defer f.close()
+			f.content.stored.ctx = ctx
+			return r.record(index, f.content)
 		}
-		defer f.close()
-		f.content.stored.ctx = ctx
-		return r.record(index, f.content)
 	}
 	content, err := r.setup.openContent(ctx, fetcher.entry(index))
 	if err != nil {

@@ -45,7 +45,7 @@ func (c picker) pick(to *buffer, next uint32, rows []uint32) error {
 		for run < len(rows) && rows[run] == rows[0]+uint32(run) {
 			run++
 		}
-		if err := c.skip(int(rows[0]-next)); err != nil {
+		if err := c.skip(int(rows[0] - next)); err != nil {
 			return err
 		}
 		if err := c.read(to, run); err != nil {
