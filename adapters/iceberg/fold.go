@@ -53,7 +53,7 @@ func (c *committer) DueUpkeep(ctx context.Context, memory int64) (driver.Update,
 		return nil, nil
 	}
 	t, err := c.planned.reload(ctx)
-	if err != nil || t.current() == nil || t.rewritable(t.state.Schema) != nil {
+	if err != nil || !t.is(c.planned) || t.current() == nil || t.rewritable(t.state.Schema) != nil {
 		return nil, err
 	}
 	f := &folding{

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,10 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	ice "github.com/apache/iceberg-go"
 	itable "github.com/apache/iceberg-go/table"
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
+	"github.com/lakeqlgo/lakeql-go/internal/datafile"
 	"github.com/lakeqlgo/lakeql-go/lakeql"
 	"github.com/lakeqlgo/lakeql-go/partition"
 )
@@ -100,14 +105,67 @@ func TestUpkeepKeepsPositionsAndPairs(t *testing.T) {
 
 func TestUpkeepIsOnlyForOurTablesThatWantIt(t *testing.T) {
 	t.Parallel()
-	for _, update := range []itable.Update{
-		itable.NewSetPropertiesUpdate(ice.Properties{upkeepKey: "false"}), itable.NewRemovePropertiesUpdate([]string{maxSnapshotsKey}),
+	for _, turnOff := range []func(r *rig){
+		func(r *rig) {
+			_, err := r.lake.Alter(t.Context(), r.table, lakeql.Alter{TableProperties: map[string]string{upkeepKey: "false"}})
+			require.NoError(t, err)
+		},
+		func(r *rig) { r.foreign(itable.NewRemovePropertiesUpdate([]string{maxSnapshotsKey})) },
 	} {
 		r := newRig(t)
 		r.beforeUpkeep()
-		r.foreign(update)
+		turnOff(r)
 		r.append("id 77")
 		r.requireFiles(foldInterval, 0)
+	}
+}
+
+func TestUpkeepFollowsAPublish(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	before := r.beforeUpkeep()
+	r.stage(lakeql.Load{ID: "staged"}, "id 77")
+	r.publish("staged")
+	r.requireFiles(1, 0)
+	require.Equal(t, before+" 77", r.rows())
+}
+
+func TestUpkeepTakesOnlyWhatIsWorthItAndAllowed(t *testing.T) {
+	const kb = 1 << 10
+	for name, c := range map[string]struct {
+		// sizes are those of files of 100 rows, and loads their sequence numbers if these do not count up.
+		sizes, loads []int64
+		deleted      uint64 // of the first file
+		left         allowance
+		want         []int // how many files each run has, newest first
+	}{
+		"too few":             {sizes: []int64{kb, kb, kb}},
+		"tiny":                {sizes: []int64{60 * kb, kb, kb, kb}, want: []int{4}},
+		"around a large file": {sizes: []int64{kb, kb, kb, kb, kb, 900 * kb, kb, kb, kb, kb}, want: []int{4, 5}},
+		"grown to match":      {sizes: []int64{900 * kb, 80 * kb, 80 * kb, 80 * kb}, want: []int{4}},
+		"worn":                {sizes: []int64{900 * kb}, deleted: 21, want: []int{1}},
+		"hardly worn":         {sizes: []int64{900 * kb}, deleted: 19},
+		"not within a load":   {sizes: []int64{kb, kb, kb, kb, kb, 900 * kb}, loads: []int64{1, 2, 3, 4, 5, 5}, want: []int{4}},
+		"few bytes left":      {sizes: slices.Repeat([]int64{kb}, 20), left: allowance{bytes: 6 * kb, files: 99}, want: []int{6}},
+		"few files left":      {sizes: slices.Repeat([]int64{kb}, 20), left: allowance{bytes: 99 * kb, files: 5}, want: []int{5}},
+	} {
+		now := &census{deleted: map[string]*roaring64.Bitmap{}}
+		for i, size := range c.sizes {
+			file, err := manifest.NewFile(*ice.UnpartitionedSpec, ice.EntryContentData, nil, fmt.Sprint(i), datafile.File{Rows: 100, Bytes: size})
+			require.NoError(t, err)
+			file.Sequence = int64(i)
+			if c.loads != nil {
+				file.Sequence = c.loads[i]
+			}
+			now.tasks, now.deleted[file.FilePath()] = append(now.tasks, tableread.Task{Data: file}), roaring64.New()
+		}
+		now.deleted["0"].AddRange(0, c.deleted)
+		left := cmp.Or(c.left, allowance{bytes: foldBytes, files: leastFoldFiles})
+		var got []int
+		for _, r := range left.runs(now.tasks, now) {
+			got = append(got, len(r.tasks))
+		}
+		require.Equal(t, c.want, got, name)
 	}
 }
 
