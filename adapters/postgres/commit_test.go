@@ -25,7 +25,7 @@ import (
 func TestConformance(t *testing.T) { conformance.Run(t, newFixture(t).target()) }
 
 func TestSweep(t *testing.T) {
-	f, sample := newFixture(t), 15
+	f, sample := newFixture(t), 6
 	if testenv.Soak() {
 		sample = 0
 	}

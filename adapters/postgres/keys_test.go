@@ -35,6 +35,7 @@ func TestKeysThatTheServerSpellsInSeveralWays(t *testing.T) {
 func TestNumbersThatAreReadAsTextHaveNoOrder(t *testing.T) {
 	f := newFixture(t)
 	f.create("CREATE TABLE t (id int, version numeric)", "INSERT INTO t VALUES (1, 10), (2, 9)")
+	f.refuses(lakeql.ErrUnsupported, "cannot be ordered", lakeql.Load{Table: "t", Strategy: lakeql.Upsert, Key: []string{"id"}, NewestBy: "version"}, "id,version", "1,9")
 	_, err := f.DeleteRows(t.Context(), "t", lakeql.DeleteRows{Where: "version < '5'"})
 	require.ErrorContains(t, err, "cannot be ordered")
 	_, err = f.DeleteRows(t.Context(), "t", lakeql.DeleteRows{Where: "version = '9' AND id > 0"})
