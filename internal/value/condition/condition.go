@@ -174,7 +174,7 @@ func orders(n node, column string) bool {
 	case junction:
 		return slices.ContainsFunc(n.parts, func(part node) bool { return orders(part, column) })
 	case comparison:
-		named := func(o operand) bool { return o.path != nil && fold.Same(o.path[0], column) }
+		named := func(o operand) bool { return len(o.path) == 1 && fold.Same(o.path[0], column) }
 		return n.op != Equal && n.op != NotEqual && (named(n.left) || named(n.right))
 	}
 	return false
