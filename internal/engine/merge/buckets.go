@@ -57,7 +57,8 @@ func (p *pile) each(emit func(arrow.RecordBatch) error) error {
 
 // dealer deals rows into piles by their keys, and keeps their order within each.
 type dealer struct {
-	piles []pile
+	workers int
+	piles   []pile
 	// held are the batches that picks name, by pile.
 	held      []arrow.RecordBatch
 	heldBytes int64
@@ -66,7 +67,7 @@ type dealer struct {
 
 // deal returns so many piles. The rows of one key, and of the keys that it has moved between, share one.
 func (r *Round) deal(ctx context.Context, from batches, key keys.Paths, count int) ([]pile, error) {
-	d := dealer{piles: make([]pile, count), picks: make([][]batch.Pick, count)}
+	d := dealer{workers: r.Workers, piles: make([]pile, count), picks: make([][]batch.Pick, count)}
 	for i := range d.piles {
 		d.piles[i].buffer = &r.dealt
 	}
@@ -81,7 +82,7 @@ func (r *Round) deal(ctx context.Context, from batches, key keys.Paths, count in
 			d.picks[i] = append(d.picks[i], batch.Pick{Source: int32(len(d.held)), Row: int32(row)})
 		}
 		d.hold(record)
-		if d.heldBytes < r.room() {
+		if d.heldBytes < r.room()/2 { // a flush holds them twice
 			return nil
 		}
 		return d.flush()
@@ -105,21 +106,28 @@ func (d *dealer) flush() error {
 		return nil
 	}
 	layout := d.held[0].Schema()
-	sources := make([][]arrow.Array, layout.NumFields())
-	for _, record := range d.held {
-		for i, column := range record.Columns() {
-			sources[i] = append(sources[i], column)
-		}
+	columns := make([][]arrow.Array, len(d.piles))
+	for n := range columns {
+		columns[n] = make([]arrow.Array, layout.NumFields())
 	}
+	// The piles take their parts of a column one after another, while that is in the processor's cache.
+	inParallel(d.workers, layout.NumFields(), func(i int) {
+		sources := make([]arrow.Array, len(d.held))
+		for j, record := range d.held {
+			sources[j] = record.Column(i)
+		}
+		kind := layout.Field(i).Type
+		for n, picks := range d.picks {
+			if len(picks) > 0 {
+				columns[n][i] = batch.Gather(kind, sources, picks)
+			}
+		}
+	})
 	for n, picks := range d.picks {
 		if len(picks) == 0 {
 			continue
 		}
-		columns := make([]arrow.Array, len(sources))
-		for i := range columns {
-			columns[i] = batch.Gather(layout.Field(i).Type, sources[i], picks)
-		}
-		if err := d.piles[n].add(array.NewRecordBatch(layout, columns, int64(len(picks)))); err != nil {
+		if err := d.piles[n].add(array.NewRecordBatch(layout, columns[n], int64(len(picks)))); err != nil {
 			return err
 		}
 		d.picks[n] = picks[:0]

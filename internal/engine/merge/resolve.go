@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -29,20 +30,30 @@ func (b *bucket) resolve(numbers []int32) ([]arrow.Array, error) {
 		b.sourcesOf(c)
 	}
 	failures := make([]error, len(b.cells))
-	var gathering sync.WaitGroup
-	for worker := range b.gatherers {
-		gathering.Go(func() {
-			for i := worker; i < len(b.cells); i += b.gatherers {
-				if c := b.cells[i]; b.Partial && c.incomplete() {
-					columns[i], failures[i] = b.gather(c, numbers)
-				} else {
-					columns[i] = batch.Gather(c.Field.Type.Arrow(), b.sourcesOf(c), own)
-				}
-			}
-		})
-	}
-	gathering.Wait()
+	inParallel(b.gatherers, len(b.cells), func(i int) {
+		if c := b.cells[i]; b.Partial && c.incomplete() {
+			columns[i], failures[i] = b.gather(c, numbers)
+		} else {
+			columns[i] = batch.Gather(c.Field.Type.Arrow(), b.sourcesOf(c), own)
+		}
+	})
 	return columns, cmp.Or(failures...)
+}
+
+// inParallel calls step with each number below count, on so many goroutines.
+func inParallel(workers, count int, step func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)); i <= count; i = int(next.Add(1)) {
+			step(i - 1)
+		}
+	}
+	var others sync.WaitGroup
+	for range min(workers, count) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
 }
 
 func (b *bucket) gather(c *cell, numbers []int32) (arrow.Array, error) {

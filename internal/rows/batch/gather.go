@@ -92,10 +92,15 @@ func (g gatherer) children(n int) []arrow.ArrayData {
 
 func (g gatherer) locate(picks []Pick) (valid []byte, nulls int) {
 	valid = make([]byte, (len(picks)+7)/8)
-	bitmaps := g.buffers(0)
+	bitmaps, offsets := g.buffers(0), make([]int32, len(g.sources))
+	for i, source := range g.sources {
+		if source != nil {
+			offsets[i] = int32(source.Offset())
+		}
+	}
 	for i, pick := range picks {
 		if pick != Null {
-			pick.Row += int32(g.sources[pick.Source].Offset())
+			pick.Row += offsets[pick.Source]
 		}
 		if pick == Null || len(bitmaps[pick.Source]) > 0 && !bitutil.BitIsSet(bitmaps[pick.Source], int(pick.Row)) {
 			g.places[i] = Null
@@ -121,7 +126,11 @@ func (g gatherer) bits() *memory.Buffer {
 func (g gatherer) fixed(width int) *memory.Buffer {
 	values, from := memory.DefaultAllocator.Allocate(len(g.places)*width), g.buffers(1)
 	for i, place := range g.places {
-		if place != Null {
+		switch {
+		case place == Null:
+		case width == 8: // a move of a known size needs no call
+			*(*[8]byte)(values[i*8:]) = [8]byte(from[place.Source][int(place.Row)*8:])
+		default:
 			copy(values[i*width:(i+1)*width], from[place.Source][int(place.Row)*width:])
 		}
 	}
