@@ -166,6 +166,11 @@ func (f *dataFile) next(stored *parquetfile.Rows, n int) (arrow.RecordBatch, err
 	if err := stored.Next(n); err != nil {
 		return nil, err
 	}
+	return f.assemble(stored, n)
+}
+
+// assemble returns the n rows that stored has moved on to.
+func (f *dataFile) assemble(stored *parquetfile.Rows, n int) (arrow.RecordBatch, error) {
 	// Two columns of a key may be parts of one struct.
 	columns, built := make([]arrow.Array, len(f.columns)), map[int]arrow.Array{}
 	for i, column := range f.columns {

@@ -137,26 +137,8 @@ func (p *pipeline) fill(ctx context.Context, group *rowGroup, file *dataFile, nu
 			return ctx.Err()
 		}
 	}
-	var encoded keys.Encoded
-	return file.readGroup(ctx, number, func(record arrow.RecordBatch, first uint64) error {
-		if p.sieve.Keys == nil || p.sieve.Paths == nil {
-			return keys.Without(record, first, deleted, send)
-		}
-		if err := encoded.Encode(p.sieve.Paths.Values(record.Columns())); err != nil {
-			return err
-		}
-		var kept []int
-		for row := range int(record.NumRows()) {
-			if p.sieve.Keys.MayHave(encoded.Key(row)) && !deleted.Contains(first+uint64(row)) {
-				kept = append(kept, row)
-			}
-		}
-		if len(kept) == 0 {
-			return nil
-		}
-		if int64(len(kept)) < record.NumRows() {
-			record = batch.Take(record, kept)
-		}
-		return send(record)
-	})
+	if file.choosesRows(p.sieve, number) {
+		return file.readKeyed(ctx, number, p.sieve, deleted, send)
+	}
+	return file.readGroup(ctx, number, func(record arrow.RecordBatch, first uint64) error { return keys.Without(record, first, deleted, send) })
 }

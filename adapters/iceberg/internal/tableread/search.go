@@ -29,8 +29,8 @@ func (r *Reader) Match(ctx context.Context, files []manifest.File, columns schem
 	files = r.sifted(files, sieve)
 	probe := set.NewProbe()
 	defer func() { err = errors.Join(err, probe.Close()) }()
-	err = r.search(ctx, files, columns, sieve, func(record arrow.RecordBatch, first uint64) error {
-		return probe.Add(key.values(record), first)
+	err = r.search(ctx, files, columns, sieve, func(ctx context.Context, file *dataFile, group int, base uint64) error {
+		return file.match(ctx, group, base, key, set, probe)
 	})
 	if err != nil {
 		return Positions{}, err
@@ -69,7 +69,7 @@ func (r *Reader) Meeting(ctx context.Context, files []manifest.File, where *cond
 func (r *Reader) find(ctx context.Context, files []manifest.File, columns schema.Schema, sieve Sieve, test func(arrow.RecordBatch) ([]bool, error)) (Positions, error) {
 	var mu sync.Mutex
 	hits := roaring64.New()
-	err := r.search(ctx, files, columns, sieve, func(record arrow.RecordBatch, first uint64) error {
+	visit := func(record arrow.RecordBatch, first uint64) error {
 		answers, err := test(record)
 		if err != nil {
 			return err
@@ -84,6 +84,9 @@ func (r *Reader) find(ctx context.Context, files []manifest.File, columns schema
 		defer mu.Unlock()
 		hits.AddMany(passed)
 		return nil
+	}
+	err := r.search(ctx, files, columns, sieve, func(ctx context.Context, file *dataFile, group int, base uint64) error {
+		return file.readGroup(ctx, group, func(record arrow.RecordBatch, first uint64) error { return visit(record, base|first) })
 	})
 	return byFile(hits, files), err
 }
@@ -121,8 +124,8 @@ func (r *Reader) eachFile(ctx context.Context, files []manifest.File, visit func
 	return group.Wait()
 }
 
-// search visits the row groups of files that pass the sieve, several at once.
-func (r *Reader) search(ctx context.Context, files []manifest.File, columns schema.Schema, sieve Sieve, visit func(arrow.RecordBatch, uint64) error) error {
+// search visits the row groups of files that pass the sieve, several at once. Base is the number of a file's first row.
+func (r *Reader) search(ctx context.Context, files []manifest.File, columns schema.Schema, sieve Sieve, visit func(ctx context.Context, file *dataFile, group int, base uint64) error) error {
 	// Row groups are fetched while others are decoded.
 	loaded, decoders := semaphore.NewWeighted(r.groupRoom()), semaphore.NewWeighted(int64(max(r.Workers, 1)))
 	return r.eachFile(ctx, files, func(ctx context.Context, place int, entry manifest.File) error {
@@ -151,9 +154,7 @@ func (r *Reader) search(ctx context.Context, files []manifest.File, columns sche
 					return err
 				}
 				defer decoders.Release(1)
-				return file.readGroup(ctx, group, func(record arrow.RecordBatch, first uint64) error {
-					return visit(record, uint64(place)<<positionBits|first)
-				})
+				return visit(ctx, file, group, uint64(place)<<positionBits)
 			})
 		}
 		return reading.Wait()
