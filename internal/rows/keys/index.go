@@ -43,17 +43,6 @@ func (x *Index) Find(key []byte) int {
 // Len returns how many keys there are.
 func (x *Index) Len() int { return len(x.table.entries) }
 
-// MayHave reports whether an encoded key is in the set. Of a set that does not fit in memory, it says
-// so of every key.
-func (s *Set) MayHave(key []byte) bool {
-	whole, _ := s.resident() // without the table, the answer is still true
-	if whole == nil {
-		return true
-	}
-	hash := xxh3.Hash(key)
-	return s.sieve.passes(hash) && whole.has(key, hash)
-}
-
 // Holding appends the rows whose key is in the set. Of a set that does not fit in memory, that is every row.
 func (s *Set) Holding(rows []int, e *Encoded) []int {
 	whole, _ := s.resident() // without the table, the answer is still true
