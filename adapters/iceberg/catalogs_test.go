@@ -33,7 +33,7 @@ import (
 func (r *rig) exercise() {
 	r.Helper()
 	first := r.partitionedBy("p")
-	first.ID = "first"
+	first.ID, first.SortBy = "first", r.sortedBy("id desc").SortBy
 	nested := `{"n":{"l":[1]},"id":1,"p":"a"}`
 	r.load(first, nested)
 	require.Equal(r, lakeql.AlreadyLoaded, r.load(first, nested).Status)
@@ -47,6 +47,8 @@ func (r *rig) exercise() {
 	require.ErrorIs(r, err, lakeql.ErrNotFound)
 	r.publish("kept")
 	r.delete("id 1")
+	require.Equal(r, "id desc", r.describe().SortOrder.String())
+	r.sortBy("v", false)
 	r.maintain(keepNothing)
 	require.Equal(r, []string{",2,a,", ",3,b,x", ",4,b,"}, r.sorted())
 	require.True(r, r.remembers("first"))
