@@ -154,7 +154,11 @@ func (l *layout) checkNames(head *chunk.Chunk, below []record, settings Settings
 	if header.hasData() || header.filled < second.filled {
 		least = max(p.typedColumns, 1)
 	}
-	if second.used <= len(p.typed) && p.isHeader(second, least) && !second.mentionsTotal() && !slices.EqualFunc(header.cells, second.cells, bytes.Equal) {
+	groups := p.typedColumns == 0 && 2*header.filled < second.filled // a few names of groups, above those of the columns
+	if groups {
+		least = 0
+	}
+	if (groups || second.used <= len(p.typed)) && p.isHeader(second, least) && !second.mentionsTotal() && !slices.EqualFunc(header.cells, second.cells, bytes.Equal) {
 		return errs.Hint(head.Errorf(second.start, "this line looks like a header, as does the one above it"),
 			"If this is the header, use Options.SkipRows %d. If it is a row, use Options.SkipRows %d.", head.Line(second.start)-1, head.Line(header.start)-1)
 	}

@@ -162,7 +162,12 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	for _, name := range names {
 		t.nameless = append(t.nameless, strings.TrimSpace(name) == "")
 	}
-	t.Names = cell.UniqueNames(names, notice)
+	told := names
+	if t.endsWithDelimiter() && !slices.ContainsFunc(below, func(r record) bool { return r.used >= len(names) }) {
+		told = names[:len(names)-1]
+	}
+	cell.UniqueNames(told, notice)
+	t.Names = cell.UniqueNames(names, func(string) {})
 	if err := checkRepeats(head, header, t.Names, settings.Mapping); err != nil {
 		return nil, err
 	}

@@ -155,7 +155,7 @@ func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
 		if !t.Sheet && len(t.Names) > 1 {
 			columns[i].Among(t.Delimiter)
 		}
-		if t.Sheet && i < named {
+		if t.Sheet && i < named || i == len(t.Names)-1 && t.endsWithDelimiter() {
 			columns[i].Margin()
 		}
 	}
@@ -187,6 +187,12 @@ func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
 		}
 	}
 	return nil
+}
+
+// endsWithDelimiter reports whether one stands after the header's last name.
+func (t *Table) endsWithDelimiter() bool {
+	last := len(t.nameless) - 1
+	return !t.Sheet && last > 0 && t.nameless[last] && !t.nameless[last-1]
 }
 
 // original returns a record as a JSON object of strings, or as one string if it is broken.

@@ -48,7 +48,7 @@ func TestHeaders(t *testing.T) {
 		"a suffix that is taken": {text: "a,a,a_2,,column_4\n1,2,3,4,5\n", rows: list("1,2,3,4,5"),
 			types: "a: long, a_3: long, a_2: long, column_4_2: long, column_4: long"},
 		"mostly blank":     {text: ",,a\n1,2,3\n", types: "column_1: long, column_2: long, a: long", rows: list("1,2,3"), notice: "has no name"},
-		"blank above text": {text: "name,,\nAnn,x,y\nBob,z,w\n", rows: list(`"Ann","x","y"`, `"Bob","z","w"`)},
+		"blank above text": {text: "name,,\nAnn,x,y\nBob,z,w\n", trial: with(Settings{SkipRows: new(0)}), rows: list(`"Ann","x","y"`, `"Bob","z","w"`)},
 		"too narrow":       {text: "a,b\nx,y,z\n1,2,3\n", bad: list("stdin:2", "stdin:3")},
 		"comments above":   {text: "# made by, for\n#\na,b,c\n1,2,3\n", types: "a: long, b: long, c: long", rows: list("1,2,3")},
 		"an index":         {text: ",name\na,x\nb,y\n", types: "column_1: string, name: string", rows: list(`"a","x"`, `"b","y"`)},

@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"regexp"
+
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
@@ -60,10 +62,21 @@ func (s *Shape) addMeasure(text []byte, form cell.Form) {
 	if s.untyped == untyped || s.known.Kind != "" {
 		return
 	}
-	if unit := cell.UnitOf(text); unit != "" && (s.symbol == "" || s.symbol == unit) {
+	if unit := unitOf(text); unit != "" && (s.symbol == "" || s.symbol == unit) {
 		s.symbol = unit
 		s.measures++
 	}
+}
+
+// measure matches a number with a short word after it, such as 12.5 kg.
+var measure = regexp.MustCompile(`^-?[\d.,]+ ([a-z]{1,3})$`)
+
+// unitOf returns the symbol or the word that a number has, or "".
+func unitOf(text []byte) string {
+	if match := measure.FindSubmatch(text); match != nil {
+		return string(match[1])
+	}
+	return cell.UnitOf(text)
 }
 
 func (m *mapped) mergeSymbols(later *mapped) {

@@ -130,7 +130,7 @@ func (s *Shape) Among(delimiter byte) {
 	}
 }
 
-// Margin tells that the column is left of the table in a sheet, and so is none unless it has values.
+// Margin tells that the column is left of a sheet's table or after a line's last delimiter, and so is none unless it has values.
 func (s *Shape) Margin() { s.traits |= isMargin }
 
 // AddText takes in a value that its file calls text, whatever it looks like.
