@@ -28,5 +28,7 @@ def measure(bench: Bench) -> str:
             if files == FILES:
                 rows.append(row("upsert of one row", files, load(bench, lake, events.changes(1), *UPSERT)))
             else:
-                rows.append(row("`maintain`", files, run([bench.lakeql, "maintain", "events", "--lake", lake], lake)[0]))
+                rows.append(
+                    row("`maintain`", files, run([bench.lakeql, "maintain", "events", "--lake", lake], lake)[0])
+                )
     return table(["Job", "Data files", "Seconds", "CPU ms for each file", "Peak MiB"], rows)
