@@ -21,24 +21,25 @@ test: ## Run every test, with the services if they can be had
 
 # The tests that LAKEQL_SOAK makes longer, in parts that can be run one by one.
 SOAK_formats     = -run 'TestArrowReadsBackRandomFiles|TestSamples|TestAnyTableComesBack|TestPyArrowsFiles' ./internal/datafile/... ./internal/input/...
-SOAK_lake        = -run 'TestSweep|TestKilledWriters|TestManySmallLoads' ./adapters/iceberg
+SOAK_lake        = -run 'TestSweepOfLoadsInAFolder|TestSweepOfLoadsOnMinIO|TestSweepOfOther|TestKilled|TestManySmall|TestSixteenWritersRaceFromNothing|TestLoadsGetThrough' ./adapters/iceberg
+SOAK_bucket      = -run 'InABucket|TestALakeOnAzure' ./adapters/iceberg
 SOAK_postgres    = -run TestSweep ./adapters/postgres
 SOAK_insert      = -run TestSweepInsert ./adapters/trino
 SOAK_hive-insert = -run TestSweepHiveInsert ./adapters/trino
 SOAK_hive-files  = -run TestSweepHiveFiles ./adapters/trino
 SOAK_histories   = -run TestRandomHistories ./internal/testing/conformance
-SOAK_suite       = -run 'TestHistories|TestCommands' ./internal/testing/conformance
-SOAK_trino       = -skip TestSweep ./adapters/trino
+SOAK_suite       = -skip TestRandomHistories ./internal/testing/conformance
+SOAK_trino       = -skip 'TestSweep(Insert|Hive)' ./adapters/trino
 SOAK_mirror      = -run TestMirrorSurvives ./cmd/lakeql
 SOAK_catalogs    = -run 'TestHiveMetastore|TestIcebergsRESTHandlers' ./adapters/iceberg
-SOAK_mysql       = -run TestSweep ./adapters/mysql
-PART ?= formats lake postgres mysql insert hive-insert hive-files histories suite trino mirror catalogs
+SOAK_mysql       = -run 'TestSweep|TestFaults' ./adapters/mysql
+PART ?= formats lake bucket postgres mysql insert hive-insert hive-files histories suite trino mirror catalogs
 
 soak: $(PART:%=soak-%) ## Try every fault point and long random histories; PART=lake runs one part
 
 soak-%:
 	$(if $(SOAK_$*),,$(error the soak has no part $*))
-	LAKEQL_SOAK=1 testenv/testenv.sh with go test -v -p 1 -count 1 -timeout 1h $(SOAK_$*)
+	LAKEQL_SOAK=1 testenv/testenv.sh with go test -v -p 1 -count 1 -timeout 2h $(SOAK_$*)
 
 lint: ## Check the Go and Python code
 	testenv/testenv.sh install

@@ -105,7 +105,7 @@ func (a *app) globalFlags(root *cobra.Command) {
 	f.StringVar(&s.Schema, "schema", "", "the `SCHEMA` of a table that is named without one")
 	f.StringVar(&s.S3Endpoint, "s3-endpoint", "", "the `URL` of an S3-compatible store")
 	choice(root, f, &s.Storage, "storage", "the S3 `CLIENT`: s3 (default) or minio", "s3", "minio")
-	value(f, &a.memory, "memory", "the most memory to use, as a `SIZE` (default 256MiB a core, 512MiB at least)", parseMemory)
+	value(f, &a.memory, "memory", "the most memory to use, as a `SIZE` (default 256MiB a core, 512MiB at least, within a container's limit)", parseMemory)
 	f.BoolVar(&a.json, "json", false, "print the result, or the error, as one JSON object")
 	f.BoolVar(&a.dryRun, "dry-run", false, "print what would be done, and change nothing")
 }

@@ -123,7 +123,7 @@ func NoLogin(locations ...string) error {
 	for _, location := range locations {
 		if _, password, rest := SplitLogin(location); password != "" {
 			return Hint(Config("%s: a location cannot hold credentials", rest),
-				"Take them out. For S3, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or storage in lakeql.yaml.")
+				"Take them out. For S3, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or storage in lakeql.yaml. SFTP takes a key or an agent.")
 		}
 	}
 	return nil

@@ -65,7 +65,9 @@ func TestAParquetIntervalIsText(t *testing.T) {
 	require.NoError(t, err)
 	var out bytes.Buffer
 	w := pqfile.NewParquetWriter(&out, pq.MustGroup(pq.NewGroupNode("r", parquet.Repetitions.Required, pq.FieldList{leaf}, -1)))
-	column, err := w.AppendRowGroup().NextColumn()
+	group, err := w.AppendRowGroupChecked()
+	require.NoError(t, err)
+	column, err := group.NextColumn()
 	require.NoError(t, err)
 	_, err = column.(*pqfile.FixedLenByteArrayColumnChunkWriter).WriteBatch([]parquet.FixedLenByteArray{{1, 0, 0, 0, 2, 0, 0, 0, 250, 0, 0, 0}}, nil, nil)
 	require.NoError(t, err)

@@ -37,7 +37,7 @@ func Parse(address string) (*mysql.Config, error) {
 		return nil, invalid()
 	}
 	if slices.ContainsFunc(slices.Collect(maps.Keys(query)), func(name string) bool { return !slices.Contains(options, name) }) {
-		return nil, errs.Hint(errs.Config("the MySQL URL has an option that lakeql does not know"), "The options are "+strings.Join(options, ", ")+".")
+		return nil, errs.Hint(errs.Config("the MySQL URL has an option that lakeql does not know"), "The options are %s.", strings.Join(options, ", "))
 	}
 
 	config := mysql.NewConfig()

@@ -82,4 +82,3 @@ func Azurite(t testing.TB) (storage.Config, string) {
 	require.NoError(t, err)
 	return storage.Config{Azure: settings}, "abfss://data@lakeql.dfs.core.windows.net"
 }
-

@@ -33,7 +33,7 @@ func (t *Table) Delete(ctx context.Context, deletion driver.Deletion) (driver.Up
 		return action, nil
 	}
 	action.Do = func(ctx context.Context, _ driver.Entry, effect *driver.Effect) error {
-		_, err := t.dest.Client.Exec(ctx, sqlload.Statement{SQL: effect.SQL[0]})
+		_, err := t.dest.Exec(ctx, sqlload.Statement{SQL: effect.SQL[0]})
 		if err == nil || errors.Is(err, lakeql.ErrAuth) {
 			return err
 		}
