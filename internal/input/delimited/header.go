@@ -168,7 +168,7 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	}
 	cell.UniqueNames(told, notice)
 	t.Names = cell.UniqueNames(names, func(string) {})
-	if err := checkRepeats(head, header, t.Names, settings.Mapping); err != nil {
+	if err := cell.CheckRepeats(names, t.Names, settings.Mapping); err != nil {
 		return nil, err
 	}
 	if len(below) > 2 && !t.keepsAll() && below[0].isTotal() && !slices.ContainsFunc(below[1:], record.mentionsTotal) {
@@ -181,18 +181,6 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	}
 	text.Discard(next)
 	return t, nil
-}
-
-// checkRepeats refuses a column that repeats an excluded name, and would load under the number that it is given.
-func checkRepeats(head *chunk.Chunk, header record, names []string, m *mapping.Map) error {
-	for i := 0; i < len(header.cells) && m.Omits(); i++ {
-		written := strings.TrimSpace(string(header.cells[i]))
-		if name, loaded := m.Field(names[i]); loaded && written != names[i] && m.Excludes(m.Name(written)) && !m.Renamed(names[i]) {
-			return errs.Hint(head.Errorf(header.start, "the excluded column %s comes again, as %s", errs.Quote(written), errs.Quote(name)),
-				"Add that name to Load.Exclude, or keep the column under another name with Load.Renames.")
-		}
-	}
-	return nil
 }
 
 func checkHeader(head *chunk.Chunk, header record) error {

@@ -120,9 +120,14 @@ func (m *Map) Loads(name string) bool {
 	return !excluded && (!m.partial || selected || within(m.selected, path+"."))
 }
 
-// Excludes reports whether Rules.Exclude names the field with this new name.
-func (m *Map) Excludes(name string) bool {
-	return m != nil && slices.Contains(m.excluded, m.prefix+fold.Name(name))
+// LoadsAgain reports whether a field repeats an excluded name, and would load under the unique name that it was given.
+func (m *Map) LoadsAgain(written, unique string) bool {
+	written = strings.TrimSpace(written)
+	if !m.Omits() || written == unique || !slices.Contains(m.excluded, m.prefix+fold.Name(m.Name(written))) {
+		return false
+	}
+	_, loaded := m.Field(unique)
+	return loaded && !m.Renamed(unique)
 }
 
 func within(paths []string, prefix string) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 )
 
 // UniqueNames returns names without their surrounding spaces, and no two the same: a blank one becomes
@@ -39,4 +40,15 @@ func UniqueNames(names []string, notice func(string)) []string {
 		notice(fmt.Sprintf("column %d %s, and is called %s", i+1, why, errs.Quote(unique[i])))
 	}
 	return unique
+}
+
+// CheckRepeats refuses a column that repeats an excluded name, as it would load under its unique one.
+func CheckRepeats(written, unique []string, m *mapping.Map) error {
+	for i, name := range written {
+		if m.LoadsAgain(name, unique[i]) {
+			return errs.Hint(errs.Validation("the excluded column %s comes again, as %s", errs.Quote(strings.TrimSpace(name)), errs.Quote(m.Name(unique[i]))),
+				"Add that name to Load.Exclude, or keep the column under another name with Load.Renames.")
+		}
+	}
+	return nil
 }

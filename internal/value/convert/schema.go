@@ -11,6 +11,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
+	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -54,6 +55,13 @@ func Columns(from *arrow.Schema, notice func(string)) (schema.Schema, error) {
 func Mapped(from *arrow.Schema, load rows.Options) (schema.Schema, error) {
 	own, err := Columns(from, load.Notice)
 	if err != nil {
+		return nil, err
+	}
+	written := make([]string, len(own))
+	for i := range own {
+		written[i] = from.Field(i).Name
+	}
+	if err := cell.CheckRepeats(written, own.Names(), load.Mapping); err != nil {
 		return nil, err
 	}
 	return MapColumns(own, load.Mapping)
