@@ -61,7 +61,8 @@ func (l *loader) newMerge(reader rows.Reader, layout layout) (*merge.Merge, erro
 		}
 	}
 	config := merge.Config{
-		Columns: layout.batch, Key: layout.key, NewestBy: layout.newestBy, Partial: l.Partial, Workers: l.workers, Memory: l.Memory / inputShare,
+		Columns: layout.batch, Key: layout.key, NewestBy: layout.newestBy, Partial: l.Partial,
+		Workers: l.workers, Memory: l.Memory / inputShare, ReadMemory: l.Memory/inputShare + l.Memory/driverShare,
 	}
 	if changes, ok := reader.(rows.ChangeReader); ok && l.keyed() && l.adds() {
 		config.Changes, config.Partial = changes.HasDeletes(), l.Partial || changes.HasDeletes()
@@ -171,10 +172,10 @@ func (l *loader) landRound(ctx context.Context, a *attempt, s *writeStage, commi
 		return err
 	}
 	round, err := s.merge.Start(ctx, s.spool, table, s.plan.LoadedAt)
-	defer round.Close() //nolint:errcheck // its files are only scratch
 	if err != nil {
 		return err
 	}
+	defer round.Close() //nolint:errcheck // its files are only scratch
 	s.round, s.plan.Mixed, s.plan.Keys = round, round.Mixed, round.Keys
 	sink, err := l.sink(ctx, s)
 	if err != nil {

@@ -45,6 +45,8 @@ type Config struct {
 
 	Workers int
 	Memory  int64
+	// ReadMemory is for the driver to read the old rows with. By then the input is read, and nothing is being written.
+	ReadMemory int64
 }
 
 // History is how a table keeps every version.

@@ -34,7 +34,7 @@ func (r *Round) readOld(ctx context.Context, table driver.Table, emit func(arrow
 	if len(r.needs) == 0 || !table.State().Exists {
 		return nil
 	}
-	reading := Reading{Columns: r.needs, Memory: r.Memory}
+	reading := Reading{Columns: r.needs, Memory: r.ReadMemory}
 	if !r.closesMissing() {
 		reading.Key, reading.Keys = r.Key, r.spool.Keys()
 	}

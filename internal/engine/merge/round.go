@@ -62,17 +62,21 @@ type Counts struct {
 	Current, Closed, Begun int64
 }
 
-// Start reads the old rows for a load at this time. The caller closes the round, also after an error.
+// Start reads the old rows for a load at this time. The caller closes the round.
 func (m *Merge) Start(ctx context.Context, spool *keys.Spool, table driver.Table, at time.Time) (*Round, error) {
 	r := &Round{Merge: m, spool: spool, table: table, at: at, needs: m.needed()}
 	r.oldKey, r.old.buffer = keys.LocateAll(r.needs, m.Key), &spill.Buffer{Room: m.Memory / 8}
-	if err := r.readOld(ctx, table, r.keep); err != nil {
-		return r, err
-	}
 	repeats, err := spool.Repeats(ctx)
+	if err == nil {
+		err = r.readOld(ctx, table, r.keep)
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 	r.counts.Repeats = repeats
 	needsValue := func(c *cell) bool { return c.lacked.Load() && (c.Field.Required || m.defaultOf(c) != nil) }
-	r.streams = r.old.rows == 0 && !(m.Partial && slices.ContainsFunc(m.all, needsValue)) && (repeats == 0 || len(m.order) == 0 && !m.keeps())
+	fills := m.Partial && slices.ContainsFunc(m.all, needsValue)
+	r.streams = r.old.rows == 0 && !fills && (repeats == 0 || len(m.order) == 0 && !m.keeps())
 	r.Mixed, r.Keys = m.deletes.Load(), spool.Keys()
 	if m.History != nil && !r.streams {
 		r.Mixed = r.sameTime
@@ -82,7 +86,7 @@ func (m *Merge) Start(ctx context.Context, spool *keys.Spool, table driver.Table
 		r.Keys = keys.NewSet(keys.LocateAll(m.Columns, r.removedBy()).Fields(), m.Memory/2)
 		r.Keys.Within(spool.Keys())
 	}
-	return r, err
+	return r, nil
 }
 
 // keep adds some old rows.

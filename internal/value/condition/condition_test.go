@@ -25,7 +25,7 @@ func table(t testing.TB) (schema.Schema, arrow.RecordBatch) {
 		{"n": 1, "i": 1, "d": "1.50", "f": 0.1, "s": "a", "date": "2025-01-31", "at": "2025-01-31T23:00:00Z", "ok": true, "raw": "AP8=", "user": {"Name": "O'Neil"}},
 		{"n": 9007199254740993, "i": -2, "d": "-0.01", "f": "NaN", "s": "B", "date": "2025-02-01", "ok": false, "a.b": "12:00:00", "user": {}, "tags": []},
 		{"n": 2, "i": 2, "d": "2.00", "f": -0.0, "s": "a ", "id": "123e4567-e89b-12d3-a456-426614174000"},
-		{}]`), array.WithUseNumber())
+		{}]`))
 	require.NoError(t, err)
 	return row.Fields, record
 }
