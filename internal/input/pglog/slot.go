@@ -51,19 +51,25 @@ func (s Server) connectSender(ctx context.Context) (*pgconn.PgConn, error) {
 	return conn, nil
 }
 
-// unhurried lets a trickle gather. The server sends each change by itself, and waking for each would
-// cost both sides more than the change does.
+// unhurried lets a trickle gather. The server sends each change by itself, and while those are read at
+// once, each is a packet and a wakening, which cost it more than the change does.
 type unhurried struct {
 	io.Reader
-	trickling bool
+	// drops counts the small reads in a row. Signing in takes too few for a pause.
+	drops int
 }
 
 func (u *unhurried) Read(to []byte) (int, error) {
-	if u.trickling {
-		time.Sleep(time.Millisecond)
+	const small, mostDrops, pause = 16 << 10, 16, 20 * time.Millisecond
+	if u.drops == mostDrops {
+		u.drops = 0
+		time.Sleep(pause)
 	}
 	n, err := u.Reader.Read(to)
-	u.trickling = n < min(len(to), 4<<10)
+	u.drops++
+	if n >= small {
+		u.drops = 0
+	}
 	return n, err
 }
 
