@@ -139,7 +139,7 @@ def start_postgres(state: State, prefix: Path) -> None:
         initdb = [str(prefix / "bin/initdb"), "--no-sync", *options, str(cluster)]
         subprocess.run(initdb, stdout=subprocess.DEVNULL, cwd=home, check=True, **user)
     settings = ["--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=300", "--timezone=UTC"]
-    settings.append("--wal_level=logical")
+    settings += ["--wal_level=logical", "--max_replication_slots=64", "--max_wal_senders=64"]
     state.start("postgres", [prefix / "bin/postgres", "-D", cluster, "-p", port, *settings], **user)
 
     psql = [

@@ -133,7 +133,7 @@ func TestFromBehindPgBouncer(t *testing.T) {
 	require.EqualValues(t, 1, s.load("t", "--strategy", "upsert", "--cursor", "at").RowsWritten)
 	require.Contains(t, s.run("verify", "--from", s.url, "--tables", "t"), "4,201 rows")
 
-	// PgBouncer passes the log on since 1.23. Before, it is refused, and either way the pool is left as it was.
+	// An older PgBouncer refuses a sender. Either way the pool is left as it was.
 	p = command(t, s.dir, s.mirror("replicate")...)
 	if p.Run() != nil {
 		require.Contains(t, p.stderr.String(), "replication")
