@@ -133,6 +133,11 @@ func TestFromBehindPgBouncer(t *testing.T) {
 	require.EqualValues(t, 1, s.load("t", "--strategy", "upsert", "--cursor", "at").RowsWritten)
 	require.Contains(t, s.run("verify", "--from", s.url, "--tables", "t"), "4,201 rows")
 
+	// A load that fails cancels its reading, which the pooler must survive.
+	s.sql("UPDATE t SET at = 'infinity' WHERE id = 1; ALTER TABLE t RENAME TO u")
+	s.fails(exitRefused, s.from("u")...)
+	s.sql("DELETE FROM u; ALTER TABLE u RENAME TO t")
+
 	// An older PgBouncer refuses a sender. Either way the pool is left as it was.
 	p = command(t, s.dir, s.mirror("replicate")...)
 	if p.Run() != nil {

@@ -52,11 +52,11 @@ func (s Server) fetchTable(ctx context.Context, table Table, types Types, fetch 
 		for range min(fetch.Connections, len(ranges)) - 1 {
 			group.Go(func() error {
 				// One that gets no connection, or would wait for a lock behind the first, leaves the work to the others.
-				conn, err := s.Connect(joining)
+				conn, err := s.connectSpare(joining)
 				if err != nil {
 					return nil
 				}
-				defer Close(conn)
+				defer finish(conn)
 				if _, err := conn.Exec(joining, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"+table.enter(snapshot, " NOWAIT")); err != nil {
 					return nil
 				}

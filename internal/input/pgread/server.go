@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -34,35 +33,17 @@ func Spelling(local bool) string {
 		('idle_in_transaction_session_timeout', '0')) AS wanted (name, setting)`
 }
 
-// Connect returns a new connection, which the caller closes with Close.
-func (s Server) Connect(ctx context.Context) (*pgx.Conn, error) {
-	config := s.Config.Copy()
-	config.DefaultQueryExecMode = pgx.QueryExecModeExec // which a pooler can follow
-	return pgx.ConnectConfig(ctx, config)
-}
-
-// Close ends a connection, whatever state it is in.
-func Close(conn interface{ Close(context.Context) error }) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = conn.Close(ctx) // the server ends its transaction either way
-}
-
 // Reading calls do in a transaction that cannot write.
 func (s Server) Reading(ctx context.Context, do func(*pgx.Conn) error) error {
 	conn, err := s.Connect(ctx)
 	if err != nil {
 		return s.Typed(ctx, err)
 	}
-	defer Close(conn)
+	defer finish(conn)
 	if _, err := conn.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"); err != nil {
 		return s.Typed(ctx, err)
 	}
-	if err := do(conn); err != nil {
-		return s.Typed(ctx, err)
-	}
-	_, _ = conn.Exec(ctx, "ROLLBACK") // lets a pooler use its connection again
-	return nil
+	return s.Typed(ctx, do(conn))
 }
 
 // Typed gives an error of the server or its connection a kind.
