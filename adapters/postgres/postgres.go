@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
+	"github.com/lakeqlgo/lakeql-go/internal/input/pgread"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
 	"github.com/lakeqlgo/lakeql-go/source"
@@ -21,8 +20,6 @@ import (
 
 const (
 	connectTimeout = 15 * time.Second
-	// cancelTime is how long a cancelled statement gets to end on the server, before its connection is cut.
-	cancelTime = 2 * time.Second
 )
 
 // Database is a PostgreSQL database. It is safe for concurrent use.
@@ -62,9 +59,7 @@ func (c Config) settings() (settings, error) {
 	// No statement is run twice, so there is nothing to gain from keeping them prepared. This mode needs
 	// a transaction around each query, which the connector sees to.
 	conn.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
-	conn.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: cancelTime}
-	}
+	conn.BuildContextWatcherHandler = pgread.Canceller
 	parameters := conn.RuntimeParams
 	parameters["application_name"] = cmp.Or(parameters["application_name"], "lakeql")
 	parameters["client_encoding"], parameters["timezone"], parameters["datestyle"] = "UTF8", "UTC", "ISO, YMD"
