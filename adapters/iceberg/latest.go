@@ -8,19 +8,22 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	ice "github.com/apache/iceberg-go"
 	itable "github.com/apache/iceberg-go/table"
 
+	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/manifest"
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/tableread"
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/extsort"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
+	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // stretch is neighbouring files of a read. Rows of different stretches are in load order. Within one,
-// sorting may have swapped those that differ in the fields of moved, or any two if lost is set.
+// sorting or compaction may have swapped those that differ in the fields of moved, or any two if lost is set.
 type stretch struct {
 	tasks []tableread.Task
 	moved partition.Order
@@ -37,41 +40,102 @@ func (t *table) ordersBehind(f manifest.File) []itable.SortOrder {
 	})
 }
 
+// partitionOrder returns a partitioning as the sort order that compaction gives its rows, and whether
+// these columns tell a row's place in it.
+func (t *table) partitionOrder(id int32, columns schema.Schema) (order partition.Order, known bool) {
+	spec := t.meta.PartitionSpecByID(int(id))
+	if spec == nil {
+		return nil, false
+	}
+	for _, f := range icetype.Partitioning(*spec, icetype.Schema(0, columns, ice.NewSchema(0))) {
+		order = append(order, partition.SortField{Field: f})
+	}
+	if len(order) == 0 {
+		return nil, true
+	}
+	order, err := keys.SpellOrder(columns, order)
+	return order, err == nil
+}
+
+// add notes an order that may have moved the stretch's rows, and reports whether it can have swapped any
+// that have equal values of same.
+func (s *stretch) add(order partition.Order, known bool, same schema.Schema) bool {
+	order = slices.DeleteFunc(order, func(f partition.SortField) bool { return same.Index(f.Column) >= 0 })
+	s.moved, s.lost = append(s.moved, order...), s.lost || !known
+	return len(order) > 0 || !known
+}
+
 // stretches divides a read of these columns, for rows that have equal values of same. The files of a load
 // make one. A compaction may have taken only a part of a sorted load, so all from there to its files make one too.
-func (t *table) stretches(tasks []tableread.Task, columns, same schema.Schema) (all []stretch) {
-	var compacted int64
+// It also moves rows past those of other partitions, which matters unless same has the time of the load.
+func (t *table) stretches(tasks []tableread.Task, columns, same schema.Schema, timed bool) (all []stretch) {
+	var compacted, until int64
+	compactedIn := map[int32]int64{} // by partitioning
 	for _, task := range tasks {
-		if task.Data.FileSequence != task.Data.Sequence {
-			compacted = task.Data.Sequence
+		if f := task.Data; f.FileSequence != f.Sequence {
+			compacted, compactedIn[f.SpecID()] = f.Sequence, f.Sequence
 		}
 	}
-	var seen map[int]bool // the orders of the last stretch
+	var orders map[int]bool // those of the last stretch
+	var specs map[int32]bool
 	for i, task := range tasks {
-		if i == 0 || task.Data.Sequence != tasks[i-1].Data.Sequence && (task.Data.Sequence > compacted || !all[len(all)-1].shuffled()) {
-			all, seen = append(all, stretch{}), map[int]bool{}
+		f := task.Data
+		if i == 0 || f.Sequence != tasks[i-1].Data.Sequence && f.Sequence > until {
+			all, orders, specs = append(all, stretch{}), map[int]bool{}, map[int32]bool{}
 		}
 		s := &all[len(all)-1]
 		s.tasks = append(s.tasks, task)
-		for _, stored := range t.ordersBehind(task.Data) {
-			if seen[stored.OrderID()] {
+		for _, stored := range t.ordersBehind(f) {
+			if orders[stored.OrderID()] {
 				continue
 			}
-			order, known := orderOver(stored, columns)
-			s.lost, seen[stored.OrderID()] = s.lost || !known, true
-			s.moved = append(s.moved, slices.DeleteFunc(order, func(f partition.SortField) bool { return same.Index(f.Column) >= 0 })...)
+			orders[stored.OrderID()] = true
+			if order, known := orderOver(stored, columns); s.add(order, known, same) {
+				until = compacted
+			}
+		}
+		if last, found := compactedIn[f.SpecID()]; found && f.Sequence <= last && !timed && !specs[f.SpecID()] {
+			specs[f.SpecID()] = true
+			if order, known := t.partitionOrder(f.SpecID(), columns); s.add(order, known, same) {
+				until = max(until, last)
+			}
 		}
 	}
 	return all
 }
 
-// checkUnshuffled refuses a read of the row loaded last for each key if sorting has hidden which that is
-// for any key. The sort keeps equal rows in order, and a time of the load tells loads apart, so few reads
-// are refused, and only of tables that are sorted by other columns than the key's.
-func (t *table) checkUnshuffled(ctx context.Context, reader *tableread.Reader, tasks []tableread.Task, columns schema.Schema, key []string, loadedAt string) error {
+const shuffledText = "table %s is or was sorted or partitioned by other columns than the key, which hides which row of a key was loaded last"
+
+// checkLatest refuses a read of the row loaded last for each key if that cannot be told for some key.
+func (t *table) checkLatest(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, loadedAt string) error {
+	err := t.findShuffled(ctx, reader, files, columns, key, loadedAt, nil)
+	if errors.Is(err, errDoubt) {
+		return errs.Hint(errs.Config(shuffledText, t.name),
+			"Such a table needs the time of the load (Load.LoadedAt) and one row for a key in each load; or load it with Load.Strategy upsert. "+
+				"`Source.Scan with Scan.AsOf` reads it as it was before a compaction.")
+	}
+	return err
+}
+
+// checkLastWins refuses a read in which the last row of some key may not be the one that was loaded last.
+func (t *table) checkLastWins(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, where *condition.Bound) error {
+	if len(key) == 0 {
+		return nil
+	}
+	err := t.findShuffled(ctx, reader, files, columns, key, "", where)
+	if errors.Is(err, errDoubt) {
+		return errs.Hint(errs.Config(shuffledText, t.name), "Name the column that tells a key's newest row with Load.NewestBy.")
+	}
+	return err
+}
+
+// findShuffled returns errDoubt if sorting or compaction has hidden the last row of any key, among those that
+// meet where, which may be nil. Both keep equal rows in order, and a time of the load tells loads apart, so
+// this is rare, and only in tables that are sorted or partitioned by other columns than the key's.
+func (t *table) findShuffled(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, loadedAt string, where *condition.Bound) error {
 	keyColumns := pick(columns, key)
 	rank := withColumns(keyColumns, pick(columns, []string{loadedAt}))
-	stretches := t.stretches(tasks, columns, rank)
+	stretches := t.stretches(reader.Plan(files), columns, rank, loadedAt != "")
 	if len(keyColumns) < len(key) || !slices.ContainsFunc(stretches, stretch.shuffled) {
 		return nil
 	}
@@ -84,11 +148,17 @@ func (t *table) checkUnshuffled(ctx context.Context, reader *tableread.Reader, t
 			path, _ := keys.Locate(columns, f.Column)
 			needed = withColumns(needed, columns[path.Places[0]:][:1])
 		}
+		if where != nil {
+			needed = withColumns(needed, where.Columns())
+		}
 		marks, err := keys.NewSortKeys(needed, s.moved)
 		if err != nil {
 			return err
 		}
-		for record, err := range reader.Read(ctx, s.tasks, needed) {
+		for record, err := range reader.Sift(ctx, s.tasks, needed, tableread.Sieve{Where: where}) {
+			if err == nil && where != nil {
+				record, err = where.Filter(record)
+			}
 			if err != nil {
 				return err
 			}
@@ -97,13 +167,7 @@ func (t *table) checkUnshuffled(ctx context.Context, reader *tableread.Reader, t
 			}
 		}
 	}
-	err := findDoubt(ctx, sorter)
-	if errors.Is(err, errDoubt) {
-		return errs.Hint(errs.Config("table %s is or was sorted by other columns than the key, which hides which row of a key was loaded last", t.name),
-			"Such a table needs the time of the load (Load.LoadedAt) and one row for a key in each load; or load it with Load.Strategy upsert. "+
-				"`Source.Scan with Scan.AsOf` reads it as it was before a compaction.")
-	}
-	return err
+	return findDoubt(ctx, sorter)
 }
 
 // candidates sorts rows by their key and load time. A record's value is the length of the key's part and the

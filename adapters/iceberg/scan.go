@@ -59,6 +59,9 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 	t.inform(reader)
 	sieve := keySieve(columns, read)
 	if len(read.LatestBy) == 0 {
+		if err := t.checkLastWins(ctx, reader, files, columns, read.LastWins, where); err != nil {
+			return nil, err
+		}
 		sieve.Where, sieve.Paths = where, keys.LocateAll(needed, read.Key)
 		records := batch.Reader(needed.Arrow(), reader.Sift(ctx, reader.Plan(files), needed, sieve))
 		return batch.Limit(narrowed(records, where, shown), read.Limit), nil
@@ -66,7 +69,7 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 	if err := t.checkOrdered(read.LatestBy, loadedAt); err != nil {
 		return nil, err
 	}
-	if err := t.checkUnshuffled(ctx, reader, reader.Plan(files), columns, read.LatestBy, loadedAt); err != nil {
+	if err := t.checkLatest(ctx, reader, files, columns, read.LatestBy, loadedAt); err != nil {
 		return nil, err
 	}
 	needed = withColumns(needed, pick(columns, read.LatestBy), pick(columns, []string{loadedAt}))

@@ -143,6 +143,35 @@ func TestTheLatestRowOfASortedTableIsRightOrRefused(t *testing.T) {
 	require.Equal(t, "id,v 1,b 2,c", plain.scan(byID))
 }
 
+func TestAKeyThatUpkeepMovedPastAnotherPartitionIsRefused(t *testing.T) {
+	r := newRig(t)
+	r.load(r.partitionedBy("p"), "id,p,v 1,0,1")
+	r.append("id,p,v 1,1,2")
+	target := r.of("copy")
+	upsert := func(load lakeql.Load) error {
+		load.Table, load.Strategy, load.Key = target.table, lakeql.Upsert, []string{"id"}
+		_, err := r.lake.Load(t.Context(), load, r.lake.Input(lakeql.From{Table: r.table}))
+		return err
+	}
+	require.NoError(t, upsert(lakeql.Load{}))
+	require.Equal(t, "id,p,v 1,1,2", target.rows())
+	for range foldInterval - 2 {
+		r.append("id,p,v 2,0,3")
+	}
+	require.ErrorContains(t, upsert(lakeql.Load{}), "hides which row of a key was loaded last")
+	require.NoError(t, upsert(lakeql.Load{Where: "id = 2"}))
+	require.NoError(t, upsert(lakeql.Load{NewestBy: "v"}))
+	require.ElementsMatch(t, strings.Fields("id,p,v 1,1,2 2,0,3"), strings.Fields(target.rows()))
+
+	_, err := r.lake.Alter(t.Context(), r.table, lakeql.Alter{PartitionBy: &partition.Spec{}})
+	require.NoError(t, err)
+	byID := lakeql.Scan{LatestBy: []string{"id"}}
+	_, err = r.lake.Scan(t.Context(), r.table, byID)
+	require.ErrorContains(t, err, "hides which row of a key was loaded last")
+	r.append("id,p,v 1,2,4")
+	require.Equal(t, "id,p,v 2,0,3 1,2,4", r.scan(byID))
+}
+
 func TestNewestByHoldsInASortedTable(t *testing.T) {
 	r := newRig(t)
 	load := r.sortedBy("at desc")

@@ -85,6 +85,8 @@ type Read struct {
 	Keys *keys.Set
 	// LatestBy keeps, for each value of these columns, the row that was loaded last.
 	LatestBy []string
+	// LastWins refuses the read if sorting or compaction has hidden which row was loaded last for a value of these columns.
+	LastWins []string
 	// Loose lets a column with a value that its type cannot hold come as JSON text.
 	Loose bool
 	// Limit is the most rows, and Memory the bytes that the read may hold.

@@ -117,6 +117,12 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 		Key: l.Key, TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once || l.Evolve, Partial: l.Partial || l.DeletedWhen != "",
 		Workers: l.workers, Memory: l.Memory / inputShare, Notice: l.notices.add, Progress: l.meter.addBytes,
 	}
+	if l.NewestBy == "" && (l.Strategy == lakeql.Upsert || l.versions) {
+		options.LastWins = l.Key
+		if len(l.Key) == 0 {
+			options.LastWins = table.Checkpoint.Key
+		}
+	}
 	if len(l.kept(table)) > 0 {
 		options.Table = l.Table
 	}

@@ -171,7 +171,14 @@ func (r *scanReader) Read(ctx context.Context, target schema.Schema, sink rows.S
 		name, loaded := r.options.Mapping.Field(name)
 		return !loaded || target.Index(name) < 0
 	})
-	result, err := r.table.Read(ctx, driver.Read{Columns: names, Where: r.where, Memory: r.options.Memory / 2})
+	key := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		name, _ = r.options.Mapping.Field(name)
+		return !slices.ContainsFunc(r.options.LastWins, func(part string) bool { return schema.SameName(part, name) })
+	})
+	if len(key) < len(r.options.LastWins) { // a part is nested, or is not the table's
+		key = nil
+	}
+	result, err := r.table.Read(ctx, driver.Read{Columns: names, Where: r.where, LastWins: key, Memory: r.options.Memory / 2})
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,8 @@ type Options struct {
 	Declared []string
 	// Key names the columns that identify a row. None is inferred as a number with a fraction.
 	Key []string
+	// LastWins names the key, if of its rows the last one counts. A table that has lost their order is refused.
+	LastWins []string
 	// Table names the table, for hints that name `lakeql alter`. It is empty if there is none yet.
 	Table string
 	// Conventions are those of the table's earlier loads. They settle text that reads both ways.
