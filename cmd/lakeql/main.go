@@ -9,10 +9,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/startup"
+	_ "github.com/lakeqlgo/lakeql-go/cmd/lakeql/internal/startup" // for a quick start
 )
-
-func init() { startup.Done() }
 
 func main() { os.Exit(run(os.Args[1:])) }
 

@@ -1,11 +1,21 @@
-// Package startup holds the garbage collector back while the program's other packages initialise.
-// One of iceberg-go's parses 30 MB worth of YAML then, and collecting along the way adds a third to
-// the time that a small load takes. With so few imports, this package is initialised before it.
+// Package startup spares each command a tenth of a second. iceberg-go parses all of Substrait's function
+// definitions while the program starts, for the filters of its own scans, which lakeql never runs.
+// There is no setting for that, so this package puts an empty collection in their place. Go initialises
+// it first, as it has fewer imports. Only the command may do this: a library's user may scan with iceberg-go.
 package startup
 
-import "runtime/debug"
+import (
+	"strings"
+	_ "unsafe" // for go:linkname
 
-var gcPercent = debug.SetGCPercent(-1)
+	"github.com/substrait-io/substrait-go/v8/extensions"
+)
 
-// Done lets the collector run again.
-func Done() { debug.SetGCPercent(gcPercent) }
+//go:linkname defaultCollection github.com/substrait-io/substrait-go/v8/extensions.getDefaultCollectionOnce
+var defaultCollection func() (*extensions.Collection, error)
+
+func init() {
+	empty := new(extensions.Collection)
+	err := empty.Load("lakeql", strings.NewReader("urn: extension:lakeql:none"))
+	defaultCollection = func() (*extensions.Collection, error) { return empty, err }
+}
