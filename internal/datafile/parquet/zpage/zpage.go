@@ -27,9 +27,12 @@ const Strings = -1
 
 // Column is what was learnt from the earlier pages of a column. Its zero value is ready.
 type Column struct {
-	way        way
-	width      int
-	seen, next int // bytes so far, and when to try the ways again
+	way   way
+	width int
+	// untried counts the bytes since the ways were tried, and ratio is what the best made of that page.
+	untried int
+	ratio   float64
+	worse   bool
 }
 
 // way is how to find repeats. The zero value leaves that to the general encoder.
@@ -51,12 +54,12 @@ const (
 )
 
 const (
-	// A column's ways are first tried after so many bytes, then as these double, and at least so often.
-	firstTrial, trialEvery = 64 << 10, 16 << 20
+	// A column's ways are tried after so many bytes: at first, if its pages have come out larger, and anyway.
+	firstTrial, earlyTrial, nextTrial = 64 << 10, 2 << 20, 32 << 20
 	// A page must be this large to be a sample, and no larger than largestPage for our ways at all.
 	leastSample, largestPage = 2 << 10, 8 << 20
 	// laneSample is how much of a page chooses among our ways, and sample how much is held against the general encoder.
-	laneSample, sample = 32 << 10, 256 << 10
+	laneSample, sample = 16 << 10, 256 << 10
 	blockBytes         = 128 << 10
 	// slack is how many elements the loops may touch past the end of a slice.
 	slack = 128
@@ -88,11 +91,19 @@ func (c *Compressor) Append(dst []byte, page Page, column *Column) []byte {
 	if len(page.Data) > largestPage {
 		return c.frame(dst, page, way{})
 	}
-	column.seen += len(page.Data)
-	if column.seen >= max(column.next, firstTrial) && len(page.Data)-page.Levels >= leastSample {
-		column.way, column.next = c.try(dst[len(dst):], page), column.seen+min(3*column.seen, trialEvery)
+	column.untried += len(page.Data)
+	due := column.untried >= nextTrial || column.worse && column.untried >= earlyTrial || column.ratio == 0 && column.untried >= firstTrial
+	if due = due && len(page.Data)-page.Levels >= leastSample; due {
+		column.way = c.try(dst[len(dst):], page)
 	}
-	return c.frame(dst, page, column.way)
+	before := len(dst)
+	dst = c.frame(dst, page, column.way)
+	ratio := float64(len(dst)-before) / float64(len(page.Data))
+	if due {
+		column.untried, column.ratio = 0, ratio
+	}
+	column.worse = ratio > 1.15*column.ratio
+	return dst
 }
 
 // try returns the best way for the page. It writes to scratch.
