@@ -14,17 +14,27 @@ var (
 	// markerStart matches hidden and temporary names, and what Hadoop, Spark, Office and macOS put beside data.
 	markerStart = regexp.MustCompile(`^(\.|~\$|_(SUCCESS|_?te?mp(orary)?|(common_|spark_)?metadata|committed|started|lakeql|` +
 		`impala_insert_staging|symlink_format_manifest|_MACOSX|_pycache__|_magic)($|_\d|_vacuum|[-.]\d)|_tmp[._]|_lakeql)`)
-	// markerEnd matches checksums, unfinished downloads and uploads, and what desktops and S3 clients leave.
-	markerEnd = regexp.MustCompile(`(?i)(\.(crc|te?mp|crdownload|filepart|inprogress|swp|_COPYING_)|` +
-		`\.[a-z]+\.part(ial)?|_\\$|^Thumbs\.db|^desktop\.ini)$`)
+	// partial matches a download that is not finished.
+	partial = regexp.MustCompile(`\.[a-z]+\.part(ial)?$`)
 )
+
+// endsAsMarker knows checksums, unfinished downloads and uploads, and what desktops and S3 clients leave.
+func endsAsMarker(name string) bool {
+	switch name = strings.ToLower(name); path.Ext(name) {
+	case ".crc", ".tmp", ".temp", ".crdownload", ".filepart", ".inprogress", ".swp", "._copying_":
+		return true
+	case ".part", ".partial":
+		return partial.MatchString(name)
+	}
+	return name == "thumbs.db" || name == "desktop.ini" || strings.HasSuffix(name, "_$folder$")
+}
 
 // isMarker reports whether a file or a folder holds no data, by its name. A pattern may ask for it all the same.
 func isMarker(name, pattern string) bool {
 	if markerStart.MatchString(name) && !partitionFolder.MatchString(name) || name[0] == '.' {
 		return !spells(pattern, name, func(part string) bool { return part[0] == name[0] })
 	}
-	return markerEnd.MatchString(name) && !partitionFolder.MatchString(name) &&
+	return endsAsMarker(name) && !partitionFolder.MatchString(name) &&
 		!spells(pattern, name, func(part string) bool { return path.Ext(part) == path.Ext(name) })
 }
 
