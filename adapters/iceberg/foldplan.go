@@ -81,10 +81,10 @@ func (f *folding) plan(ctx context.Context, base *table, tasks []tableread.Task,
 }
 
 // mergingHidesOrder reports whether only the table's files tell which row of a key was loaded last, and a
-// merged file would not, as it is sorted. An upsert leaves one row for each key.
+// merged file would not, as it is sorted. A table with a unique key has no such rows.
 func (t *table) mergingHidesOrder() bool {
 	sorted := slices.ContainsFunc(t.meta.SortOrders(), func(order itable.SortOrder) bool { return !order.IsUnsorted() })
-	return sorted && t.state.LoadedAtColumn() == "" && !t.state.Checkpoint.UpsertKey
+	return sorted && t.state.LoadedAtColumn() == "" && !t.state.Checkpoint.UniqueKey
 }
 
 func (f *fold) holds(now *census, deletes fileNames) bool {

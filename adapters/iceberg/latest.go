@@ -111,7 +111,7 @@ func (t *table) checkLatest(ctx context.Context, reader *tableread.Reader, files
 	err := t.findShuffled(ctx, reader, files, columns, key, loadedAt, nil)
 	if errors.Is(err, errDoubt) {
 		return errs.Hint(errs.Config(shuffledText, t.name),
-			"Such a table needs the time of the load (Load.LoadedAt) and one row for a key in each load; or load it with Load.Strategy upsert. "+
+			"Such a table needs the time of the load (Load.LoadedAt) and one row for a key in each load. "+
 				"`Source.Scan with Scan.AsOf` reads it as it was before a compaction.")
 	}
 	return err

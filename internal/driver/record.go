@@ -76,8 +76,8 @@ type Checkpoint struct {
 	Shaping        *Shaping         `json:"shaping,omitempty"`
 	// MissingKeys is what scd2 does with the keys that an input lacks.
 	MissingKeys lakeql.Policy `json:"missing_keys,omitempty"`
-	// UpsertKey means that Key is known to tell rows apart, as an upsert's does.
-	UpsertKey bool `json:"upsert_key,omitempty"`
+	// UniqueKey means that Key is known to tell rows apart, as an upsert's does.
+	UniqueKey bool `json:"upsert_key,omitempty"`
 	// Positions holds each stream writer's last position. A rollback takes them back with the rows.
 	Positions map[string]string `json:"positions,omitempty"`
 }
@@ -91,7 +91,7 @@ func (m Checkpoint) After(commitRecords ...CommitRecord) Checkpoint {
 		}
 		if len(r.Key) > 0 {
 			m.Key = r.Key
-			m.UpsertKey = r.Strategy == lakeql.Upsert || r.Strategy == lakeql.SCD2
+			m.UniqueKey = r.Strategy == lakeql.Upsert || r.Strategy == lakeql.SCD2
 		}
 		m.MissingKeys = cmp.Or(r.MissingKeys, m.MissingKeys)
 		m.Shaping = cmp.Or(r.Shaping, m.Shaping)

@@ -124,7 +124,7 @@ type scanned struct{ table driver.Table }
 
 func (s scanned) Stat(context.Context) (rows.Stat, error) {
 	stat := rows.Stat{Bytes: -1, Repeatable: true, Values: true}
-	if checkpoint := s.table.State().Checkpoint; checkpoint.UpsertKey {
+	if checkpoint := s.table.State().Checkpoint; checkpoint.UniqueKey {
 		stat.Key = checkpoint.Key
 	}
 	return stat, nil

@@ -75,7 +75,7 @@ func (r request) newestBy(columns schema.Schema) (string, error) {
 // or an append, since rows need not be unique in it.
 func (l *loader) checkRememberedKey(ctx context.Context, table driver.Table) error {
 	checkpoint := table.State().Checkpoint
-	if !l.keyed() || !l.adds() || len(l.Key) > 0 || len(checkpoint.Key) == 0 || checkpoint.UpsertKey {
+	if !l.keyed() || !l.adds() || len(l.Key) > 0 || len(checkpoint.Key) == 0 || checkpoint.UniqueKey {
 		return nil
 	}
 	setter, err := table.KeySetter(ctx)
