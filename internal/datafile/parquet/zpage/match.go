@@ -28,6 +28,12 @@ func sized[T any](buffer []T, length int) []T { return slices.Grow(buffer[:0], l
 func (c *Compressor) find(data []byte, start, end, width int, w way) {
 	marks, n, length := sized(c.marks, blockBytes+slack), 0, w.to-w.from
 	switch w.kind {
+	case starts:
+		at := c.nextValue
+		for length = wordKey; at < end; n++ {
+			marks[n], at = uint32(at), at+4+int(min(binary.LittleEndian.Uint32(data[at:at+4]), largestPage))
+		}
+		c.nextValue = at
 	case words:
 		n, length = markWords(marks, data, start, (end-start+63)&^63), wordKey
 	case everywhere:

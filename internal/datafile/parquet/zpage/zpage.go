@@ -49,6 +49,8 @@ const (
 	general kind = iota
 	noRepeats
 	lanes
+	// Strings are searched at the start of each, of each word, or at each byte.
+	starts
 	words
 	everywhere
 )
@@ -74,6 +76,7 @@ type Compressor struct {
 	General *zstd.Encoder
 
 	table     []uint32 // by hash, the last position
+	nextValue int      // where the first string that is not marked yet starts
 	marks     []uint32
 	sequences []sequence
 	coded     []coded
@@ -126,7 +129,7 @@ func (c *Compressor) try(scratch []byte, page Page) way {
 	plain.plain = true
 	quickestFirst, tolerance := []way{plain, best, {}}, 20
 	if page.Width == Strings {
-		quickestFirst, tolerance = append(quickestFirst, way{kind: everywhere}), 32
+		quickestFirst, tolerance = []way{plain, best, {kind: words}, {}, {kind: everywhere}}, 32
 	}
 	sizes := make([]int, len(quickestFirst))
 	for i, w := range quickestFirst {
@@ -140,7 +143,7 @@ func (c *Compressor) try(scratch []byte, page Page) way {
 // that were decimal numbers their low ones.
 func ways(width int) (all []way) {
 	if width == Strings {
-		return []way{{kind: words}}
+		return []way{{kind: starts}}
 	}
 	for length := leastMatch; length < width && width <= 8; length++ {
 		all = append(all, way{kind: lanes, from: width - length, to: width}, way{kind: lanes, to: length})
@@ -165,6 +168,7 @@ func (c *Compressor) frame(dst []byte, page Page, w way) []byte {
 		data, c.table = slices.Grow(data, slack), sized(c.table, 1<<min(most, bits.Len(uint(len(data)))))
 		clear(c.table)
 	}
+	c.nextValue = page.Levels
 	for start, end := 0, 0; start < len(data); start = end {
 		end, c.sequences = min(start+blockBytes, len(data)), c.sequences[:0]
 		if start < page.Levels {

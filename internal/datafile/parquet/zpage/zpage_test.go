@@ -22,7 +22,7 @@ var decoder, _ = zstd.NewReader(nil)
 
 func requireEveryWayComesBack(t *testing.T, c *Compressor, page Page) {
 	t.Helper()
-	for _, w := range append(ways(page.Width), way{kind: noRepeats}, way{kind: words}, way{kind: everywhere}) {
+	for _, w := range append(ways(page.Width), way{kind: noRepeats}, way{kind: starts}, way{kind: words}, way{kind: everywhere}) {
 		w.plain = len(page.Data)%3 == 0
 		frame := c.frame(nil, page, w)
 		got, err := decoder.DecodeAll(frame, nil)
