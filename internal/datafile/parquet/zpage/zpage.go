@@ -60,7 +60,7 @@ const (
 	firstTrial, earlyTrial, nextTrial = 64 << 10, 2 << 20, 32 << 20
 	// A page must be this large to be a sample, and no larger than largestPage for our ways at all.
 	leastSample, largestPage = 2 << 10, 8 << 20
-	// laneSample is how much of a page chooses among our ways, and sample how much is held against the general encoder.
+	// laneSample is how much of a page chooses among our ways, and sample how much text is held against the general encoder.
 	laneSample, sample = 16 << 10, 256 << 10
 	blockBytes         = 128 << 10
 	// slack is how many elements the loops may touch past the end of a slice.
@@ -127,13 +127,13 @@ func (c *Compressor) try(scratch []byte, page Page) way {
 	// The quickest is taken that is hardly larger than the smallest. Text is most of its table's bytes.
 	plain := best
 	plain.plain = true
-	quickestFirst, tolerance := []way{plain, best, {}}, 20
+	quickestFirst, tolerance, most := []way{plain, best, {}}, 20, sample/4
 	if page.Width == Strings {
-		quickestFirst, tolerance = []way{plain, best, {kind: words}, {}, {kind: everywhere}}, 32
+		quickestFirst, tolerance, most = []way{plain, best, {kind: words}, {}, {kind: everywhere}}, 32, sample
 	}
 	sizes := make([]int, len(quickestFirst))
 	for i, w := range quickestFirst {
-		sizes[i] = size(w, sample)
+		sizes[i] = size(w, most)
 	}
 	least = slices.Min(sizes)
 	return quickestFirst[slices.IndexFunc(sizes, func(n int) bool { return n <= least+least/tolerance })]
