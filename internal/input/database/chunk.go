@@ -28,6 +28,29 @@ func (c *Chunk) AppendCell(value []byte) {
 	c.Data = append(c.Data, value...)
 }
 
+// AppendCells is AppendCell for each value, in less time.
+func (c *Chunk) AppendCells(values [][]byte) {
+	size := 0
+	for _, value := range values {
+		size += 4 + len(value)
+	}
+	data, at := slices.Grow(c.Data, size)[:len(c.Data)+size], len(c.Data)
+	for _, value := range values {
+		length := int32(len(value))
+		if value == nil {
+			length = nullCell
+		}
+		binary.BigEndian.PutUint32(data[at:], uint32(length))
+		if len(value) == 8 {
+			*(*[8]byte)(data[at+4:]) = [8]byte(value)
+		} else {
+			copy(data[at+4:], value)
+		}
+		at += 4 + len(value)
+	}
+	c.Data = data[:at]
+}
+
 // AppendUnchanged adds a cell that keeps the value which its key had.
 func (c *Chunk) AppendUnchanged() { c.appendLength(unchangedCell) }
 

@@ -1,8 +1,10 @@
 package pgread
 
 import (
+	"bufio"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"sync/atomic"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // cancelTime is how long a server gets to end a statement, or a connection.
@@ -42,6 +45,9 @@ func (s Server) connectSpare(ctx context.Context) (*pgx.Conn, error) {
 
 func connect(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec // which a pooler can follow
+	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		return pgproto3.NewFrontend(bufio.NewReaderSize(r, 256<<10), w) // its own buffer takes a call for each 8 KiB
+	}
 	return pgx.ConnectConfig(ctx, config)
 }
 

@@ -22,18 +22,18 @@ type Attribute struct {
 	Dimensions int
 }
 
-// scalars are the types that have one of ours, and how to read their binary form.
+// scalars are the types that have one of ours, and how to read their binary form, unless their text is as quick.
 var scalars = map[uint32]struct {
 	kind   schema.Kind
 	binary database.Parser
 }{
-	pgtype.BoolOID: {schema.Boolean, database.Bytes}, pgtype.Int2OID: {schema.Int, binaryInt2},
+	pgtype.BoolOID: {schema.Boolean, nil}, pgtype.Int2OID: {schema.Int, binaryInt2},
 	pgtype.Int4OID: {schema.Int, swap4}, pgtype.Int8OID: {schema.Long, swap8}, pgtype.OIDOID: {schema.Long, nil},
 	pgtype.Float4OID: {schema.Float, swap4}, pgtype.Float8OID: {schema.Double, swap8},
 	pgtype.DateOID: {schema.Date, binaryDate}, pgtype.TimeOID: {schema.Time, binaryTime},
 	pgtype.TimestampOID: {schema.Timestamp, binaryTimestamp}, pgtype.TimestamptzOID: {schema.Timestamptz, binaryTimestamp},
 	pgtype.UUIDOID: {schema.UUID, database.Bytes}, pgtype.ByteaOID: {schema.Binary, database.Bytes},
-	pgtype.TextOID: {schema.String, database.Bytes}, pgtype.VarcharOID: {schema.String, database.Bytes},
+	pgtype.TextOID: {schema.String, nil}, pgtype.VarcharOID: {schema.String, nil},
 }
 
 // Types is what a database says of some types, and of those that they are made of.
