@@ -14,7 +14,7 @@ func markWordsAVX2(marks []uint32, data []byte, start, size int) (n int)
 
 func lookUpAVX2(found []sequence, marks []uint32, data []byte, table []uint32, length int) (n int)
 
-func extendAVX2(found []sequence, data []byte, covered, end int) (n int)
+func extendAVX2(found []sequence, data []byte, covered, end, least int) (n int)
 
 func splitAVX2(out []coded, literals []byte, counts *[3][64]uint32, sequences []sequence, data []byte, start int) (n int)
 

@@ -93,13 +93,14 @@ next:
 	MOVQ DI, n+104(FP)
 	RET
 
-TEXT ·extendAVX2(SB), NOSPLIT, $0-72
+TEXT ·extendAVX2(SB), NOSPLIT, $0-80
 	MOVQ found_base+0(FP), SI
 	MOVQ SI, DI
 	MOVQ found_len+8(FP), R14
 	MOVQ data_base+24(FP), R8
 	MOVQ covered+48(FP), R10
 	MOVQ end+56(FP), R9
+	MOVQ least+64(FP), R12
 	JMP  next
 
 match:
@@ -144,7 +145,7 @@ ended:
 	MOVL    DX, sequence_length(DI)
 	MOVL    BX, sequence_offset(DI)
 	LEAQ    sequence__size(DI), AX
-	CMPL    DX, $const_leastText
+	CMPL    DX, R12
 	CMOVQGE AX, DI
 	CMOVLGE CX, R10
 
@@ -152,7 +153,7 @@ next:
 	DECQ R14
 	JGE  match
 	COUNT(found_base+0(FP))
-	MOVQ DI, n+64(FP)
+	MOVQ DI, n+72(FP)
 	VZEROUPPER
 	RET
 

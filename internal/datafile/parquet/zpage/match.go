@@ -30,7 +30,7 @@ func (c *Compressor) find(data []byte, start, end, width int, w way) {
 	switch w.kind {
 	case starts:
 		at := c.nextValue
-		for length = wordKey; at < end; n++ {
+		for length = 4; at < end; n++ {
 			marks[n], at = uint32(at), at+4+int(min(binary.LittleEndian.Uint32(data[at:at+4]), largestPage))
 		}
 		c.nextValue = at
@@ -55,7 +55,7 @@ func (c *Compressor) find(data []byte, start, end, width int, w way) {
 	found := sized(c.sequences, len(marks))
 	c.sequences = found[:lookUp(found, marks, data, c.table, length)]
 	if w.kind != lanes {
-		c.sequences = found[:extend(c.sequences, data, start, end)]
+		c.sequences = found[:extend(c.sequences, data, start, end, min(length, leastText))]
 	}
 }
 
@@ -92,8 +92,8 @@ func lookUpPlainly(found []sequence, marks []uint32, data []byte, table []uint32
 }
 
 // extendPlainly makes each match as long as it is up to end, and back by up to eight bytes, to where
-// the one before ends or the block starts. It keeps those that still pay, and returns how many.
-func extendPlainly(found []sequence, data []byte, covered, end int) (n int) {
+// the one before ends or the block starts. It keeps those of least bytes or more, and returns how many.
+func extendPlainly(found []sequence, data []byte, covered, end, least int) (n int) {
 	for _, s := range found {
 		first, last, offset := int(s.at), int(s.at+s.length), int(s.offset)
 		if last <= covered {
@@ -105,7 +105,7 @@ func extendPlainly(found []sequence, data []byte, covered, end int) (n int) {
 		for same := 8; same == 8 && last < end; last += same {
 			same = bits.TrailingZeros64(load(data, last)^load(data, last-offset)) / 8
 		}
-		if first, last = max(first, covered), min(last, end); last-first >= leastText {
+		if first, last = max(first, covered), min(last, end); last-first >= least {
 			found[n], n, covered = sequence{uint32(first), uint32(last - first), s.offset}, n+1, last
 		}
 	}

@@ -60,6 +60,8 @@ const (
 	firstTrial, earlyTrial, nextTrial = 64 << 10, 2 << 20, 32 << 20
 	// A page must be this large to be a sample, and no larger than largestPage for our ways at all.
 	leastSample, largestPage = 2 << 10, 8 << 20
+	// A tinyPage is not worth compressing.
+	tinyPage = 64
 	// laneSample is how much of a page chooses among our ways, and sample how much text is held against the general encoder.
 	laneSample, sample = 16 << 10, 256 << 10
 	blockBytes         = 128 << 10
@@ -90,6 +92,9 @@ type Compressor struct {
 func (c *Compressor) Append(dst []byte, page Page, column *Column) []byte {
 	if column.width != page.Width {
 		*column = Column{width: page.Width}
+	}
+	if len(page.Data) <= tinyPage {
+		return c.frame(dst, Page{Data: page.Data}, way{kind: noRepeats, plain: true})
 	}
 	if len(page.Data) > largestPage {
 		return c.frame(dst, page, way{})
@@ -136,7 +141,8 @@ func (c *Compressor) try(scratch []byte, page Page) way {
 		sizes[i] = size(w, most)
 	}
 	least = slices.Min(sizes)
-	return quickestFirst[slices.IndexFunc(sizes, func(n int) bool { return n <= least+least/tolerance })]
+	enough := least + max(least/tolerance, min(len(page.Data), most)/1000)
+	return quickestFirst[slices.IndexFunc(sizes, func(n int) bool { return n <= enough })]
 }
 
 // ways lists those that suit values of a width. Integers and times repeat their high bytes, and floats

@@ -55,6 +55,7 @@ var shapes = []shape{
 	{"measures", 8, func(r *rand.Rand, _ int) any { return r.NormFloat64() }},
 	{"zeros", 8, func(*rand.Rand, int) any { return int64(0) }},
 	{"addresses", Strings, func(r *rand.Rand, _ int) any { return fmt.Sprintf("https://shop.example/p/%016x", r.Uint64()) }},
+	{"hashes", Strings, func(r *rand.Rand, _ int) any { return fmt.Sprintf("%016x%016x", r.Uint64(), r.Uint64()) }},
 	{"words", Strings, func(r *rand.Rand, _ int) any {
 		var text strings.Builder
 		for range 3 + r.IntN(100) {
@@ -100,7 +101,7 @@ func TestPagesAreNoLargerThanTheGeneralEncoders(t *testing.T) {
 	random, c := rand.New(rand.NewPCG(3, 4)), newCompressor()
 	for _, s := range shapes {
 		page := s.page(random, 6, sample)
-		require.LessOrEqual(t, float64(len(c.Append(nil, page, &Column{}))), 1.05*float64(len(c.General.EncodeAll(page.Data, nil))), s.name)
+		require.LessOrEqual(t, float64(len(c.Append(nil, page, &Column{}))), 1.05*float64(len(c.General.EncodeAll(page.Data, nil)))+sample/1000, s.name)
 	}
 }
 
