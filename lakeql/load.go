@@ -191,7 +191,8 @@ type Load struct {
 
 	// MaxPartitions is how many partitions the load may touch. The default is 10,000.
 	MaxPartitions int
-	// Memory is how many bytes the load may hold. The default is 256 MiB a core, and 512 at least.
+	// Memory is how many bytes the load may hold. The default is 256 MiB a core and 512 at least, within a
+	// container's limit.
 	Memory int64
 	// TargetFileSize is the size in bytes at which a data file is closed. The default is the table's
 	// own setting, or else 256 MiB.
