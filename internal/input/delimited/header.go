@@ -171,8 +171,8 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	if err := cell.CheckRepeats(names, t.Names, settings.Mapping); err != nil {
 		return nil, err
 	}
-	if len(below) > 2 && !t.keepsAll() && below[0].isTotal() && !slices.ContainsFunc(below[1:], record.mentionsTotal) {
-		notice(fmt.Sprintf("line %d is labelled as totals, and loads as a row; Load.Where can leave it out", head.Line(below[0].start)))
+	if err := t.checkFirstRow(head, below); err != nil {
+		return nil, err
 	}
 	t.profile = profileOf(below, len(t.Names))
 	t.heading = headingOf(header, t.Header)

@@ -70,6 +70,27 @@ func (r record) sumsFrom() int {
 // mostLabels is how many cells at a record's start may have its label.
 const mostLabels = 8
 
+// checkFirstRow refuses a first row that is labelled as totals, and is large enough to be the sum of the
+// first rows. Among other such rows it is one of a table's levels, as in official statistics.
+func (t *Table) checkFirstRow(c *chunk.Chunk, first []record) error {
+	if len(first) < 3 || t.keepsAll() || !first[0].isTotal() || slices.ContainsFunc(first[1:], record.mentionsTotal) {
+		return nil
+	}
+	below := sums{columns: make([][2]sum, min(len(t.Names), len(first[0].cells)))}
+	for _, r := range first[1:] {
+		below.add(r)
+	}
+	for i := first[0].label() + 1; i < len(below.columns); i++ {
+		for m, x := range below.columns[i] {
+			if value, _, ok := amount(first[0].cells[i], marks[m]); ok && x.count > 1 && value > x.high && value >= 0.99*x.total {
+				return errs.Hint(c.Errorf(first[0].start, "%s is labelled as totals, and may be the sum of the rows below", t.cite(first[0])),
+					"To load it as a row, add Options.SkipFooter 0. To leave it out, add that and a Load.Where that it does not meet.")
+			}
+		}
+	}
+	return nil
+}
+
 // checkLastRow refuses a last row that only its sums would show to be totals.
 func (t *Table) checkLastRow(c *chunk.Chunk, odd []record) error {
 	if len(odd) == 0 || len(odd) > 1 && odd[len(odd)-2].sumsFrom() >= 0 {

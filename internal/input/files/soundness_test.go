@@ -104,7 +104,8 @@ func TestTotals(t *testing.T) {
 		"a firm":         {text: "id,a,n\n1,x,3\n2,y,4\n3,Total,5\n", rows: list(`1,"x",3`, `2,"y",4`, `3,"Total",5`)},
 		"with no label":  {text: "a,n\nx,1\ny,2\nz,4\n,7\n", err: "Options.SkipFooter 1"},
 		"a null name":    {text: "a,n\nx,0\ny,1\nz,0\n,1\n", rows: list(`"x",0`, `"y",1`, `"z",0`, "null,1")},
-		"at the top":     {text: "a,n\nTotal,3\nx,1\ny,2\n", rows: list(`"Total",3`, `"x",1`, `"y",2`), notice: "line 2 is labelled as totals"},
+		"at the top":     {text: "a,n\nTotal,3\nx,1\ny,2\n", err: "may be the sum of the rows below"},
+		"a firm first":   {text: "a,n\nTotal,3\nx,4\ny,2\n", rows: list(`"Total",3`, `"x",4`, `"y",2`)},
 		"perhaps":        {text: "a,n\nx,1\ny,2\nTotal sales,3\n", err: "may be a row of totals"},
 	})
 }
