@@ -76,7 +76,9 @@ func (sc *scenario) next(t *testing.T, target Target, sameTable bool) (Target, s
 	if sc.before == nil { // it creates the schema too, and what lakeql keeps there
 		target.Schema += mark
 	}
-	if sameTable && sc.tries > 1 && sc.before != nil && sc.strategy != lakeql.Delete {
+	// What these send depends on the rows that they find, and each try must make the same calls.
+	readsRows := sc.strategy == lakeql.Delete || sc.strategy == lakeql.SCD2 || load.partial
+	if sameTable && sc.tries > 1 && sc.before != nil && !readsRows {
 		return target, load
 	}
 	sc.table, sc.model = sc.name+"_"+mark, model{}
