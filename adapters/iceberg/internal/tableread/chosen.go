@@ -2,7 +2,6 @@ package tableread
 
 import (
 	"context"
-	"maps"
 	"math"
 	"slices"
 
@@ -78,11 +77,7 @@ func (f *dataFile) readChosen(ctx context.Context, group int, chosen *roaring.Bi
 	if chosen.IsEmpty() {
 		return nil
 	}
-	var stored *parquetfile.Rows
-	err := f.guard(func() (err error) {
-		stored, err = f.parquet.Rows(group, slices.Sorted(maps.Keys(f.leaves)))
-		return err
-	})
+	stored, err := f.openGroup(group)
 	if err != nil {
 		return err
 	}

@@ -127,17 +127,22 @@ func (f *dataFile) read(ctx context.Context, emit func(arrow.RecordBatch, uint64
 	return nil
 }
 
+// openGroup starts reading the wanted leaves of a row group.
+func (f *dataFile) openGroup(group int) (stored *parquetfile.Rows, err error) {
+	err = f.guard(func() (err error) {
+		stored, err = f.parquet.Rows(group, slices.Sorted(maps.Keys(f.leaves)))
+		return err
+	})
+	return stored, err
+}
+
 // readGroup is read for one row group. Several may be read at once.
 func (f *dataFile) readGroup(ctx context.Context, group int, emit func(arrow.RecordBatch, uint64) error) error {
 	total := f.parquet.Footer().RowGroups[group].NumRows
 	if total == 0 {
 		return nil
 	}
-	var stored *parquetfile.Rows
-	err := f.guard(func() (err error) {
-		stored, err = f.parquet.Rows(group, slices.Sorted(maps.Keys(f.leaves)))
-		return err
-	})
+	stored, err := f.openGroup(group)
 	if err != nil {
 		return err
 	}
