@@ -17,7 +17,6 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/datafile/extsort"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
-	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
 	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
@@ -108,7 +107,7 @@ const shuffledText = "table %s is or was sorted or partitioned by other columns 
 
 // checkLatest refuses a read of the row loaded last for each key if that cannot be told for some key.
 func (t *table) checkLatest(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, loadedAt string) error {
-	err := t.findShuffled(ctx, reader, files, columns, key, loadedAt, nil)
+	err := t.findShuffled(ctx, reader, files, columns, key, loadedAt, tableread.Sieve{})
 	if errors.Is(err, errDoubt) {
 		return errs.Hint(errs.Config(shuffledText, t.name),
 			"Such a table needs the time of the load (Load.LoadedAt) and one row for a key in each load. "+
@@ -118,11 +117,11 @@ func (t *table) checkLatest(ctx context.Context, reader *tableread.Reader, files
 }
 
 // checkLastWins refuses a read in which the last row of some key may not be the one that was loaded last.
-func (t *table) checkLastWins(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, where *condition.Bound) error {
+func (t *table) checkLastWins(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, sieve tableread.Sieve) error {
 	if len(key) == 0 {
 		return nil
 	}
-	err := t.findShuffled(ctx, reader, files, columns, key, "", where)
+	err := t.findShuffled(ctx, reader, files, columns, key, "", sieve)
 	if errors.Is(err, errDoubt) {
 		return errs.Hint(errs.Config(shuffledText, t.name), "Name the column that tells a key's newest row with Load.NewestBy.")
 	}
@@ -132,7 +131,8 @@ func (t *table) checkLastWins(ctx context.Context, reader *tableread.Reader, fil
 // findShuffled returns errDoubt if sorting or compaction has hidden the last row of any key, among those that
 // meet where, which may be nil. Both keep equal rows in order, and a time of the load tells loads apart, so
 // this is rare, and only in tables that are sorted or partitioned by other columns than the key's.
-func (t *table) findShuffled(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, loadedAt string, where *condition.Bound) error {
+func (t *table) findShuffled(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, loadedAt string, sieve tableread.Sieve) error {
+	where := sieve.Where
 	keyColumns := pick(columns, key)
 	rank := withColumns(keyColumns, pick(columns, []string{loadedAt}))
 	stretches := t.stretches(reader.Plan(files), columns, rank, loadedAt != "")
@@ -155,7 +155,10 @@ func (t *table) findShuffled(ctx context.Context, reader *tableread.Reader, file
 		if err != nil {
 			return err
 		}
-		for record, err := range reader.Sift(ctx, s.tasks, needed, tableread.Sieve{Where: where}) {
+		if sieve.Keys != nil {
+			sieve.Paths = keys.LocateAll(needed, key)
+		}
+		for record, err := range reader.Sift(ctx, s.tasks, needed, sieve) {
 			if err == nil && where != nil {
 				record, err = where.Filter(record)
 			}

@@ -59,10 +59,11 @@ func (t *table) read(ctx context.Context, files []manifest.File, columns schema.
 	t.inform(reader)
 	sieve := keySieve(columns, read)
 	if len(read.LatestBy) == 0 {
-		if err := t.checkLastWins(ctx, reader, files, columns, read.LastWins, where); err != nil {
+		sieve.Where = where
+		if err := t.checkLastWins(ctx, reader, files, columns, read.LastWins, sieve); err != nil {
 			return nil, err
 		}
-		sieve.Where, sieve.Paths = where, keys.LocateAll(needed, read.Key)
+		sieve.Paths = keys.LocateAll(needed, read.Key)
 		records := batch.Reader(needed.Arrow(), reader.Sift(ctx, reader.Plan(files), needed, sieve))
 		return batch.Limit(narrowed(records, where, shown), read.Limit), nil
 	}

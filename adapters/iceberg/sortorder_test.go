@@ -229,3 +229,13 @@ func TestTrinoSeesTheSortOrder(t *testing.T) {
 	require.Contains(t, s.value("SHOW CREATE TABLE @"), "sorted_by = ARRAY['v DESC NULLS LAST','id ASC NULLS FIRST']")
 	require.Equal(t, []string{"2"}, s.ids("v = 'b'"))
 }
+
+func TestAPartialRowIsRefusedIfSortingHidesWhoseValuesItKeeps(t *testing.T) {
+	r := newRig(t)
+	r.load(r.sortedBy("s"), "id,s,v 1,9,1 1,2,2 2,5,3")
+	partial := lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"id"}, Partial: true}
+	_, err := r.tryLoad(partial, "id,v 1,7")
+	require.ErrorContains(t, err, "hides which row of a key was loaded last")
+	r.load(partial, "id,v 2,8")
+	require.ElementsMatch(t, strings.Fields("id,s,v 1,9,1 1,2,2 2,5,8"), strings.Fields(r.rows()))
+}

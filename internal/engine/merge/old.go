@@ -35,6 +35,9 @@ func (r *Round) readOld(ctx context.Context, table driver.Table, emit func(arrow
 		return nil
 	}
 	reading := Reading{Columns: r.needs, Memory: r.ReadMemory}
+	if r.History == nil && len(r.order) == 0 { // a key that is there twice keeps the values of its last row
+		reading.LastWins = r.Key
+	}
 	if !r.closesMissing() {
 		reading.Key, reading.Keys = r.Key, r.spool.Keys()
 	}

@@ -21,9 +21,11 @@ import (
 type Reading struct {
 	Columns schema.Schema
 	// Keys, unless nil, lets it pass over rows whose Key is not in the set.
-	Key    []string
-	Keys   *keys.Set
-	Memory int64
+	Key  []string
+	Keys *keys.Set
+	// LastWins is as in [driver.Read].
+	LastWins []string
+	Memory   int64
 }
 
 // From emits batches of Columns. Emit must copy what it keeps.
@@ -33,7 +35,7 @@ func (r Reading) From(ctx context.Context, table driver.Table, emit func(arrow.R
 	if len(key) < len(r.Key) { // it is null in every row
 		return nil
 	}
-	read := driver.Read{Memory: r.Memory}
+	read := driver.Read{LastWins: r.LastWins, Memory: r.Memory}
 	for _, f := range r.Columns {
 		if i := stored.Index(f.Name); i >= 0 {
 			read.Columns = append(read.Columns, stored[i].Name)
