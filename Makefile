@@ -41,6 +41,8 @@ soak-%:
 	$(if $(SOAK_$*),,$(error the soak has no part $*))
 	LAKEQL_SOAK=1 testenv/testenv.sh with go test -v -p 1 -count 1 -timeout 2h $(SOAK_$*)
 
+# golangci-lint's cache holds paths. Shared, it would report the files of another checkout.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
 lint: ## Check the Go and Python code
 	testenv/testenv.sh install
 	go vet ./...
