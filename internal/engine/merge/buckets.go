@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -134,6 +135,22 @@ func (d *dealer) flush() error {
 	}
 	d.held, d.heldBytes = nil, 0
 	return nil
+}
+
+// inParallel calls step with each number below count, on so many goroutines.
+func inParallel(workers, count int, step func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)); i <= count; i = int(next.Add(1)) {
+			step(i - 1)
+		}
+	}
+	var others sync.WaitGroup
+	for range min(workers, count) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
 }
 
 // moves joins the keys between which rows have moved into sets. All links come before any root is asked for.

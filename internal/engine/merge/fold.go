@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -24,11 +25,13 @@ type bucket struct {
 	index *keys.Index
 	// was and is hold, by the number of a key, its row in the table and its row after the input.
 	was, is []int32
+	// winners are the input's rows that decide their keys.
+	winners []int32
 	// missing are the table's rows whose key the input lacks.
 	missing []int32
 	// endedNow holds, by the number of a key, the version that a load of the same time has ended.
 	endedNow map[int32]int32
-	// sources has the arrays of each cell, by part, once they are needed.
+	// sources has the arrays of each cell, by part, and then its default.
 	sources map[*cell][]arrow.Array
 }
 
@@ -49,8 +52,9 @@ type row struct {
 	before int32
 }
 
-func (r *Round) load(fresh, old batches) (*bucket, error) {
-	b := &bucket{Round: r, index: keys.NewIndex(0), endedNow: map[int32]int32{}, sources: map[*cell][]arrow.Array{}}
+// folded returns a bucket whose outcome is ready to be sent. Sending only reads it.
+func (r *Round) folded(fresh, old batches, expected int) (*bucket, error) {
+	b := &bucket{Round: r, index: keys.NewIndex(expected), rows: make([]row, 0, 2*expected), endedNow: map[int32]int32{}, sources: map[*cell][]arrow.Array{}}
 	var encoded keys.Encoded
 	if err := fresh(func(record arrow.RecordBatch) error { return b.addFresh(record, &encoded) }); err != nil {
 		return nil, err
@@ -60,7 +64,12 @@ func (r *Round) load(fresh, old batches) (*bucket, error) {
 	for i, f := range r.needs {
 		places[i] = slices.IndexFunc(r.cells, func(c *cell) bool { return c.Field.Name == f.Name })
 	}
-	return b, old(func(record arrow.RecordBatch) error { return b.addOld(record, places, &encoded) })
+	if err := old(func(record arrow.RecordBatch) error { return b.addOld(record, places, &encoded) }); err != nil {
+		return nil, err
+	}
+	b.findSources()
+	b.fold()
+	return b, nil
 }
 
 // addPart encodes the keys of a part, and returns its number.
@@ -152,6 +161,13 @@ func (b *bucket) fold() {
 		}
 		r.before, b.is[r.key] = b.before(*r, current), number
 	}
+	b.winners = make([]int32, 0, len(b.is))
+	for number := range b.fresh {
+		if b.is[b.rows[number].key] == number {
+			b.winners = append(b.winners, number)
+		}
+	}
+	b.count(func(c *Counts) { c.Late += int64(len(b.is) - len(b.winners)) })
 }
 
 // before returns the row that r changes, given the current one of its key.
@@ -176,19 +192,19 @@ func (b *bucket) before(r row, current int32) int32 {
 // batchRows is how many rows go into a batch for the driver.
 const batchRows = 4096
 
-// send emits the outcome, in batches of the table's columns and rows.DeleteColumn.
-func (b *bucket) send(emit func(arrow.RecordBatch) error) error {
-	var winners []int32
-	for number := range b.fresh {
-		if b.is[b.rows[number].key] == number {
-			winners = append(winners, number)
-		}
-	}
-	b.count(func(c *Counts) { c.Late += int64(len(b.is) - len(winners)) })
+// share is one of so many equal parts of a bucket's outcome.
+type share struct{ number, among int }
+
+func (s share) batches(numbers []int32) iter.Seq[[]int32] {
+	return slices.Chunk(numbers[len(numbers)*s.number/s.among:len(numbers)*(s.number+1)/s.among], batchRows)
+}
+
+// send emits a share of the outcome, in batches of the table's columns and rows.DeleteColumn.
+func (b *bucket) send(s share, emit func(arrow.RecordBatch) error) error {
 	if b.History != nil {
-		return b.sendVersions(winners, emit)
+		return b.sendVersions(s, emit)
 	}
-	for numbers := range slices.Chunk(winners, batchRows) {
+	for numbers := range s.batches(b.winners) {
 		columns, err := b.resolve(numbers)
 		if err != nil {
 			return err

@@ -69,62 +69,74 @@ func (r *Round) stamp(columns []arrow.Array, length int, places ...int) {
 	}
 }
 
-// sendVersions emits a new version for each of the winners that changes its key's row, and then the
-// versions that end.
-func (b *bucket) sendVersions(winners []int32, emit func(arrow.RecordBatch) error) error {
-	var ended []int32
-	for numbers := range slices.Chunk(winners, batchRows) {
-		replaced, err := b.begin(numbers, emit)
-		if err != nil {
+// sendVersions emits a new version for each of the winners that changes its key's row, and the versions that end.
+func (b *bucket) sendVersions(s share, emit func(arrow.RecordBatch) error) error {
+	for numbers := range s.batches(b.winners) {
+		if err := b.begin(numbers, emit); err != nil {
 			return err
 		}
-		ended = append(ended, replaced...)
 	}
-	if b.History.CloseMissing {
-		ended = append(ended, b.missing...)
-		b.count(func(c *Counts) { c.Closed += int64(len(b.missing)) })
+	if !b.History.CloseMissing {
+		return nil
 	}
-	for numbers := range slices.Chunk(ended, batchRows) {
+	for numbers := range s.batches(b.missing) {
 		columns, err := b.resolve(numbers)
+		if err == nil {
+			err = emit(b.ended(columns, numbers))
+		}
 		if err != nil {
 			return err
 		}
-		b.stamp(columns, len(numbers), b.Columns.Index(ValidTo))
-		if err := emit(b.record(columns, numbers, b.beganNow)); err != nil {
-			return err
-		}
+		b.count(func(c *Counts) { c.Closed += int64(len(numbers)) })
 	}
 	return nil
 }
 
+// ended returns some old versions as they are once they have ended.
+func (b *bucket) ended(columns []arrow.Array, numbers []int32) arrow.RecordBatch {
+	b.stamp(columns, len(numbers), b.Columns.Index(ValidTo))
+	return b.record(columns, numbers, b.beganNow)
+}
+
+// emitSome emits these rows of a batch, if there are any.
+func emitSome(record arrow.RecordBatch, rows []int, emit func(arrow.RecordBatch) error) error {
+	switch int64(len(rows)) {
+	case 0:
+		return nil
+	case record.NumRows():
+		return emit(record)
+	}
+	return emit(batch.Take(record, rows))
+}
+
 // beganNow reports whether an old version has the load's own time. It was never valid, so it goes.
 func (b *bucket) beganNow(number int32) bool {
-	if !b.sameTime {
+	if !b.sameTime || number == none {
 		return false
 	}
 	r := b.rows[number]
 	return b.parts[r.Source].columns[b.Columns.Index(ValidFrom)].(*array.Timestamp).Value(int(r.Row)) == arrow.Timestamp(b.at.UnixMicro())
 }
 
-// begin emits the new versions among some winners, and returns the old versions that are to be sent as ended.
-func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) (ended []int32, err error) {
+// begin emits the new versions among some winners, and then the old versions that those end.
+func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) error {
 	olds := make([]int32, len(numbers))
 	for i, number := range numbers {
 		olds[i] = b.was[b.rows[number].key]
 	}
 	columns, err := b.resolve(numbers)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	same, err := b.sameAs(columns, olds)
+	before, same, err := b.sameAs(columns, olds)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	reopened, err := b.reopen(numbers, columns, emit)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var begun []int
+	var begun, ended []int
 	var closed int64
 	for i, number := range numbers {
 		deletes := b.deletes(number)
@@ -141,19 +153,15 @@ func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) (end
 		closed++
 		// A new version replaces one of the same time by itself.
 		if !begins || !b.beganNow(olds[i]) {
-			ended = append(ended, olds[i])
+			ended = append(ended, i)
 		}
 	}
 	b.count(func(c *Counts) { c.Begun, c.Closed = c.Begun+int64(len(begun)), c.Closed+closed })
-	if len(begun) == 0 {
-		return ended, nil
-	}
 	b.stamp(columns, len(numbers), b.History.Stamped...)
-	record := b.record(columns, numbers, b.deletes)
-	if len(begun) < len(numbers) {
-		record = batch.Take(record, begun)
+	if err := emitSome(b.record(columns, numbers, b.deletes), begun, emit); err != nil || len(ended) == 0 {
+		return err
 	}
-	return ended, emit(record)
+	return emitSome(b.ended(before, olds), ended, emit)
 }
 
 // reopen finds the winners that undo what a load of the same time did to their key. It emits the versions
@@ -169,7 +177,7 @@ func (b *bucket) reopen(numbers []int32, columns []arrow.Array, emit func(arrow.
 			earlier[i] = version
 		}
 	}
-	same, err := b.sameAs(columns, earlier)
+	_, same, err := b.sameAs(columns, earlier)
 	if err != nil {
 		return nil, err
 	}
@@ -190,14 +198,14 @@ func (b *bucket) reopen(numbers []int32, columns []arrow.Array, emit func(arrow.
 	return reopened, emit(b.record(current, versions, b.deletes))
 }
 
-// sameAs returns a test of whether a row of columns has the values of its old version. The times do not count.
-func (b *bucket) sameAs(columns []arrow.Array, olds []int32) (func(i int) bool, error) {
+// sameAs returns the columns of some old versions, unless there are none, and a test of whether a row of
+// columns has the values of its old version. The times do not count.
+func (b *bucket) sameAs(columns []arrow.Array, olds []int32) (before []arrow.Array, same func(i int) bool, err error) {
 	if slices.Max(olds) == none {
-		return func(int) bool { return false }, nil
+		return nil, func(int) bool { return false }, nil
 	}
-	before, err := b.resolve(olds)
-	if err != nil {
-		return nil, err
+	if before, err = b.resolve(olds); err != nil {
+		return nil, nil, err
 	}
 	var ours, theirs []arrow.Array
 	for i := range columns {
@@ -207,11 +215,11 @@ func (b *bucket) sameAs(columns []arrow.Array, olds []int32) (func(i int) bool, 
 	}
 	newRow, err := keys.Exact(ours)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	oldRow, err := keys.Exact(theirs)
 	var x, y []byte
-	return func(i int) bool {
+	return before, func(i int) bool {
 		if olds[i] == none {
 			return false
 		}

@@ -1,11 +1,8 @@
 package merge
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -25,39 +22,21 @@ func (b *bucket) resolve(numbers []int32) ([]arrow.Array, error) {
 	for i, number := range numbers {
 		own[i] = b.pick(number)
 	}
-	// Once it is filled, the goroutines only read the map of sources.
-	for _, c := range b.all {
-		b.sourcesOf(c)
-	}
-	failures := make([]error, len(b.cells))
-	inParallel(b.gatherers, len(b.cells), func(i int) {
-		if c := b.cells[i]; b.Partial && c.incomplete() {
-			columns[i], failures[i] = b.gather(c, numbers)
-		} else {
-			columns[i] = batch.Gather(c.Field.Type.Arrow(), b.sourcesOf(c), own)
+	for i, c := range b.cells {
+		if !b.Partial || !c.incomplete() {
+			columns[i] = batch.Gather(c.Field.Type.Arrow(), b.sources[c], own)
+			continue
 		}
-	})
-	return columns, cmp.Or(failures...)
-}
-
-// inParallel calls step with each number below count, on so many goroutines.
-func inParallel(workers, count int, step func(i int)) {
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)); i <= count; i = int(next.Add(1)) {
-			step(i - 1)
+		var err error
+		if columns[i], err = b.gather(c, numbers); err != nil {
+			return nil, err
 		}
 	}
-	var others sync.WaitGroup
-	for range min(workers, count) - 1 {
-		others.Go(work)
-	}
-	work()
-	others.Wait()
+	return columns, nil
 }
 
 func (b *bucket) gather(c *cell, numbers []int32) (arrow.Array, error) {
-	picks, sources := make([]batch.Pick, len(numbers)), b.sourcesOf(c)
+	picks, sources := make([]batch.Pick, len(numbers)), b.sources[c]
 	for i, number := range numbers {
 		picks[i] = b.pick(b.holder(c, number))
 		if picks[i] == batch.Null && number != none && sources[len(b.parts)] != nil {
@@ -122,23 +101,18 @@ func (b *bucket) pick(number int32) batch.Pick {
 }
 
 func (b *bucket) isNull(c *cell, pick batch.Pick) bool {
-	return pick == batch.Null || b.sourcesOf(c)[pick.Source].IsNull(int(pick.Row))
+	return pick == batch.Null || b.sources[c][pick.Source].IsNull(int(pick.Row))
 }
 
-// sourcesOf returns a cell's array in each part, and then its default.
-func (b *bucket) sourcesOf(c *cell) []arrow.Array {
-	sources, ok := b.sources[c]
-	if ok {
-		return sources
-	}
-	sources = append(make([]arrow.Array, len(b.parts)), b.defaultOf(c))
-	for i, p := range b.parts {
-		if p.columns[c.Places[0]] != nil {
-			sources[i] = c.Values(p.columns)
+func (b *bucket) findSources() {
+	for _, c := range b.all {
+		b.sources[c] = append(make([]arrow.Array, len(b.parts)), b.defaultOf(c))
+		for i, p := range b.parts {
+			if p.columns[c.Places[0]] != nil {
+				b.sources[c][i] = c.Values(p.columns)
+			}
 		}
 	}
-	b.sources[c] = sources
-	return sources
 }
 
 // keyOf spells a row's key for a message.

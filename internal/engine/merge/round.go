@@ -41,8 +41,6 @@ type Round struct {
 	sameTime bool
 	// streams means that the last row of each key is its outcome.
 	streams bool
-	// gatherers is how many goroutines copy the columns of one bucket.
-	gatherers int
 
 	// Mixed and Keys are for the driver's plan. Keys is complete after Send.
 	Mixed bool
@@ -132,8 +130,12 @@ func (r *Round) Send(ctx context.Context, sink rows.Sink) (Counts, error) {
 	if err != nil {
 		return r.counts, err
 	}
-	r.gatherers = max(r.Workers/len(fresh), 1)
-	err = rows.Pump(ctx, min(r.Workers, len(fresh)), out, func() rows.Decoder { return &folder{round: r, fresh: fresh, old: old} })
+	count, _ := r.spool.Size()
+	work := &folding{round: r, fresh: fresh, old: old, rows: int(count) / len(fresh), shares: 1}
+	if len(fresh) < r.Workers {
+		work.shares = min(2*r.Workers/len(fresh), int(count+r.old.rows)/batchRows+1)
+	}
+	err = rows.Pump(ctx, min(r.Workers, len(fresh)*work.shares), out, func() rows.Decoder { return &folder{folding: work} })
 	return r.counts, err
 }
 
@@ -163,28 +165,41 @@ func (r *Round) count(add func(*Counts)) {
 	add(&r.counts)
 }
 
-// folder takes one bucket after another.
-type folder struct {
+// folding is the buckets of a round. Where they are fewer than the workers, each is sent in several shares.
+type folding struct {
 	round      *Round
 	fresh, old []batches
-	number     int
+	// rows is about how many of the input's are in each.
+	rows, shares int
+	// latest gives the bucket whose shares are being taken.
+	latest func() (*bucket, error)
+}
+
+// folder takes one share after another.
+type folder struct {
+	*folding
+	bucket func() (*bucket, error)
+	share  share
 }
 
 func (f *folder) Take(_ context.Context, chunk int) error {
-	f.number = chunk
-	if chunk >= len(f.fresh) {
+	number := chunk / f.shares
+	if number >= len(f.fresh) {
 		return io.EOF
 	}
+	if f.share = (share{chunk % f.shares, f.shares}); f.share.number == 0 {
+		f.latest = sync.OnceValues(func() (*bucket, error) { return f.round.folded(f.fresh[number], f.old[number], f.rows) })
+	}
+	f.bucket = f.latest
 	return nil
 }
 
 func (f *folder) Decode(_ context.Context, emit func(rows.Batch) error) error {
-	b, err := f.round.load(f.fresh[f.number], f.old[f.number])
+	b, err := f.bucket()
 	if err != nil {
 		return err
 	}
-	b.fold()
-	return b.send(func(record arrow.RecordBatch) error { return emit(rows.Batch{Record: record}) })
+	return b.send(f.share, func(record arrow.RecordBatch) error { return emit(rows.Batch{Record: record}) })
 }
 
 // output is a sink, and its worker, for batches that start with the table's columns and rows.DeleteColumn.

@@ -95,10 +95,15 @@ func (c *flatCursor) nextPage() error {
 		return errCutPage
 	}
 	c.defs, c.plain = hybrid{data: data[start:end], width: 1}, data[end:]
-	switch parquet.Encoding(page.Encoding()) {
-	case parquet.Encodings.Plain:
+	_, bits := c.values.(*booleans)
+	switch encoding := parquet.Encoding(page.Encoding()); {
+	case bits && encoding == parquet.Encodings.Plain:
+		c.indexed, c.indices = true, hybrid{packed: c.plain, left: 8 * len(c.plain), width: 1}
+	case bits:
+		return errOtherEncoding
+	case encoding == parquet.Encodings.Plain:
 		c.indexed = false
-	case parquet.Encodings.PlainDict, parquet.Encodings.RLEDict:
+	case encoding == parquet.Encodings.PlainDict, encoding == parquet.Encodings.RLEDict:
 		if c.indexed, c.indices = true, (hybrid{}); len(c.plain) > 0 && c.plain[0] <= 32 {
 			c.indices = hybrid{data: c.plain[1:], width: uint(c.plain[0])}
 		}

@@ -46,6 +46,8 @@ func flatValues(column *pq.Column, kept leafType) pageValues {
 		return nil
 	}
 	switch column.PhysicalType() {
+	case parquet.Types.Boolean:
+		return &booleans{dictionary: []uint8{0, 1}}
 	case parquet.Types.Int32, parquet.Types.Float:
 		return &fixedValues[uint32]{}
 	case parquet.Types.Int64, parquet.Types.Double:

@@ -19,7 +19,10 @@ type pageValues interface {
 	addIndexed(to *buffer, indices []uint32) error
 }
 
-type fixedValues[T uint32 | uint64] struct{ dictionary []T }
+type fixedValues[T uint8 | uint32 | uint64] struct{ dictionary []T }
+
+// booleans are packed as bits, which a flatCursor takes for indices into these two values.
+type booleans = fixedValues[uint8]
 
 func (v *fixedValues[T]) setDictionary(data []byte, n int) error {
 	if v.dictionary = cast[T](data); n > len(v.dictionary) {

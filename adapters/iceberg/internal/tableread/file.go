@@ -56,7 +56,9 @@ func (r *Reader) open(ctx context.Context, entry ice.DataFile, columns schema.Sc
 		if f.columns, err = p.fields(columns, f.parquet.Nodes(), r.Mapping); err != nil {
 			return err
 		}
-		f.parquet.Settings.BufferSize = min(max(r.Memory/int64(4*max(r.Workers, 1)*max(len(f.leaves), 1)), 16<<10), 4<<20)
+		if f.remote != nil { // elsewhere a read is cheap, and a page larger than the buffer is not copied through it
+			f.parquet.Settings.BufferSize = min(max(r.Memory/int64(4*max(r.Workers, 1)*max(len(f.leaves), 1)), 16<<10), 4<<20)
+		}
 		return nil
 	})
 	if err != nil {
