@@ -19,6 +19,8 @@ type Shaping struct {
 	Renames   map[string]string `json:"renames,omitempty"`
 	SnakeCase bool              `json:"snake_case,omitempty"`
 	Units     map[string]string `json:"units,omitempty"`
+	// Strings are the columns that a user has stated to be strings. They stay so, also while they have only nulls.
+	Strings []string `json:"strings,omitempty"`
 }
 
 // With returns s, which may be nil, with more in the place of what it has for the same paths. An empty unit
@@ -29,8 +31,16 @@ func (s *Shaping) With(more Shaping) Shaping {
 	}
 	return Shaping{
 		Version: max(s.Version, ShapingVersion), SnakeCase: s.SnakeCase || more.SnakeCase,
-		Renames: overlay(s.Renames, more.Renames), Units: overlay(s.Units, more.Units),
+		Renames: overlay(s.Renames, more.Renames), Units: overlay(s.Units, more.Units), Strings: union(s.Strings, more.Strings),
 	}
+}
+
+func union(base, more []string) (all []string) {
+	for _, name := range slices.Concat(base, more) {
+		all = append(all, fold.Name(name))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func overlay(base, more map[string]string) map[string]string {
@@ -47,7 +57,7 @@ func overlay(base, more map[string]string) map[string]string {
 
 // Equal reports whether both shape alike.
 func (s Shaping) Equal(other Shaping) bool {
-	return s.SnakeCase == other.SnakeCase && maps.Equal(s.Renames, other.Renames) && maps.Equal(s.Units, other.Units)
+	return s.SnakeCase == other.SnakeCase && maps.Equal(s.Renames, other.Renames) && maps.Equal(s.Units, other.Units) && slices.Equal(s.Strings, other.Strings)
 }
 
 // move is a field before and after an alteration.
@@ -102,6 +112,12 @@ func (s *Shaping) after(moves map[string]move) *Shaping {
 			path = m.path()
 		}
 		next.Units[path] = unit
+	}
+	for _, name := range old.Strings {
+		if m, ok := moves[name]; ok {
+			name = m.path()
+		}
+		next.Strings = union(next.Strings, []string{name})
 	}
 	return &next
 }

@@ -115,6 +115,7 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 	options := rows.Options{
 		Known: known, Declared: l.declared().Names(), Conventions: table.Checkpoint.Conventions, Position: table.Checkpoint.Positions[l.Writer],
 		Key: l.Key, TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once || l.Evolve, Partial: l.Partial || l.DeletedWhen != "",
+		Strict:  a.drift != nil && a.drift.Repeatable,
 		Workers: l.workers, Memory: l.Memory / inputShare, Notice: l.notices.add, Progress: l.meter.addBytes,
 	}
 	if l.NewestBy == "" && (l.Strategy == lakeql.Upsert || l.versions) {

@@ -34,3 +34,19 @@ func TestARenamedDurationKeepsItsUnit(t *testing.T) {
 	l.loadFrom(lakeql.Load{}, waits(arrow.FixedWidthTypes.Duration_s))
 	require.Len(t, l.rows("t"), 2)
 }
+
+func TestArrowReadersAgreeOnTheUnitOfADuration(t *testing.T) {
+	waits := func(unit arrow.DataType) lakeql.Input {
+		layout := arrow.NewSchema([]arrow.Field{{Name: "wait", Type: unit, Nullable: true}}, nil)
+		record, _, err := array.RecordFromJSON(memory.DefaultAllocator, layout, strings.NewReader(`[{"wait":5}]`))
+		require.NoError(t, err)
+		reader, err := array.NewRecordReader(layout, []arrow.RecordBatch{record})
+		require.NoError(t, err)
+		return input.Arrow(reader)
+	}
+	l := newLake(t)
+	l.loadFrom(lakeql.Load{}, waits(arrow.FixedWidthTypes.Duration_s))
+	_, err := l.try(lakeql.Load{}, waits(arrow.FixedWidthTypes.Duration_ms))
+	require.ErrorContains(t, err, `column "wait" counts its durations in ms`)
+	require.Len(t, l.rows("t"), 1)
+}

@@ -38,6 +38,8 @@ func TestEvolveFindsTheNarrowestTypeThatLosesNothing(t *testing.T) {
 		{`1`, `99999999999999999999`, "decimal(38,0)", `1 99999999999999999999`},
 		{`1`, `1.5 "x"`, "string", `"1" "1.5" "x"`},
 		{`1`, `"007"`, "string", `"1" "007"`},
+		{`true`, `0`, "string", `"true" "0"`},
+		{`1`, `"N/A"`, "string", `"1" "N/A"`},
 		{`true`, `2`, "string", `"true" "2"`},
 		{`"2025-01-01"`, `"2025-01-02T03:04:05"`, "timestamp", `"2025-01-01T00:00:00" "2025-01-02T03:04:05"`},
 		{`"2025-01-01T00:00:00"`, `"2025-01-02T03:04:05Z"`, "string", `"2025-01-01T00:00:00" "2025-01-02T03:04:05Z"`},
@@ -89,6 +91,31 @@ func TestEvolveKeepsKeysApart(t *testing.T) {
 	l.load(upsert, "id,n\n1,1\n")
 	l.load(upsert, "id,n\n1,2\n2.1,3\n2.10,4\n")
 	require.ElementsMatch(t, []string{`{"id":"1","n":2}`, `{"id":"2.1","n":3}`, `{"id":"2.10","n":4}`}, l.rows("t"))
+}
+
+func TestEvolveMakesNoTextOfAKeyThatHasSeveralSpellings(t *testing.T) {
+	l := newLake(t)
+	upsert := lakeql.Load{Strategy: lakeql.Upsert, Key: []string{"day"}, Evolve: true}
+	l.load(upsert, "day,n\n13/01/2025,1\n")
+	l.refuses(lakeql.ErrValidation, upsert, "day,n\n13/01/2025,2\nunknown,3\n", "is not a date")
+	require.Equal(t, []string{`{"day":"2025-01-13","n":1}`}, l.rows("t"))
+}
+
+func TestEvolveKeepsAStatedString(t *testing.T) {
+	l := newLake(t)
+	l.load(lakeql.Load{Types: types(t, "version=string")}, "id,version,other\n1,,\n")
+	l.mustAlter(lakeql.Alter{Renames: pairs{"version": "release"}})
+	l.load(evolving, "id,version,other\n2,1.10,1.10\n")
+	require.Equal(t, `{"id":2,"release":"1.10","other":1.1}`, l.rows("t")[1])
+}
+
+func TestEvolveRoundsNoDoubleIntoAFloat(t *testing.T) {
+	l := newLake(t)
+	l.load(lakeql.Load{Types: types(t, "v=float")}, `{"v":0.5}`)
+	_, file := typedInputs(t, "v: double", `{"v":19.99}`)
+	l.loadFrom(evolving, file)
+	require.Equal(t, "double", l.typeOf("t", "v"))
+	require.Equal(t, valuesAsRows("0.5", "19.99"), l.rows("t"))
 }
 
 func TestEvolveWithKeysAndPairs(t *testing.T) {

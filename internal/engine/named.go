@@ -39,6 +39,13 @@ func (r request) checkNamed(input shaping.Input, table driver.State) error {
 			}
 		}
 	}
+	for name, before := range r.remembered(table).With(driver.Shaping{}).Units {
+		for other, now := range r.Units {
+			if fold.Same(other, name) && now != "" && now != before {
+				input.Notice(fmt.Sprintf("earlier loads read column %s with the unit %s; their numbers are not converted", errs.Quote(name), errs.Quote(before)))
+			}
+		}
+	}
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/condition"
+	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
 // shape returns the input as the load's options and the table's remembered ones shape it. The columns
@@ -25,11 +26,12 @@ func (r request) shape(source rows.Source, table driver.State, keep []string) (r
 	if s.Version > driver.ShapingVersion {
 		return nil, errs.Hint(errs.Unsupported("a newer lakeql has stored how the inputs of %s are shaped", table.Name), "Upgrade lakeql.")
 	}
-	if s.Equal(driver.Shaping{}) && len(r.Select)+len(r.Exclude)+len(r.Set) == 0 && r.FileColumn == "" && r.Where == "" {
+	twins := mapping.Twins(r.kept(table))
+	if !s.SnakeCase && len(s.Renames)+len(s.Units)+len(twins)+len(r.Select)+len(r.Exclude)+len(r.Set) == 0 && r.FileColumn == "" && r.Where == "" {
 		return source, nil
 	}
 	config := shaping.Config{
-		Rules: mapping.Rules{Select: r.Select, Exclude: r.Exclude, Renames: s.Renames, Units: s.Units, SnakeCase: s.SnakeCase, Keep: keep},
+		Rules: mapping.Rules{Select: r.Select, Exclude: r.Exclude, Renames: s.Renames, Units: s.Units, SnakeCase: s.SnakeCase, Twins: twins, Keep: keep},
 		Set:   r.Set, FileColumn: r.FileColumn, Deletes: r.deletedWhen,
 		Finish: func(input shaping.Input) error { return r.checkNamed(input, table) },
 	}
@@ -55,7 +57,13 @@ func (r request) remembered(table driver.State) *driver.Shaping {
 }
 
 func (r request) ownShaping() driver.Shaping {
-	return driver.Shaping{Renames: r.Renames, SnakeCase: r.SnakeCase, Units: r.Units}
+	own := driver.Shaping{Renames: r.Renames, SnakeCase: r.SnakeCase, Units: r.Units}
+	for name, t := range r.Types {
+		if t.Kind == schema.String {
+			own.Strings = append(own.Strings, name)
+		}
+	}
+	return own
 }
 
 // shaping returns what the table is to remember, or nil if that stays as it is.

@@ -177,6 +177,23 @@ func TestANameThatAlterGivesAnotherColumnMeansThatColumn(t *testing.T) {
 	l.refuses(lakeql.ErrValidation, lakeql.Load{}, "b,a\n3,z\n", "would both be called")
 }
 
+func TestNamesThatDifferOnlyInCaseNeverSwapTheirValues(t *testing.T) {
+	l := newLake(t)
+	l.load(lakeql.Load{}, `{"t":1,"T":10,"o":[{"b":1,"B":10}]}`)
+	l.load(lakeql.Load{}, `{"T":20,"t":2,"o":[{"B":20}]}`)
+	l.load(lakeql.Load{}, "t,T\n3,30\n")
+	l.load(lakeql.Load{}, "T\n40\n")
+	l.refuses(lakeql.ErrValidation, lakeql.Load{}, "T,t\n50,5\n", "would both be called")
+	require.Equal(t, []string{
+		`{"t":1,"T_2":10,"o":[{"b":1,"B_2":10}]}`, `{"t":2,"T_2":20,"o":[{"b":null,"B_2":20}]}`, `{"t":3,"T_2":30,"o":null}`, `{"t":null,"T_2":40,"o":null}`,
+	}, l.rows("t"))
+
+	folder := t.TempDir()
+	_, err := l.try(lakeql.Load{Table: "u"}, input.Files(write(t, folder, "1.csv", "t,T\n1,10\n"), write(t, folder, "2.csv", "T,t\n20,2\n")))
+	require.ErrorContains(t, err, "differ only in case")
+	l.refuses(lakeql.ErrValidation, lakeql.Load{Table: "u", SnakeCase: true}, `{"userId":1,"UserID":2}`, "mean one field")
+}
+
 func TestNestedRenamesFollowTheirParents(t *testing.T) {
 	l := newLake(t)
 	const row = `{"u":{"m":"a","l":[{"x":1}]}}`

@@ -73,6 +73,9 @@ type Options struct {
 	// Spool asks a byte stream to copy itself to a temporary file first, which makes the Reader
 	// repeatable.
 	Spool bool
+	// Strict means that the table's types can widen, so a value whose input says that it is of another kind
+	// does not fit: a double that a float would round, or JSON's 0 among booleans and its "N/A" among numbers.
+	Strict bool
 	// Partial asks for Batch.Lacks.
 	Partial bool
 

@@ -23,6 +23,8 @@ var ErrMisfit = errors.New("some values need other types")
 type Config struct {
 	// Declared names the columns whose types the user has stated, and Key those that are never to gain fractions.
 	Declared, Key []string
+	// Strings names the columns that are strings by an earlier load's choice.
+	Strings []string
 	// Repeatable means that the input can be read again. Otherwise its own types decide, and not its values.
 	Repeatable bool
 	Memory     int64
@@ -91,7 +93,10 @@ func (d *Drift) note(batch rows.Batch) (fits bool) {
 
 func (d *Drift) need(path string, wider schema.Type) {
 	f := driver.FieldAt(d.table.State().Schema, path)
-	if f != nil && f.Type.Kind != schema.String && !slices.ContainsFunc(d.misfits[path], wider.Equal) {
+	if f == nil || wider.Kind == schema.String && !d.mayBeText(path, f.Type) {
+		return
+	}
+	if f.Type.Kind != schema.String && !slices.ContainsFunc(d.misfits[path], wider.Equal) {
 		d.misfits[path] = append(d.misfits[path], wider)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
@@ -38,8 +39,18 @@ func (d *Drift) climb(ctx context.Context, path string, needs []schema.Type) err
 		}
 		l.failed = append(l.failed, t)
 	}
+	if !d.mayBeText(path, old) {
+		return errs.Hint(errs.Validation("only a string holds all the values of the key %s, and as text the old keys may be spelled unlike the new ones", errs.Quote(path)),
+			"Mend the input, or load all the rows again with Load.Strategy full_load Load.ResetSchema.")
+	}
 	l.current = schema.Type{Kind: schema.String}
 	return nil
+}
+
+// mayBeText reports whether a field may become a string. Of keys, only whole numbers have one spelling: the
+// table's 2025-01-13 would not meet the 13/01/2025 of the next input.
+func (d *Drift) mayBeText(path string, t schema.Type) bool {
+	return !named(d.Key, path) || t.Kind == schema.Int || t.Kind == schema.Long || t.Kind == schema.Decimal && t.Scale == 0
 }
 
 var numbers = []schema.Kind{schema.Int, schema.Long, schema.Float, schema.Double, schema.Decimal}

@@ -32,7 +32,7 @@ func (d *Drift) findBlanks(ctx context.Context) error {
 	var columns []string
 	for _, l := range leaves(table.Schema) {
 		partitions := slices.ContainsFunc(table.Partitioning, func(f partition.Field) bool { return f.Column == l.path() })
-		if l.Kind == schema.String && !partitions && !named(d.Declared, l.way[0]) && !isMapKey(table.Schema, l) {
+		if l.Kind == schema.String && !partitions && !named(d.Declared, l.way[0]) && !named(d.Strings, l.path()) && !isMapKey(table.Schema, l) {
 			open, columns = append(open, l), append(columns, l.way[0])
 		}
 	}

@@ -91,7 +91,7 @@ func (s source) Open(ctx context.Context, options rows.Options) (rows.Reader, er
 
 // plainWhere reports whether there is a condition, and the input would understand it in the same way.
 func (c Config) plainWhere() bool {
-	if c.Where == nil || c.Deletes != nil || c.Rules.SnakeCase {
+	if c.Where == nil || c.Deletes != nil || c.Rules.SnakeCase || len(c.Rules.Twins) > 0 {
 		return false
 	}
 	changed := []string{c.FileColumn}

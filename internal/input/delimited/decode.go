@@ -133,6 +133,11 @@ func (t *Table) parseColumn(s *splitter, spans []cell.Span, how quoting, name st
 				continue
 			}
 		}
+		if form == cell.Numeral {
+			if shown, other := showsOther(s.data[span.Start:span.End], column.Unit()); other {
+				text, form = shown, cell.Text // as the report's CSV file has it
+			}
+		}
 		var misfit *cell.Misfit
 		switch {
 		case form != faulty:

@@ -33,8 +33,10 @@ type record struct {
 	// width counts its cells, filled those that are not blank, and used those up to the last of these.
 	width, filled, used int
 	afterBlank, padded  bool
-	stray               bool
-	err                 error
+	// paddedGaps counts the delimiters that have a space beside them.
+	paddedGaps int
+	stray      bool
+	err        error
 }
 
 // chooseLayout takes the delimiter under which most records are as wide as their header.
@@ -71,14 +73,22 @@ func readLayout(head *chunk.Chunk, delimiter byte, settings Settings) *layout {
 	if len(l.records) == 0 || settings.Sheet {
 		return l
 	}
-	// Spaces around a value are part of it, unless the header shows that they are the file's style.
-	top := l.records[l.header:]
-	if top[0].padded && (len(top) == 1 || slices.ContainsFunc(top[1:], func(r record) bool { return r.padded })) {
-		l.Padded = true
+	if l.Padded = l.padsCells(settings); l.Padded {
 		l.read(head, settings)
 	}
 	return l
 }
+
+// padsCells reports whether spaces around values are the file's style. Otherwise they are part of the values.
+func (l *layout) padsCells(settings Settings) bool {
+	top := l.records[l.header:]
+	if settings.NoHeader { // then it takes every row to show that, and a database adds no spaces
+		return !l.Escape && !slices.ContainsFunc(top, func(r record) bool { return !r.mostlyPadded() })
+	}
+	return top[0].mostlyPadded() && (len(top) == 1 || slices.ContainsFunc(top[1:], func(r record) bool { return r.padded }))
+}
+
+func (r record) mostlyPadded() bool { return 2*r.paddedGaps >= r.width }
 
 func (l *layout) read(head *chunk.Chunk, settings Settings) {
 	s := newSplitter(l.Dialect, head.Data)
@@ -106,9 +116,15 @@ func (l *layout) read(head *chunk.Chunk, settings Settings) {
 func (s *splitter) describe(bounds []int32) record {
 	r := record{start: int(bounds[0] + 1), next: s.pos, width: len(bounds) - 1 + s.dropped, stray: s.fault != sound}
 	r.cells = make([][]byte, len(bounds)-1)
+	trails := false
 	for i := range r.cells {
 		raw := s.data[bounds[i]+1 : bounds[i+1]]
-		r.padded = r.padded || len(raw) > 0 && (s.isPadding(raw[0]) || s.isPadding(raw[len(raw)-1]))
+		leads := len(raw) > 0 && s.isPadding(raw[0])
+		if i > 0 && (leads || trails) {
+			r.paddedGaps++
+		}
+		trails = len(raw) > 0 && s.isPadding(raw[len(raw)-1])
+		r.padded = r.padded || leads || trails
 		var scratch []byte
 		if r.cells[i], _ = s.value(raw, &scratch); len(literal.Trim(r.cells[i])) > 0 {
 			r.filled, r.used = r.filled+1, i+1

@@ -12,7 +12,8 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
 )
 
-const totalWords = `((sub|grand)-?)?(totals?|totale[ns]?|totaal|totalt|sum|summe|suma|gesamt(summe)?|insgesamt|razem|итого|всего|合計|合计|总计|總計|합계)`
+const totalWords = `((sub|grand)-?)?(totals?|totale[ns]?|(eind)?totaal|totalt|(total)?summa|sum|summe|suma|gesamt(summe|ergebnis)?|insgesamt|razem|` +
+	`(genel )?toplam|celkem|celkový součet|yhteensä|i alt|(vég)?összesen|итого|всего|(общий )?итог|合計|合计|总计|總計|総計|총?합계)`
 
 var (
 	// totalLabel matches what only a row of totals is called, and totalWord what one may be called.
@@ -55,14 +56,20 @@ func (r record) isStatistic() bool {
 	return at >= 0 && statistic.Match(r.cells[at])
 }
 
+// isUnlabelled reports whether a record has only numbers, and nothing or dashes in the place of a label.
+func (r record) isUnlabelled() bool {
+	return r.filled > 0 && len(bytes.Trim(r.cells[0], " -–—")) == 0 && !slices.ContainsFunc(r.cells, func(text []byte) bool { return isWord(text) || isDate(text) })
+}
+
 // sumsFrom returns where the numbers start in a record that has no label at all, or that of totals after
-// a day or a name. It returns -1 for other records.
+// a day, a name or the numbers. It returns -1 for other records.
 func (r record) sumsFrom() int {
-	if r.filled > 0 && len(r.cells[0]) == 0 && !slices.ContainsFunc(r.cells, func(text []byte) bool { return isWord(text) || isDate(text) }) {
-		return 0
-	}
-	if at := slices.IndexFunc(r.cells[:min(len(r.cells), mostLabels)], totalLabel.Match); at > 0 && slices.ContainsFunc(r.cells[at+1:], isNumber) {
+	at := slices.IndexFunc(r.cells[:min(len(r.cells), mostLabels)], totalLabel.Match)
+	switch {
+	case at > 0 && slices.ContainsFunc(r.cells[at+1:], isNumber):
 		return at + 1
+	case r.isUnlabelled(), at != 0 && r.used > 1 && totalLabel.Match(r.cells[r.used-1]) && isNumber(r.cells[0]):
+		return 0
 	}
 	return -1
 }
@@ -70,25 +77,38 @@ func (r record) sumsFrom() int {
 // mostLabels is how many cells at a record's start may have its label.
 const mostLabels = 8
 
-// checkFirstRow refuses a first row that is labelled as totals, and is large enough to be the sum of the
-// first rows. Among other such rows it is one of a table's levels, as in official statistics.
+// checkFirstRow refuses a first row that is labelled as totals or not at all, and is large enough to be the
+// sum of the first rows. Among other such rows it is one of a table's levels, as in official statistics.
 func (t *Table) checkFirstRow(c *chunk.Chunk, first []record) error {
-	if len(first) < 3 || t.keepsAll() || !first[0].isTotal() || slices.ContainsFunc(first[1:], record.mentionsTotal) {
+	if len(first) < 3 || t.keepsAll() {
+		return nil
+	}
+	labelled := first[0].isTotal() && !slices.ContainsFunc(first[1:], record.mentionsTotal)
+	if !labelled && (len(first) < 4 || !first[0].isUnlabelled() || slices.ContainsFunc(first[1:], record.isUnlabelled)) {
 		return nil
 	}
 	below := sums{columns: make([][2]sum, min(len(t.Names), len(first[0].cells)))}
 	for _, r := range first[1:] {
 		below.add(r)
 	}
-	for i := first[0].label() + 1; i < len(below.columns); i++ {
-		for m, x := range below.columns[i] {
-			if value, _, ok := amount(first[0].cells[i], marks[m]); ok && x.count > 1 && value > x.high && value >= 0.99*x.total {
-				return errs.Hint(c.Errorf(first[0].start, "%s is labelled as totals, and may be the sum of the rows below", t.cite(first[0])),
-					"To load it as a row, add Options.SkipFooter 0. To leave it out, add that and a Load.Where that it does not meet.")
+	whole := c.Last && first[len(first)-1].next == len(c.Data)
+	if !below.mayBeIn(first[0]) || !labelled && whole && below.meeting(first[0], 0) < sumOfSeveral {
+		return nil
+	}
+	return errs.Hint(c.Errorf(first[0].start, "the first row may be one of totals, the sum of the rows below"),
+		"To load it as a row, add Options.SkipFooter 0. To leave it out, add that and a Load.Where that it does not meet.")
+}
+
+// mayBeIn reports whether a record has a number that is large enough to be the sum of these rows and of more.
+func (s *sums) mayBeIn(r record) bool {
+	for i := r.label() + 1; i < len(s.columns); i++ {
+		for m, x := range s.columns[i] {
+			if value, _, ok := amount(r.cells[i], marks[m]); ok && x.count > 1 && value > x.high && value >= 0.99*x.total {
+				return true
 			}
 		}
 	}
-	return nil
+	return false
 }
 
 // checkLastRow refuses a last row that only its sums would show to be totals.
@@ -121,6 +141,8 @@ func (t *Table) totalsAmong(c *chunk.Chunk, last []record) ([]record, error) {
 	for i, r := range last {
 		addsUp := above != nil && slices.ContainsFunc(last[i:], above.isMetBy)
 		switch {
+		case addsUp && above.rows > 0 && above.mayHaveAsRow(r):
+			return nil, errs.Hint(c.Errorf(r.start, "%s may be a row of totals, or a row with that name", t.cite(r)), "%s", t.footerHint(c, r))
 		case addsUp && labelled >= 0 && (i >= labelled || r.hasAmount()): // a row of zeros adds up as a row too
 			return last[i:], nil
 		case addsUp && above.rows > 1:
@@ -134,6 +156,20 @@ func (t *Table) totalsAmong(c *chunk.Chunk, last []record) ([]record, error) {
 		}
 	}
 	return nil, nil
+}
+
+// mayHaveAsRow reports whether a record may add up by chance: only one of its numbers is a sum, and after its
+// label it has a word of its own, which a currency is not.
+func (s *sums) mayHaveAsRow(r record) bool {
+	if s.meeting(r, r.label()+1) == severalSums {
+		return false
+	}
+	for i := r.label() + 1; i < min(len(r.cells), len(s.last.cells)); i++ {
+		if isWord(r.cells[i]) && isWord(s.last.cells[i]) && !bytes.Equal(r.cells[i], s.last.cells[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasAmount reports whether a record has a number other than 0 after its label.
@@ -183,6 +219,7 @@ func (t *Table) sum(all *sums, data []byte) {
 type sums struct {
 	rows    int
 	columns [][2]sum
+	last    record
 }
 
 type sum struct {
@@ -193,7 +230,7 @@ type sum struct {
 var marks = [2]byte{'.', ','}
 
 func (s *sums) add(r record) {
-	s.rows++
+	s.rows, s.last = s.rows+1, r
 	for i, text := range r.cells[:min(len(r.cells), len(s.columns))] {
 		for m, mark := range marks {
 			value, scale, ok := amount(text, mark)
@@ -218,6 +255,8 @@ const (
 	// sumOfOne has a sum that is no larger than one of its terms, as happens by chance.
 	sumOfOne
 	sumOfSeveral
+	// severalSums has such a sum in more than one column.
+	severalSums
 )
 
 // isMetBy reports whether a record has the sums after its label.
@@ -228,7 +267,7 @@ func (s *sums) isMetBy(r record) bool { return s.meeting(r, r.label()+1) > unmet
 func (s *sums) meeting(r record, from int) meeting {
 	best, zeros := unmet, true
 	for i := from; i < min(len(r.cells), len(s.columns)); i++ {
-		isNumber, plausible := false, false
+		isNumber, plausible, summed := false, false, best >= sumOfSeveral
 		for m, mark := range marks {
 			value, scale, ok := amount(r.cells[i], mark)
 			if !ok {
@@ -246,6 +285,8 @@ func (s *sums) meeting(r record, from int) meeting {
 			case !isSum || value == 0:
 			case within:
 				best = max(best, sumOfOne)
+			case summed:
+				best = severalSums
 			default:
 				best = sumOfSeveral
 			}

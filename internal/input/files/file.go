@@ -236,6 +236,7 @@ func (r *reader) openSheet(ctx context.Context, f *file, e entry) error {
 		return err
 	}
 	f.onClose(sheet.Close)
+	sheet.Currencies = r.options.Mapping.HasUnits()
 	f.text = chunk.NewText(e.name, sheet)
 	return r.openTable(ctx, f, e, workbookKind)
 }
@@ -252,7 +253,7 @@ func (r *reader) openTyped(ctx context.Context, f *file, e entry, open format.Op
 	if spills, ok := f.typed.(io.Closer); ok {
 		f.onClose(spills.Close)
 	}
-	return r.noteDurations(e.name, f.typed.Durations())
+	return r.units.Note(e.name, f.typed.Durations(), r.options)
 }
 
 type counted struct {

@@ -15,7 +15,7 @@ func (e entry) listed() bool { return !e.named && (e.open == nil || e.member) }
 // Conventions implements [rows.Reader].
 func (r *reader) Conventions() rows.Conventions {
 	conventions := r.plan.Conventions()
-	conventions.Durations = r.units.with(r.options.Conventions.Durations)
+	conventions.Durations = r.units.With(r.options.Conventions.Durations)
 	return conventions
 }
 

@@ -33,7 +33,7 @@ type reader struct {
 	fetcher *fetcher
 	remote  *remote
 	absent  absences
-	units   durations
+	units   records.Units
 	spools  []io.Closer
 	// read means that a pass has sent every row.
 	read bool

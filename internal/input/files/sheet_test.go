@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/testing/testenv"
 )
 
@@ -100,4 +101,14 @@ func TestAWorkbookPastTheLimitOfARow(t *testing.T) {
 		_, err = trial{}.text(t, book("", textCells(strings.Repeat("<![CDATA["+long[:1<<10]+"]]>", 65<<10))))
 		require.ErrorContains(t, err, "stdin:2: the row is longer than the limit of 64 MiB")
 	}
+}
+
+func TestAUnitGoesByTheCurrencyThatACellShows(t *testing.T) {
+	formats := []string{`"$"#,##0.00`, `#,##0.00\ [$€-407]`, `[$-409]0.00_€`}
+	sheet := sheetOf(t, formats, textCells("cost", "other"), `<c s="1"><v>1.5</v></c><c s="2"><v>1</v></c>`, `<c s="2"><v>2.5</v></c>`, `<c s="3"><v>3.5</v></c>`)
+	dollars := trial{Options: rows.Options{Mapping: mapping.New(mapping.Rules{Units: map[string]string{"cost": "$"}})}}
+	check(t, map[string]example{
+		"with a unit": {text: sheet, trial: dollars, rows: list("1.5,1", "3.5,null"), bad: list(`"€2.5" is not a number in $`)},
+		"with none":   {text: sheet, rows: list("1.5,1", "2.5,null", "3.5,null")},
+	})
 }

@@ -71,7 +71,11 @@ func (s *source) Open(_ context.Context, options rows.Options) (rows.Reader, err
 	if err != nil {
 		return nil, err
 	}
-	return &reader{source: s, options: options, fields: layout.Fields(), own: own, columns: convert.WithKnown(own, options.Known)}, nil
+	r := &reader{source: s, options: options, fields: layout.Fields(), own: own, columns: convert.WithKnown(own, options.Known)}
+	if err := r.units.Note(Name, Durations(layout, options.Mapping), options); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 type reader struct {
@@ -80,13 +84,17 @@ type reader struct {
 	fields       []arrow.Field
 	own, columns schema.Schema
 	digest       string
+	units        Units
 }
 
 func (r *reader) Columns() schema.Schema                     { return r.columns }
 func (r *reader) Own() schema.Schema                         { return r.own }
 func (r *reader) Absent(target schema.Schema) []rows.Absence { return Absent(r.columns, target) }
-func (*reader) Conventions() rows.Conventions                { return rows.Conventions{} }
 func (*reader) Close() error                                 { return nil }
+
+func (r *reader) Conventions() rows.Conventions {
+	return rows.Conventions{Durations: r.units.With(r.options.Conventions.Durations)}
+}
 
 func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink) error {
 	if err := r.once.Use(); err != nil {

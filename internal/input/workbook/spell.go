@@ -87,6 +87,9 @@ func (s *Sheet) spellNumber(column int, text string, number float64, format styl
 	if format.text {
 		return quote(text) + delimited.TextMark
 	}
+	if s.Currencies && format.currency != "" {
+		return text + delimited.CurrencyMark + format.currency
+	}
 	return text
 }
 

@@ -10,6 +10,8 @@ type style struct {
 	// date and clock tell which parts of a moment it shows.
 	date, clock bool
 	text        bool
+	// currency is the sign that it shows beside a number, if any.
+	currency string
 	// masks are the patterns of a code that it fills with zeros, as 00000-0000 does, shortest first.
 	masks []string
 }
@@ -61,7 +63,10 @@ var (
 	clockWords = regexp.MustCompile(`s\.0+|am/pm|a/p`)
 	// mask has a dot only where the code escapes it, as it is a decimal point otherwise.
 	mask = regexp.MustCompile(`^\(?00+(([-/ ]|\) ?|` + escapedDot + `)0+)*$`)
-	dots = strings.NewReplacer(`\.`, escapedDot, `"."`, escapedDot)
+	// A $ that opens brackets only introduces a sign or a locale, and _ leaves room for a character.
+	notShown = regexp.MustCompile(`\[\$|_.`)
+	currency = regexp.MustCompile(`\p{Sc}`)
+	dots     = strings.NewReplacer(`\.`, escapedDot, `"."`, escapedDot)
 )
 
 // styleOf reads a format's code. Elapsed time, such as [h]:mm, stays a number of days.
@@ -71,6 +76,7 @@ func styleOf(code string) (s style) {
 			s.masks = append(s.masks, strings.ReplaceAll(section, escapedDot, "."))
 		}
 	}
+	s.currency = currency.FindString(notShown.ReplaceAllString(code, ""))
 	first, _, _ := strings.Cut(strings.ToLower(literals.ReplaceAllString(code, "")), ";")
 	first = clockWords.ReplaceAllString(first, "s")
 	if s.text = first == "@"; elapsed.MatchString(code) || strings.ContainsAny(first, "0#?") {

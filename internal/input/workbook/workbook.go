@@ -27,6 +27,8 @@ const Delimiter = ','
 type Sheet struct {
 	// Title is the name of the sheet.
 	Title string
+	// Currencies, set before the first Read, marks each number with the currency that its format shows.
+	Currencies bool
 
 	name string
 	parts

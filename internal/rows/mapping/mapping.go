@@ -17,6 +17,8 @@ type Rules struct {
 	Select, Exclude []string
 	Renames, Units  map[string]string
 	SnakeCase       bool
+	// Twins are renames of one exact spelling, which the others come before.
+	Twins map[string]string
 	// Keep names the columns that are read whole, whatever Select and Exclude say.
 	Keep []string
 }
@@ -27,7 +29,7 @@ const reserved = "_lakeql_"
 // book is the rules, with folded paths.
 type book struct {
 	selected, excluded, keep []string
-	renames, units           map[string]string
+	renames, units, twins    map[string]string
 	// given holds the names that renames give, which are taken as they are.
 	given     map[string]bool
 	snakeCase bool
@@ -47,12 +49,12 @@ type Map struct {
 
 // New returns the map of a record.
 func New(rules Rules) *Map {
-	if len(rules.Select)+len(rules.Exclude)+len(rules.Renames)+len(rules.Units) == 0 && !rules.SnakeCase {
+	if len(rules.Select)+len(rules.Exclude)+len(rules.Renames)+len(rules.Units)+len(rules.Twins) == 0 && !rules.SnakeCase {
 		return nil
 	}
 	b := &book{
 		selected: folded(rules.Select), excluded: folded(rules.Exclude), keep: folded(rules.Keep), snakeCase: rules.SnakeCase,
-		renames: map[string]string{}, units: map[string]string{}, given: map[string]bool{},
+		renames: map[string]string{}, units: map[string]string{}, given: map[string]bool{}, twins: rules.Twins,
 	}
 	for from, to := range rules.Renames {
 		b.renames[fold.Name(from)] = strings.TrimSpace(to)
@@ -77,6 +79,9 @@ func (m *Map) Name(field string) string {
 		return field
 	}
 	if name, ok := m.rename(field); ok {
+		return name
+	}
+	if name, ok := m.twins[m.prefix+field]; ok {
 		return name
 	}
 	if !m.snakeCase || m.given[field] {
@@ -151,6 +156,9 @@ func (m *Map) Values() *Map { return m.Inner("value") }
 
 // Omits reports whether some of the value's fields may be left out, at any depth.
 func (m *Map) Omits() bool { return m != nil && m.omits }
+
+// HasUnits reports whether any field has a unit.
+func (m *Map) HasUnits() bool { return m != nil && len(m.units) > 0 }
 
 // Unit returns the symbol that the value's numbers have, or "".
 func (m *Map) Unit() string {

@@ -16,6 +16,8 @@ import (
 type Rule struct {
 	// Declared means that the user stated the type, so that 007 is 7, and a time with no zone is UTC.
 	Declared bool
+	// Strict is [rows.Options.Strict].
+	Strict bool
 	// Truncate drops the digits below a microsecond.
 	Truncate bool
 	// Table names the table in hints. It is empty if there is none yet.

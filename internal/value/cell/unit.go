@@ -53,6 +53,9 @@ func UnitOf(text []byte) string {
 	return ""
 }
 
+// Unit returns the symbol that the column's numbers have, or "".
+func (c *Column) Unit() string { return c.unit }
+
 // setMeasure reads a number that may have the column's unit. One without it is taken as it stands, as a
 // workbook stores 8.31% as 0.0831.
 func (c *Column) setMeasure(row int, text []byte, form Form) *Misfit {

@@ -26,6 +26,8 @@ type Options struct {
 	// and the text 007 is 7 in a number.
 	Declared           bool
 	TruncateTimestamps bool
+	// Strict is [rows.Options.Strict].
+	Strict bool
 	// Mapping names the fields within the column, leaves some out, and gives text its unit. It may be nil.
 	Mapping *mapping.Map
 }

@@ -170,6 +170,8 @@ func toFloat[T float32 | float64](c *conversion, number func(int) *big.Rat, bits
 		if float != nil {
 			if f := float(i); float64(T(f)) == f || math.IsNaN(f) {
 				return T(f), nil
+			} else if c.Strict && !c.Declared {
+				return 0, why
 			}
 		} else if whole != nil {
 			if v := whole(i); -1<<53 < v && v < 1<<53 && int64(T(v)) == v {

@@ -70,6 +70,7 @@ func NewEmitter(file string, from []arrow.Field, target schema.Schema, load rows
 	for _, column := range target {
 		e.options = append(e.options, Options{
 			Name: column.Name, Table: load.Table, TruncateTimestamps: load.TruncateTimestamps, Mapping: load.Mapping.Inner(column.Name),
+			Strict:   load.Strict,
 			Declared: slices.ContainsFunc(load.Declared, func(name string) bool { return schema.SameName(name, column.Name) }),
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/mapping"
 	"github.com/lakeqlgo/lakeql-go/internal/value/cell"
 	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -45,7 +46,7 @@ func (p *Plan) rule(n *node, path string, t schema.Type, declared bool) (*cell.R
 		return nil, listsOrNumbers(path, e)
 	}
 	p.note(n, path, v)
-	rule := &cell.Rule{Declared: declared, Truncate: p.options.TruncateTimestamps, Table: p.options.Table,
+	rule := &cell.Rule{Declared: declared, Strict: p.options.Strict && !declared, Truncate: p.options.TruncateTimestamps, Table: p.options.Table,
 		Mark: v.mark, Dates: p.spelling.Dates, Null: p.spelling.Null}
 	rule.Dates.Order = v.order
 	if !p.Whole && n.shape.settled() == "" && n.field.Type.Kind == t.Kind && !e.isText() {
@@ -59,6 +60,9 @@ func (p *Plan) rule(n *node, path string, t schema.Type, declared bool) (*cell.R
 		}
 	}
 	if t.Kind == schema.Struct {
+		if err := n.checkTwins(); err != nil {
+			return nil, err
+		}
 		rule.Keys = n.keysFor(t.Fields)
 	}
 	for i, field := range t.Fields {
@@ -104,6 +108,21 @@ func (n *node) keysFor(target schema.Schema) map[string]int {
 		}
 	}
 	return keys
+}
+
+// checkTwins refuses headers such as t,T and T,t in one load: each would give its first column the plain name.
+func (n *node) checkTwins() error {
+	for _, second := range n.children {
+		if second == nil || len(second.keys) < 2 {
+			continue
+		}
+		stem := mapping.Stem(second.keys[0])
+		if at, ok := n.at[fold.Name(stem)]; ok && slices.Index(n.children[at].keys, stem) > 0 {
+			return errs.Hint(errs.Validation("the columns %s and %s differ only in case, and the files have them in different orders", errs.Quote(n.children[at].keys[0]), errs.Quote(stem)),
+				"Give one of them another name in the files.")
+		}
+	}
+	return nil
 }
 
 func isAccounting(text string) bool {

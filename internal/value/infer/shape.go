@@ -233,7 +233,7 @@ func (s *Shape) member(n int, name []byte) *Shape {
 		field = s.Column(string(name), false)
 	}
 	f := field.family
-	f.split = f.split || f.object == s.objects && f.last != field && fold.Same(f.last.name, field.name)
+	f.split = f.split || f.object == s.objects && f.last.label != field.label && fold.Same(f.last.name, field.name)
 	f.object, f.last = s.objects, field
 	return field
 }
