@@ -44,6 +44,17 @@ func (r *rig) traces(text string) (sorts []string) {
 	return sorts
 }
 
+func TestErasureRefusesAStagedLoadThatItCannotSearch(t *testing.T) {
+	r := newRig(t)
+	r.load(lakeql.Load{}, "id,mail 1,a@x")
+	r.load(lakeql.Load{ID: "staged", Stage: true}, "id,mail 2,SECRET@x")
+	r.load(lakeql.Load{Evolve: true}, "id,mail A7,b@x")
+	_, err := r.tryErase("id = '2'")
+	require.ErrorContains(t, err, `since the load "staged" was staged`)
+	require.EqualValues(t, 1, r.eraseWhere("mail = 'SECRET@x'").StagedRowsDeleted)
+	require.Empty(t, r.traces("SECRET"))
+}
+
 func TestErasureLeavesNoTrace(t *testing.T) {
 	r := newRig(t)
 	// The secrets sort first, so that they are bounds.

@@ -76,6 +76,9 @@ func (x *stagedErasure) affected(ctx context.Context, base *table) (loads []*era
 func (x *stagedErasure) search(ctx context.Context, s *stagedLoad) (*erasedLoad, error) {
 	load, first := &erasedLoad{stagedLoad: s}, s.Parts[0]
 	inFirst := asWritten(x.planned.state.Schema, first.columns, first.oldIDs())
+	if err := x.checkColumns(s, inFirst); err != nil {
+		return nil, err
+	}
 	for _, part := range s.Parts {
 		where, err := x.deletion.Where.Bind(renumbered(inFirst, first.columns, part.columns))
 		if err != nil {
@@ -99,6 +102,29 @@ func (x *stagedErasure) search(ctx context.Context, s *stagedLoad) (*erasedLoad,
 		load.count += int64(rows.GetCardinality())
 	}
 	return load, nil
+}
+
+// checkColumns refuses a load that may have a column of the condition in a form which the table has given up.
+func (x *stagedErasure) checkColumns(s *stagedLoad, asStaged schema.Schema) error {
+	where, err := x.deletion.Where.Bind(asStaged)
+	if err != nil {
+		return err
+	}
+	first := s.Parts[0]
+	old := slices.DeleteFunc(slices.Clone(first.columns), func(f schema.Field) bool { return f.ID > first.oldIDs() })
+	if hasOthers(where.Columns(), first.columns) && hasOthers(old, asStaged) {
+		return errs.Hint(errs.Config("the columns of table %s have changed since the load %s was staged, so its rows cannot be searched", x.planned.name, errs.Quote(s.CommitRecord.ID)),
+			"Discard that load, and erase again.")
+	}
+	return nil
+}
+
+// hasOthers reports whether fields has one, at any depth, whose id known lacks.
+func hasOthers(fields, known schema.Schema) bool {
+	return slices.ContainsFunc(fields, func(f schema.Field) bool {
+		at := indexOfID(known, f.ID)
+		return at < 0 || hasOthers(f.Type.Fields, known[at].Type.Fields)
+	})
 }
 
 func indexOfID(fields schema.Schema, id int) int {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -91,6 +92,8 @@ func (l *warehouse) openCatalog(settings catalog.Config, store storage.Store) (e
 	return err
 }
 
+var brokenURL = regexp.MustCompile(`(?i)^(s3[an]?|abfss?|gs|sftp):/?[^/]`)
+
 func (c Config) check() error {
 	scheme, path, isURL := strings.Cut(c.Location, "://")
 	found, err := os.Stat(c.Location)
@@ -98,6 +101,8 @@ func (c Config) check() error {
 	switch r := c.Retention; {
 	case errs.NoLogin(c.Location) != nil:
 		return errs.NoLogin(c.Location)
+	case err != nil && brokenURL.MatchString(c.Location):
+		return errs.Hint(errs.Config("the lake %s looks like a URL that lacks a slash", c.Location), "Write it as in s3://BUCKET/PREFIX. For a folder of that name, start it with ./")
 	case err == nil && !found.IsDir():
 		return errs.Config("the lake %s is a file, and must be a folder", c.Location)
 	case isURL && (!objstore.Reaches(c.Storage, c.Location) || strings.EqualFold(scheme, "sftp")):

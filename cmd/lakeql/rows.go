@@ -103,18 +103,18 @@ func (a *app) deliver(ctx context.Context, read func() (array.RecordReader, erro
 // printRows streams rows. With --json and no --output they are inside the one object, which ends
 // with the error if reading breaks off.
 func (a *app) printRows(ctx context.Context, reader array.RecordReader) error {
-	rows := a.rows
-	rows.To, rows.Terminal, a.printed = a.out, isTerminal(os.Stdout), true
-	if !a.json || rows.Format != "" {
-		rows.Format = cmp.Or(rows.Format, display.Aligned)
-		return rows.Write(ctx, reader)
+	printer := a.rows
+	printer.To, printer.Terminal, a.printed = a.out, isTerminal(os.Stdout), true
+	if !a.json || printer.Format != "" {
+		printer.Format = cmp.Or(printer.Format, display.Aligned)
+		return printer.Write(ctx, reader)
 	}
-	rows.Format = display.JSONItems
+	printer.Format = display.JSONItems
 	_, _ = fmt.Fprintf(a.out, "{\"columns\":%s,\"rows\":[\n", encodeJSON(display.Names(reader), ""))
-	err := rows.Write(ctx, reader)
+	err := printer.Write(ctx, reader)
 	end := "]}\n"
 	if err != nil {
-		end = `],"error":` + encodeJSON(failureOf(err), "") + "}\n"
+		end = `],"` + rows.BrokenOffKey + `":true,"error":` + encodeJSON(failureOf(err), "") + "}\n"
 	}
 	_, _ = a.out.WriteString(end)
 	return err

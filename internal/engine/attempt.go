@@ -114,7 +114,7 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 	}
 	options := rows.Options{
 		Known: known, Declared: l.declared().Names(), Conventions: table.Checkpoint.Conventions, Position: table.Checkpoint.Positions[l.Writer],
-		Key: l.Key, TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once || l.Evolve, Partial: l.Partial || l.DeletedWhen != "",
+		Key: l.Key, Order: l.NewestBy, TruncateTimestamps: l.TruncateTimestamps, Spool: l.Once || l.Evolve, Partial: l.Partial || l.DeletedWhen != "",
 		Strict:  a.drift != nil && a.drift.Repeatable,
 		Workers: l.workers, Memory: l.Memory / inputShare, Notice: l.notices.add, Progress: l.meter.addBytes,
 	}
@@ -137,8 +137,9 @@ func (l *loader) openInput(ctx context.Context, a *attempt, source rows.Source) 
 	if err != nil {
 		closeInput(a.reader)
 	}
-	a.stat.Selection = l.withFileNames(a.stat.Selection, a.reader)
-	a.variant = l.variant(a.stat, table)
+	named := a.stat
+	named.Selection = l.withFileNames(named.Selection, a.reader)
+	a.variant = l.variant(named, table)
 	return err
 }
 

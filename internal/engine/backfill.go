@@ -26,31 +26,44 @@ func (l *loader) superseded(ctx context.Context, a *attempt) (bool, error) {
 	}
 	// The checkpoint also has the times of deletes and of loads that were rolled back, and lacks those of
 	// other paths. T_latest's rows tell better, unless a load is still on its way there.
-	newest, err := l.timeOfRows(ctx, a.tables[1])
+	newest, err := l.timeOfRows(ctx, a.tables[1], 1)
 	history := a.table().Checkpoint
-	if newest.IsZero() || a.tables[1].State().Checkpoint.Sequence < history.Sequence && history.LoadedAt.After(newest) {
+	behind := a.tables[1].State().Checkpoint.Sequence < history.Sequence
+	if newest.IsZero() && !behind && err == nil && history.LoadedAt.After(l.LoadedAtTime) {
+		// If a delete has emptied it, and not a load, the newest load is among those that T_all still has.
+		var last []string
+		if last, err = a.tables[1].Last(ctx); len(last) == 0 && err == nil {
+			newest, err = l.timeOfRows(ctx, a.tables[0], 0)
+			return newest.After(l.LoadedAtTime), err
+		}
+	}
+	if newest.IsZero() || behind && history.LoadedAt.After(newest) {
 		newest = history.LoadedAt
 	}
 	return newest.After(l.LoadedAtTime), err
 }
 
-// timeOfRows returns the time of the one load whose rows a table has, or zero if they do not say.
-func (l *loader) timeOfRows(ctx context.Context, table driver.Table) (time.Time, error) {
+// timeOfRows returns the latest load time among a table's first rows, or with no limit among all. It is
+// zero if they do not say.
+func (l *loader) timeOfRows(ctx context.Context, table driver.Table, limit int64) (newest time.Time, err error) {
 	column := table.State().LoadedAtColumn()
 	if column == "" {
 		return time.Time{}, nil
 	}
-	reader, err := table.Read(ctx, driver.Read{Columns: []string{column}, Limit: 1, Memory: l.Memory / inputShare})
+	reader, err := table.Read(ctx, driver.Read{Columns: []string{column}, Limit: limit, Memory: l.Memory / inputShare})
 	if err != nil {
 		return time.Time{}, err
 	}
 	defer reader.Release()
 	for reader.Next() {
-		if times := reader.RecordBatch().Column(0).(*array.Timestamp); times.Len() > 0 && times.IsValid(0) {
-			return time.UnixMicro(int64(times.Value(0))), nil
+		times := reader.RecordBatch().Column(0).(*array.Timestamp)
+		for row := range times.Len() {
+			if at := time.UnixMicro(int64(times.Value(row))); times.IsValid(row) && at.After(newest) {
+				newest = at
+			}
 		}
 	}
-	return time.Time{}, reader.Err()
+	return newest, reader.Err()
 }
 
 // backfill is what a backfill into a pair was planned with.

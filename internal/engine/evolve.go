@@ -27,7 +27,7 @@ func (l *loader) followDrift(ctx context.Context, a *attempt) (*drift.Drift, err
 	}
 	return drift.New(ctx, a.tables[0], drift.Config{
 		Declared: l.declared().Names(), Key: slices.Concat(l.Key, table.Checkpoint.Key),
-		Strings: l.remembered(table).With(driver.Shaping{}).Strings,
+		Order: l.NewestBy, Strings: l.remembered(table).With(driver.Shaping{}).Strings,
 		// A stream of bytes is spooled.
 		Repeatable: a.stat.Repeatable || !a.stat.Values, Memory: l.Memory / inputShare,
 	})

@@ -101,6 +101,17 @@ func TestEvolveMakesNoTextOfAKeyThatHasSeveralSpellings(t *testing.T) {
 	require.Equal(t, []string{`{"day":"2025-01-13","n":1}`}, l.rows("t"))
 }
 
+func TestEvolveLoadsTheRowsThatAnEarlierRunSkipped(t *testing.T) {
+	l := newLake(t)
+	l.load(lakeql.Load{}, "n\n1\n")
+	load := lakeql.Load{Strategy: lakeql.FullLoad, Once: true, OnBadRow: lakeql.Skip}
+	l.load(load, "n\n2\nx\n")
+	load.Evolve = true
+	l.answers(lakeql.Committed, load, "n\n2\nx\n")
+	l.answers(lakeql.AlreadyLoaded, load, "n\n2\nx\n")
+	require.Equal(t, []string{`{"n":"2"}`, `{"n":"x"}`}, l.rows("t"))
+}
+
 func TestEvolveKeepsAStatedString(t *testing.T) {
 	l := newLake(t)
 	l.load(lakeql.Load{Types: types(t, "version=string")}, "id,version,other\n1,,\n")

@@ -63,10 +63,13 @@ func (r request) variant(input rows.Stat, table driver.State) driver.Variant {
 	return v
 }
 
-// rules spells what makes a bad row, beside a column's type.
+// rules spells what decides on a bad row, beside a column's type.
 func (r request) rules() (rules []string) {
 	for _, v := range r.Validations {
 		rules = append(rules, fmt.Sprintf("validate %q %s %q %q", fold.Name(v.Field), v.Rule, v.Value, v.Pattern))
+	}
+	if r.Evolve {
+		rules = append(rules, "evolve")
 	}
 	for _, name := range r.ReadOnlyFields {
 		rules = append(rules, fmt.Sprintf("read-only %q", fold.Name(name)))

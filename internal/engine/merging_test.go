@@ -101,6 +101,16 @@ func TestALateRowChangesNothing(t *testing.T) {
 	l.refuses(lakeql.ErrConfig, keyedBy(func(l *lakeql.Load) { l.NewestBy = "w" }), "id,v,n\n1,1,1\n", `"w"`)
 }
 
+func TestVersionsAreNeverComparedAsTextUnasked(t *testing.T) {
+	l, load := newLake(t), byVersion
+	l.refuses(lakeql.ErrValidation, load, "id,v\n1,9\n1,10\n2,oops\n", "10 comes before 9")
+	l.load(load, "id,v\n1,9\n")
+	load.Evolve = true
+	l.refuses(lakeql.ErrValidation, load, "id,v\n1,10\n2,oops\n", "is not a long")
+	l.load(load, "id,v\n1,10\n")
+	l.has("t", `{"id":1,"v":10}`)
+}
+
 func TestAPartialRowKeepsWhatItLacks(t *testing.T) {
 	l := newLake(t)
 	l.load(partially, `{"id": 1, "a": "x", "s": {"p": 1, "q": [1, 2]}}

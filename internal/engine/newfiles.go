@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -78,27 +79,54 @@ func (l *loader) noteTouched(ctx context.Context, a *attempt, backlog rows.Backl
 	}
 }
 
-// listedOnce returns the ledger's entries for an append of a folder or a pattern with Load.Once, and
-// otherwise those that the attempt has. A folder that has gained a file has another id, so it refuses one with loaded files.
+// mostAlone is how many files of an input are looked for among the loads of single files. Older ones tend to come first.
+const mostAlone = 32
+
+// listedOnce returns the ledger's entries for an append of several files with Load.Once, and otherwise those
+// that the attempt has. A folder that has gained a file or a line has another id, so it refuses loaded records.
 func (l *loader) listedOnce(ctx context.Context, a *attempt) ([]rows.File, error) {
 	reader, ok := a.reader.(rows.FileReader)
-	if !ok || !a.stat.Listed || !l.Once || l.ID != "" || l.NewFilesOnly || l.Strategy != lakeql.Append {
+	if !ok || !a.stat.Repeatable || !l.Once || l.ID != "" || l.NewFilesOnly || l.Strategy != lakeql.Append {
 		return a.listed, nil
 	}
 	files := reader.Files()
-	if !a.table().Exists {
-		return files, nil
-	}
-	ledger, err := a.tables[0].Ledger(ctx)
-	for i, file := range files {
-		loaded := ledger[file.Location]
-		if loaded.Digest == file.Digest && !loaded.OtherSheet(file) {
-			return nil, errs.Hint(errs.Validation("an earlier load has appended %s, and this one would append it again", file.Location),
-				"Use Load.NewFilesOnly to load only what is new. To append all the files again, give this load a Load.ID.")
+	if a.table().Exists {
+		if err := l.refuseLoaded(ctx, a, reader, files); err != nil {
+			return nil, err
 		}
-		files[i].Replaces = loaded.Digest
 	}
-	return files, err
+	if !a.stat.Listed && len(files) == 1 { // its id says as much, and a loop over many would make the ledger slow
+		return a.listed, nil
+	}
+	return files, nil
+}
+
+// refuseLoaded also tells the files which entries of the ledger they replace.
+func (l *loader) refuseLoaded(ctx context.Context, a *attempt, reader rows.FileReader, files []rows.File) error {
+	ledger, err := a.tables[0].Ledger(ctx)
+	if err != nil {
+		return err
+	}
+	again := func(file rows.File, remedy string) error {
+		return errs.Hint(errs.Validation("an earlier load has appended %s, and this one would append it again", file.Location),
+			"%s To append all the records again, give this load a Load.ID.", remedy)
+	}
+	for i, file := range files {
+		loaded, listed := ledger[file.Location]
+		files[i].Replaces = loaded.Digest
+		switch {
+		case listed && !loaded.OtherSheet(file):
+			if has, err := reader.StartsWith(ctx, i, loaded); has || err != nil {
+				return cmp.Or(err, again(file, "Use Load.NewFilesOnly to load only what is new."))
+			}
+		case !listed && len(files) > 1 && i < mostAlone:
+			alone := claim{strategy: l.Strategy, source: digestOf(string(l.Strategy), reader.DigestAlone(i)), variant: a.variant}
+			if earlier, err := a.tables[0].Find(ctx, alone.derivedID()); earlier != nil && earlier.Rows > 0 || err != nil {
+				return cmp.Or(err, again(file, "Load the files one by one, or leave that one out."))
+			}
+		}
+	}
+	return nil
 }
 
 // fileList names the first of some files, as the subject of a sentence.

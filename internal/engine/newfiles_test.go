@@ -117,6 +117,28 @@ func TestAFolderThatGainsAFileIsNotAppendedAgain(t *testing.T) {
 	require.Equal(t, []string{`{"n":1}`, `{"n":2}`}, l.rows("t"))
 }
 
+func TestOnceAppendsNoRecordAgainHoweverItsFileIsNamed(t *testing.T) {
+	l, folder, once := newLake(t), t.TempDir(), lakeql.Load{Once: true}
+	a, b, c := write(t, folder, "a.csv", "n\n1\n"), write(t, folder, "b.csv", "n\n2\n"), write(t, folder, "c.csv", "n\n3\n")
+	refused := func(paths ...string) {
+		_, err := l.try(once, input.Files(paths...))
+		require.ErrorContains(t, err, "would append it again", paths)
+	}
+	l.loadFrom(once, input.Files(a))
+	refused(a, b)
+	l.loadFrom(once, input.Files(b, c))
+	refused(b)
+	write(t, folder, "b.csv", "n\n2\n4\n")
+	refused(b)
+	write(t, folder, "b.csv", "n\n5\n6\n")
+	l.loadFrom(once, input.Files(b))
+	require.Equal(t, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":5}`, `{"n":6}`}, l.rows("t"))
+
+	once.Where = "n = 1"
+	_, err := l.try(once, input.Files(a))
+	require.ErrorContains(t, err, "lakeql rollback")
+}
+
 func TestNewFilesRefusesAnotherSheetOfALoadedFile(t *testing.T) {
 	l, folder := newLake(t), t.TempDir()
 	write(t, folder, "a.csv", "n\n1\n")

@@ -30,6 +30,8 @@ type claim struct {
 	// digest is the commit record's. The id comes from source, which may also tell files by their names.
 	digest, source string
 	variant        driver.Variant
+	// unshaped is the variant's selection without what the load's own options add to the input's.
+	unshaped string
 	// anyKey means that the user named no key.
 	anyKey bool
 	// records counts the input's records, good and bad, or returns -1 if it cannot.
@@ -49,6 +51,9 @@ func (c claim) resolve(ctx context.Context, tables []driver.Table) (id string, d
 	id = runID(base, runs+1)
 	if earlier == nil {
 		earlier, err = c.withoutVariant(ctx, tables[0], base)
+	}
+	if earlier == nil && err == nil {
+		err = c.checkUnshaped(ctx, tables[0])
 	}
 	if earlier == nil || err != nil {
 		return id, nil, err
@@ -98,15 +103,32 @@ func (c claim) repeats(ctx context.Context, tables []driver.Table, earlier drive
 	unknown := earlier.Variant == nil
 	switch {
 	case c.strategy == lakeql.Append && !same && (!unknown || c.variant.Selection == ""):
-		return false, errs.Hint(errs.Validation("load %q has appended these records already, read with other options (%s)", earlier.ID, summary(earlier)),
-			"To keep its rows, use the options that it had. To replace them, undo it with `lakeql rollback` and load again; "+
-				"where there is no rollback, delete them and give this load a Load.ID of its own.")
+		return false, appendedAlready(earlier)
 	case !same || c.strategy == lakeql.Append || c.id != "" || c.timed:
 		return same, nil
 	case unknown && c.strategy != lakeql.FullLoadAppend && (!plain(c.variant) || c.variant.Key != keyHash(earlier.Key)):
 		return false, nil // it may have had other options, and running it twice doubles nothing
 	}
 	return c.isLast(ctx, tables, earlier)
+}
+
+// checkUnshaped refuses to append records with a condition or a constant that an earlier load has appended without.
+func (c claim) checkUnshaped(ctx context.Context, table driver.Table) error {
+	if c.strategy != lakeql.Append || c.timed || c.unshaped == c.variant.Selection {
+		return nil
+	}
+	c.variant.Selection = c.unshaped
+	earlier, err := table.Find(ctx, c.derivedID())
+	if earlier == nil {
+		return err
+	}
+	return appendedAlready(*earlier)
+}
+
+func appendedAlready(earlier driver.CommitRecord) error {
+	return errs.Hint(errs.Validation("load %q has appended these records already, read with other options (%s)", earlier.ID, summary(earlier)),
+		"To keep its rows, use the options that it had. To replace them, undo it with `lakeql rollback` and load again; "+
+			"where there is no rollback, delete them and give this load a Load.ID of its own.")
 }
 
 // matches reports whether earlier gave the rows that this load would. Of one that was stored without

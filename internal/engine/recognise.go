@@ -58,7 +58,7 @@ func (l *loader) claim(ctx context.Context, a *attempt, derives bool) (claim, er
 	if err != nil || !derives {
 		return c, err
 	}
-	c.id, c.once = l.ID, true
+	c.id, c.once, c.unshaped = l.ID, true, hashOf(a.stat.Selection)
 	if files, ok := a.reader.(rows.FileReader); ok && l.NewFilesOnly {
 		c.source = withLocations(digest, files.Files())
 	}

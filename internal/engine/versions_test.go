@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,6 +99,53 @@ func TestABackfillFollowsRollbacksAndDeletes(t *testing.T) {
 	l.load(lakeql.Load{Strategy: lakeql.Delete, Key: []string{"id"}}, "id\n7\n")
 	l.load(onDay(3, pair), "id\n3\n")
 	l.has("t_latest", `{"id":3,"_loaded_at":"2025-01-03T00:00:00Z"}`)
+}
+
+func TestABackfillFollowsTheRemovalOfAWrongOne(t *testing.T) {
+	l, pair := newLake(t), lakeql.Load{Strategy: lakeql.FullLoadAppend}
+	l.load(onDay(2, pair), "id\n2\n")
+	l.load(onDay(30, pair), "id\n3\n")
+	_, err := l.DeleteRows(t.Context(), "t", lakeql.DeleteRows{Where: "id = 3"})
+	require.NoError(t, err)
+	l.load(onDay(1, pair), "id\n1\n")
+	l.has("t_latest")
+	l.load(onDay(3, pair), "id\n3\n")
+	l.has("t_latest", `{"id":3,"_loaded_at":"2025-01-03T00:00:00Z"}`)
+}
+
+func TestAKeysLastRowInAHistoryIsItsNewest(t *testing.T) {
+	l := newLake(t)
+	l.load(onDay(1, scd2(lakeql.Keep)), "id,v\n1,1\n")
+	l.load(onDay(2, scd2(lakeql.Keep)), "id,v\n1,2\n")
+	require.Equal(t, []string{version(1, "1", 1, 2), version(1, "2", 2, 0)}, l.rows("t"))
+}
+
+func TestALargeHistoryIsFoldedInShares(t *testing.T) {
+	snapshot := func(first, day int) string {
+		var text strings.Builder
+		for id := first; id < first+20_000; id++ {
+			fmt.Fprintf(&text, "%d,%d\n", id, id%2*day)
+		}
+		return "id,v\n" + text.String()
+	}
+	l := newLake(t)
+	l.load(onDay(1, scd2(lakeql.Close)), snapshot(0, 1))
+	l.load(onDay(2, scd2(lakeql.Close)), snapshot(5000, 2))
+	var want []string
+	for id := range 25_000 {
+		v, stays := id%2, id >= 5000 && id%2 == 0
+		if id < 20_000 && stays {
+			want = append(want, version(id, "0", 1, 0))
+			continue
+		}
+		if id < 20_000 {
+			want = append(want, version(id, fmt.Sprint(v), 1, 2))
+		}
+		if id >= 5000 {
+			want = append(want, version(id, fmt.Sprint(2*v), 2, 0))
+		}
+	}
+	require.Equal(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(l.rows("t"))))
 }
 
 func TestAHistoryOfChanges(t *testing.T) {

@@ -61,6 +61,8 @@ type Options struct {
 	Declared []string
 	// Key names the columns that identify a row. None is inferred as a number with a fraction.
 	Key []string
+	// Order names a column whose values are compared. Numbers or times in it are never inferred as strings.
+	Order string
 	// LastWins names the key, if of its rows the last one counts. A table that has lost their order is refused.
 	LastWins []string
 	// Table names the table, for hints that name `lakeql alter`. It is empty if there is none yet.
@@ -217,6 +219,10 @@ type FileReader interface {
 	Reader
 	// Files returns the files with their digests, after Read or Digest.
 	Files() []File
+	// DigestAlone returns the digest of an input that had only the ith of those.
+	DigestAlone(i int) string
+	// StartsWith reports whether the ith has the records of a loaded file, and perhaps more.
+	StartsWith(ctx context.Context, i int, loaded File) (bool, error)
 	// Headings returns each list of columns that files have, with the first such file. Of JSON it has
 	// only those that were read. It is complete after Read.
 	Headings() (headings []Heading, complete bool)

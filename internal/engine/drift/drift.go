@@ -23,6 +23,8 @@ var ErrMisfit = errors.New("some values need other types")
 type Config struct {
 	// Declared names the columns whose types the user has stated, and Key those that are never to gain fractions.
 	Declared, Key []string
+	// Order names a column whose values are compared, and which so never becomes a string.
+	Order string
 	// Strings names the columns that are strings by an earlier load's choice.
 	Strings []string
 	// Repeatable means that the input can be read again. Otherwise its own types decide, and not its values.

@@ -40,7 +40,7 @@ func (d *Drift) climb(ctx context.Context, path string, needs []schema.Type) err
 		l.failed = append(l.failed, t)
 	}
 	if !d.mayBeText(path, old) {
-		return errs.Hint(errs.Validation("only a string holds all the values of the key %s, and as text the old keys may be spelled unlike the new ones", errs.Quote(path)),
+		return errs.Hint(errs.Validation("only a string holds all the values of %s, and as text its old values would not compare rightly with the new ones", errs.Quote(path)),
 			"Mend the input, or load all the rows again with Load.Strategy full_load Load.ResetSchema.")
 	}
 	l.current = schema.Type{Kind: schema.String}
@@ -50,6 +50,9 @@ func (d *Drift) climb(ctx context.Context, path string, needs []schema.Type) err
 // mayBeText reports whether a field may become a string. Of keys, only whole numbers have one spelling: the
 // table's 2025-01-13 would not meet the 13/01/2025 of the next input.
 func (d *Drift) mayBeText(path string, t schema.Type) bool {
+	if schema.SameName(path, d.Order) {
+		return false
+	}
 	return !named(d.Key, path) || t.Kind == schema.Int || t.Kind == schema.Long || t.Kind == schema.Decimal && t.Scale == 0
 }
 

@@ -118,7 +118,7 @@ func (b *bucket) beganNow(number int32) bool {
 	return b.parts[r.Source].columns[b.Columns.Index(ValidFrom)].(*array.Timestamp).Value(int(r.Row)) == arrow.Timestamp(b.at.UnixMicro())
 }
 
-// begin emits the new versions among some winners, and then the old versions that those end.
+// begin emits the old versions that some winners end, and then the new ones, so that a key's last row is its newest.
 func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) error {
 	olds := make([]int32, len(numbers))
 	for i, number := range numbers {
@@ -132,7 +132,7 @@ func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) erro
 	if err != nil {
 		return err
 	}
-	reopened, err := b.reopen(numbers, columns, emit)
+	reopened, revived, err := b.reopen(numbers, columns)
 	if err != nil {
 		return err
 	}
@@ -157,19 +157,26 @@ func (b *bucket) begin(numbers []int32, emit func(arrow.RecordBatch) error) erro
 		}
 	}
 	b.count(func(c *Counts) { c.Begun, c.Closed = c.Begun+int64(len(begun)), c.Closed+closed })
-	b.stamp(columns, len(numbers), b.History.Stamped...)
-	if err := emitSome(b.record(columns, numbers, b.deletes), begun, emit); err != nil || len(ended) == 0 {
-		return err
+	if len(ended) > 0 {
+		if err := emitSome(b.ended(before, olds), ended, emit); err != nil {
+			return err
+		}
 	}
-	return emitSome(b.ended(before, olds), ended, emit)
+	if len(revived) > 0 {
+		if err := b.sendReopened(revived, emit); err != nil {
+			return err
+		}
+	}
+	b.stamp(columns, len(numbers), b.History.Stamped...)
+	return emitSome(b.record(columns, numbers, b.deletes), begun, emit)
 }
 
-// reopen finds the winners that undo what a load of the same time did to their key. It emits the versions
-// which that load ended as current ones again.
-func (b *bucket) reopen(numbers []int32, columns []arrow.Array, emit func(arrow.RecordBatch) error) ([]bool, error) {
-	reopened := make([]bool, len(numbers))
+// reopen finds the winners that undo what a load of the same time did to their key, and the versions
+// which that load ended.
+func (b *bucket) reopen(numbers []int32, columns []arrow.Array) (reopened []bool, versions []int32, err error) {
+	reopened = make([]bool, len(numbers))
 	if len(b.endedNow) == 0 {
-		return reopened, nil
+		return reopened, nil, nil
 	}
 	earlier := slices.Repeat([]int32{none}, len(numbers))
 	for i, number := range numbers {
@@ -179,23 +186,27 @@ func (b *bucket) reopen(numbers []int32, columns []arrow.Array, emit func(arrow.
 	}
 	_, same, err := b.sameAs(columns, earlier)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var versions []int32
 	for i, version := range earlier {
 		reopened[i] = same(i)
 		if reopened[i] {
 			versions = append(versions, version)
 		}
 	}
+	return reopened, versions, nil
+}
+
+// sendReopened emits ended versions as current ones again.
+func (b *bucket) sendReopened(versions []int32, emit func(arrow.RecordBatch) error) error {
 	current, err := b.resolve(versions)
-	if len(versions) == 0 || err != nil {
-		return reopened, err
+	if err != nil {
+		return err
 	}
 	to := b.Columns.Index(ValidTo)
 	current[to] = batch.Nulls(current[to].DataType(), len(versions))
 	b.count(func(c *Counts) { c.Begun += int64(len(versions)) })
-	return reopened, emit(b.record(current, versions, b.deletes))
+	return emit(b.record(current, versions, b.deletes))
 }
 
 // sameAs returns the columns of some old versions, unless there are none, and a test of whether a row of

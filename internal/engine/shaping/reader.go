@@ -122,6 +122,8 @@ type spooledFiles interface {
 type fileMethods interface {
 	rows.SpooledReader
 	Files() []rows.File
+	DigestAlone(i int) string
+	StartsWith(ctx context.Context, i int, loaded rows.File) (bool, error)
 	Headings() ([]rows.Heading, bool)
 }
 

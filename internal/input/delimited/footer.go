@@ -135,6 +135,11 @@ func (t *Table) aboveFooter(c *chunk.Chunk, notice func(string)) (*splitter, err
 	below := t.belowRows(x.odd, c.Data)
 	var footer trail
 	switch {
+	case t.piece:
+		if at := slices.IndexFunc(below, func(r record) bool { return r.isTotal() || t.isNote(r) }); at >= 0 {
+			footer = trail{wary: true, footerStart: below[at].start, footer: rows.Bad{
+				Reason: t.cite(below[at]) + " looks like totals or a footer, which a stream cannot check", Hint: keepHint}}
+		}
 	case len(below) == 0:
 		if err := t.checkLastRow(c, x.odd); err != nil {
 			return nil, err

@@ -32,8 +32,11 @@ type Settings struct {
 	// SkipRows is nil if title rows are to be found.
 	SkipRows *int
 	NoHeader bool
-	// Positional, if it has enough names, gives those of a file with no header.
-	Positional []string
+	// Positional, if it has enough names, gives those of a file with no header. Those in Given have their
+	// values from elsewhere, and count only if the others are too few.
+	Positional, Given []string
+	// Piece means that the text is cut from a stream, so that its first and last rows are like any other.
+	Piece bool
 	// Known holds columns that a header may name, however much the name looks like a value.
 	Known schema.Schema
 	// Mapping gives the names that Known goes by.
@@ -123,7 +126,7 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	if !l.Escape && l.Delimiter == '\t' && copyText.Match(head.Data) {
 		notice(`its backslashes are kept as they stand; Options.Escape backslash reads \N, \n and \\ as databases mean them`)
 	}
-	t := &Table{Dialect: l.Dialect, footer: settings.SkipFooter, trustsQuotes: settings.Quote != "", again: settings.Again, omits: settings.Mapping.Omits()}
+	t := &Table{Dialect: l.Dialect, footer: settings.SkipFooter, trustsQuotes: settings.Quote != "", piece: settings.Piece, again: settings.Again, omits: settings.Mapping.Omits()}
 	if settings.NoHeader {
 		t.nameColumns(l.width(), settings)
 		t.profile = profileOf(l.records, len(t.Names))
@@ -199,9 +202,14 @@ func checkHeader(head *chunk.Chunk, header record) error {
 
 func (t *Table) nameColumns(width int, settings Settings) {
 	t.nameless = make([]bool, width)
-	if len(settings.Positional) >= width {
-		t.Names = settings.Positional[:width]
-		return
+	others := slices.DeleteFunc(slices.Clone(settings.Positional), func(name string) bool {
+		return slices.ContainsFunc(settings.Given, func(given string) bool { return schema.SameName(given, name) })
+	})
+	for _, names := range [][]string{others, settings.Positional} {
+		if len(names) >= width {
+			t.Names = names[:width]
+			return
+		}
 	}
 	t.Names = cell.UniqueNames(make([]string, width), func(string) {})
 }

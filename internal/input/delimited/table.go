@@ -35,6 +35,8 @@ type Table struct {
 	footer *int
 	// trustsQuotes means that the user named the quote.
 	trustsQuotes bool
+	// piece is Settings.Piece.
+	piece bool
 	// omits means that some columns are left out, and must reach no message.
 	omits bool
 	again func(read func(*chunk.Text, *Table) error) error

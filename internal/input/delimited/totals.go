@@ -80,7 +80,7 @@ const mostLabels = 8
 // checkFirstRow refuses a first row that is labelled as totals or not at all, and is large enough to be the
 // sum of the first rows. Among other such rows it is one of a table's levels, as in official statistics.
 func (t *Table) checkFirstRow(c *chunk.Chunk, first []record) error {
-	if len(first) < 3 || t.keepsAll() {
+	if len(first) < 3 || t.keepsAll() || t.piece {
 		return nil
 	}
 	labelled := first[0].isTotal() && !slices.ContainsFunc(first[1:], record.mentionsTotal)

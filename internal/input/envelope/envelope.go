@@ -146,7 +146,7 @@ func (o *opener) pass(c byte) error {
 	case c == ',':
 		o.inKey, o.next = o.top().isObject, o.top().place
 	case c == ':':
-		o.takeKey()
+		return o.takeKey()
 	case o.inKey:
 		return o.refuse("broken JSON: %q stands where a key should start", c)
 	default:
@@ -157,12 +157,15 @@ func (o *opener) pass(c byte) error {
 
 func (o *opener) top() *level { return &o.levels[len(o.levels)-1] }
 
-func (o *opener) takeKey() {
+func (o *opener) takeKey() error {
 	key, _ := jsonscan.Unescape(nil, o.key) // a broken key matches nothing
 	o.inKey, o.key, o.next = false, o.key[:0], elsewhere
 	top := o.top()
 	if top.place == elsewhere {
-		return
+		return nil
+	}
+	if string(key) == rows.BrokenOffKey {
+		return o.refuse("the lakeql command that wrote it failed, and its output broke off")
 	}
 	if len(o.keys) < mostKeys {
 		o.keys = append(o.keys, string(key))
@@ -170,6 +173,7 @@ func (o *opener) takeKey() {
 	if strings.HasPrefix(o.path[top.place:], string(key)+".") {
 		o.next, top.found = top.place+len(key)+1, true
 	}
+	return nil
 }
 
 // enter takes a value's first byte, or any byte of a number or a word.

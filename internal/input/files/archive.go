@@ -23,8 +23,13 @@ import (
 
 const tarBlock = 512
 
-// memberOf matches the location of an archive's member, up to the end of the archive's own.
-var memberOf = regexp.MustCompile(`(?i)^.*\.(zip|tgz|tzst|tar(\.gz|\.gzip|\.zst|\.zstd)?)/`)
+const archiveEnding = `\.(zip|tgz|tzst|tar(\.gz|\.gzip|\.zst|\.zstd)?)`
+
+var (
+	archiveSuffix = regexp.MustCompile(`(?i)` + archiveEnding + `$`)
+	// memberOf matches the location of an archive's member, up to the end of the archive's own.
+	memberOf = regexp.MustCompile(`(?i)^.*` + archiveEnding + `/`)
+)
 
 func isArchive(name string) bool {
 	return slices.Contains([]string{"zip", "tar", "tgz", "tzst"}, extension(name))
@@ -94,6 +99,9 @@ func (l *lister) entriesOf(archive entry, members []member) (entries []entry, er
 			return nil, errs.Hint(errs.Validation("%s: the archive has it twice", e.name), "Unpack the archive, and load its folder.")
 		case m.link != "" && !slices.ContainsFunc(members, func(other member) bool { return strings.HasPrefix(other.path+"/", m.link+"/") }):
 			return nil, errs.Hint(errs.Validation("%s: it is a link to something outside the archive", e.name), "Pack the file itself.")
+		case m.link != "" && (!wanted(m.link, "") || !sameFolderValues(m.path, m.link)):
+			return nil, errs.Hint(errs.Validation("%s: it is a link to a file that is left out, or is under other key=value folders", e.name),
+				"Pack the file itself, as tar does with --dereference and --hard-dereference.")
 		case m.link == "" && m.size > 0:
 			e.doubtful = anyPart(m.path, func(part string) bool { return isDoubtful(part, "") })
 			e.open = func() (io.ReadCloser, error) {

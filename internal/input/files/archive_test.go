@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -32,6 +33,10 @@ func tarOf(t testing.TB, namesAndContents ...string) string {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
 	for pair := range slices.Chunk(namesAndContents, 2) {
+		if target, ok := strings.CutPrefix(pair[1], "-> "); ok {
+			require.NoError(t, w.WriteHeader(&tar.Header{Name: pair[0], Typeflag: tar.TypeLink, Linkname: target}))
+			continue
+		}
 		require.NoError(t, w.WriteHeader(&tar.Header{Name: pair[0], Size: int64(len(pair[1]))}))
 		_, err := io.WriteString(w, pair[1])
 		require.NoError(t, err)
@@ -77,6 +82,8 @@ func TestArchivesThatAreRefused(t *testing.T) {
 		"has it twice":       {"a.tar", tarOf(t, "a.csv", "n\n1\n", "./a.csv", "n\n2\n")},
 		"b.zip: it is an ar": {"a.zip", zipOf(t, "b.zip", zipOf(t, "a.csv", "n\n1\n"))},
 		"a.dat: it is an ar": {"a.dat", two},
+		"other key=value":    {"a.tar", tarOf(t, "day=1/a.csv", "n\n1\n", "day=2/a.csv", "-> day=1/a.csv")},
+		"that is left out":   {"a.tar", tarOf(t, ".a.csv", "n\n1\n", "a.csv", "-> .a.csv", "b.csv", "n\n2\n")},
 		"Delta Lake":         {"a.zip", zipOf(t, "t/_delta_log/0.json", "{}", "t/a.parquet", "x")},
 	} {
 		_, err := trial{}.files(t, write(t, file[0], file[1]))

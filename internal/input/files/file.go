@@ -180,6 +180,10 @@ func (r *reader) openTable(ctx context.Context, f *file, e entry, k kind) error 
 	settings := r.setup.table(k)
 	settings.Notice, settings.Known = r.options.Notice, r.options.Known
 	settings.Mapping, settings.Positional = r.options.Mapping, r.options.Positional()
+	settings.Piece = e.piece
+	for _, c := range e.constants {
+		settings.Given = append(settings.Given, c.name)
+	}
 	if !e.once {
 		settings.Again = func(read func(*chunk.Text, *delimited.Table) error) error { return r.readAgain(ctx, f.index, read) }
 	}

@@ -28,6 +28,14 @@ func TestFoldersAreColumns(t *testing.T) {
 	require.Equal(t, list(`{"n":"5","k":"4.5"}`), o.originals)
 }
 
+func TestAFileWithNoHeaderLacksItsFoldersColumn(t *testing.T) {
+	folder := write(t, "day=1/a.csv", "7,8\n", "day=2/b.csv", "7,3,8\n", "day=4.tar", tarOf(t, "c.csv", "7,8\n"))
+	o, err := trial{Settings: Settings{NoHeader: true}, Options: table, known: "id: long, day: long, n: long"}.files(t, folder)
+	require.NoError(t, err)
+	require.Equal(t, "id: long, n: long, day: long", o.types())
+	require.Equal(t, list("7,8,1", "7,8,3", "7,8,4"), o.rows)
+}
+
 func TestFolderValuesAreInTheSelection(t *testing.T) {
 	folder, seen := write(t, "a.csv", "n\n1\n", "day=1/a.csv", "n\n1\n", "day=2/a.csv", "n\n1\n"), map[string]bool{}
 	for _, path := range list("a.csv", "day=1", "day=2") {
@@ -131,6 +139,8 @@ func TestOutputThatBrokeOff(t *testing.T) {
 		_, err = trial{chunk: 1 << 10, sample: 1 << 10}.files(t, write(t, "a", text+rows.BrokenOff))
 		require.ErrorContains(t, err, "broke off")
 	}
+	_, err := trial{Settings: Settings{Records: "rows"}}.stream(t, `{"rows":[{"a":1}],"`+rows.BrokenOffKey+`":true}`)
+	require.ErrorContains(t, err, "broke off")
 }
 
 func requireNoNamedCopy(t *testing.T, content string) {

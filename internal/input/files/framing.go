@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/chunk"
@@ -103,5 +104,7 @@ func (f *Framing) Piece(records []byte) rows.Source {
 		f.Last = f.lines + int64(bytes.Count(filled, f.lineEnd)) + 1
 	}
 	f.lines += int64(bytes.Count(records, f.lineEnd))
-	return Piece(f.settings, slices.Concat(f.header, records), shift)
+	e := inMemory(slices.Concat(f.header, records))
+	e.shift, e.piece = shift, true
+	return fixed(sync.OnceValues(f.settings.check), e)
 }

@@ -147,7 +147,7 @@ func (tr trial) files(t testing.TB, paths ...string) (outcome, error) {
 
 // text reads one file, in memory.
 func (tr trial) text(t testing.TB, text string) (outcome, error) {
-	return tr.read(t, Piece(tr.Settings, []byte(text), 0))
+	return tr.read(t, Bytes(tr.Settings, []byte(text)))
 }
 
 func (tr trial) stream(t testing.TB, text string) (outcome, error) {

@@ -46,6 +46,8 @@ type entry struct {
 	once, pipe bool
 	// shift is added to the numbers of its lines below the header.
 	shift int64
+	// piece means that rows of its stream may come before and after it.
+	piece bool
 	// member means that it is in an archive.
 	member bool
 	// skip is how many bytes of its text an earlier load took.
@@ -101,7 +103,7 @@ func (l *lister) list(ctx context.Context, paths []string, needed bool) (all []e
 		}
 		for _, e := range entries {
 			e.from = i
-			e.constants, err = folderValues(e.name)
+			e.constants, err = folderValues(e.name, e.member)
 			if err != nil {
 				return nil, err
 			}

@@ -1,9 +1,12 @@
 package files
 
 import (
+	"context"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/lakeqlgo/lakeql-go/internal/objstore"
 	"github.com/lakeqlgo/lakeql-go/internal/rows"
@@ -27,6 +30,23 @@ func (r *reader) Files() []rows.File {
 		files[i].Sheet, files[i].Reading = r.setup.sheetOf(e), &reading
 	}
 	return files
+}
+
+// DigestAlone implements [rows.FileReader].
+func (r *reader) DigestAlone(i int) string {
+	hash := xxh3.New()
+	_, _ = hash.WriteString(r.entries[i].Digest) // a hash takes everything
+	return digestOf(hash)
+}
+
+// StartsWith implements [rows.FileReader].
+func (r *reader) StartsWith(ctx context.Context, i int, loaded rows.File) (bool, error) {
+	e := r.entries[i]
+	if e.Digest == loaded.Digest || e.Size <= loaded.Size {
+		return e.Digest == loaded.Digest, nil
+	}
+	state, err := r.setup.compare(ctx, &e, loaded)
+	return state == grown && e.skip > 0, err
 }
 
 // The conventions in [rows.File.Reading]. They stand in place of the settings that may have chosen them.

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,8 +21,8 @@ var (
 )
 
 // folderValues returns the columns that the key=value folders of a file's path stand for. Of two with
-// one key, the inner counts.
-func folderValues(path string) (values constants, err error) {
+// one key, the inner counts. For a member of an archive, that is a folder without its suffix.
+func folderValues(path string, member bool) (values constants, err error) {
 	if !strings.Contains(path, "=") {
 		return nil, nil
 	}
@@ -33,6 +34,9 @@ func folderValues(path string) (values constants, err error) {
 	for _, folder := range parts[:len(parts)-1] {
 		if !partitionFolder.MatchString(folder) {
 			continue
+		}
+		if member {
+			folder = archiveSuffix.ReplaceAllString(folder, "")
 		}
 		key, value, _ := strings.Cut(folder, "=")
 		c := constant{strings.TrimSpace(unescape(key)), unescape(value)}
@@ -46,6 +50,12 @@ func folderValues(path string) (values constants, err error) {
 		values = append(values.without([]string{c.name}), c)
 	}
 	return values, nil
+}
+
+func sameFolderValues(a, b string) bool {
+	first, _ := folderValues(a, false) // the file that is loaded meets an error again
+	second, _ := folderValues(b, false)
+	return slices.Equal(first, second)
 }
 
 // unescape does as Hive does: a percent sign without two hexadecimal digits stays, and so does a plus.

@@ -48,11 +48,14 @@ func isPipeStream(stream io.Reader) bool {
 	return err == nil && isPipe(stat)
 }
 
-// Piece returns the source of a part of a stream, which starts with the stream's header if that has
-// one. Messages add shift to the numbers of the lines below the header.
-func Piece(settings Settings, data []byte, shift int64) rows.Source {
-	return fixed(sync.OnceValues(settings.check), entry{name: streamName, File: rows.File{Size: int64(len(data))}, shift: shift,
-		open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }})
+// Bytes returns the source of a whole stream that has ended.
+func Bytes(settings Settings, data []byte) rows.Source {
+	return fixed(sync.OnceValues(settings.check), inMemory(data))
+}
+
+func inMemory(data []byte) entry {
+	return entry{name: streamName, File: rows.File{Size: int64(len(data))},
+		open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
 }
 
 func (s *source) entries(ctx context.Context) (*setup, []entry, error) {

@@ -149,7 +149,7 @@ func (w *write) record(ctx context.Context, t *table, change driver.Change, reco
 			added[0].Kind = sqlload.GeneratedEntry
 		}
 		entries = append(entries, added...)
-		known.Last = commitRecord.ID
+		known.Last, known.Deleted = commitRecord.ID, false
 		if commitRecord.Writer == "" {
 			known.Loads++
 			if known.Loads > keptLoads && known.Loads%trimEvery == 0 {

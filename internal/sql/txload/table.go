@@ -27,6 +27,8 @@ type remembered struct {
 	Checkpoint driver.Checkpoint `json:"memory"`
 	// Last is the id of the last load. The first release did not store it.
 	Last string `json:"last,omitempty"`
+	// Deleted means that rows have been deleted since that load.
+	Deleted bool `json:"deleted,omitempty"`
 	// Types holds the columns whose type the server stores as another.
 	Types map[string]schema.Type `json:"types,omitempty"`
 	// Partitioning only says which rows driver.RemovePartitions removes. Until it is Settled, by creating
@@ -152,7 +154,7 @@ func (t *table) record(ctx context.Context, id string) (*sqlload.Record, error) 
 // Last reads the state anew, as Find does not read the table as it was when it was opened.
 func (t *table) Last(ctx context.Context) ([]string, error) {
 	known, err := t.recall(ctx)
-	if known.Number == 0 {
+	if known.Number == 0 || known.Deleted {
 		return nil, err
 	}
 	if known.Last != "" {

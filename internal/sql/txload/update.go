@@ -85,7 +85,12 @@ func (t *table) deleteFrom(from string) driver.Update {
 			return err
 		}
 		effect.RowsDeleted, err = t.log.Conn.Exec(ctx, sqlload.Statement{SQL: effect.SQL[0]})
-		return err
+		if err != nil || effect.RowsDeleted == 0 || t.known.Number == 0 {
+			return err
+		}
+		known := t.known
+		known.Deleted = true
+		return t.driver.remember(ctx, t, known)
 	})
 	u.plan = func(ctx context.Context, effect *driver.Effect) (err error) {
 		if err := t.mayRemove(); err != nil {

@@ -57,6 +57,12 @@ func (target Target) once(t *testing.T) {
 	target.answers(t, lakeql.Committed, full, csvA)
 	target.answers(t, lakeql.AlreadyLoaded, full, csvA)
 
+	if target.deletesRows(t) {
+		_, err := target.cut(t, "once", lakeql.DeleteRows{Where: "TRUE"})
+		require.NoError(t, err)
+		target.answers(t, lakeql.Committed, full, csvA)
+	}
+
 	add := lakeql.Load{Table: "once", Once: true}
 	target.answers(t, lakeql.Committed, add, csvC)
 	add.Types = noteAsString

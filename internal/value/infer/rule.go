@@ -45,6 +45,10 @@ func (p *Plan) rule(n *node, path string, t schema.Type, declared bool) (*cell.R
 	if isNumber(t.Kind) && n.shape.settled() == "" && e.judge("", p.around).lists {
 		return nil, listsOrNumbers(path, e)
 	}
+	if t.Kind == schema.String && n.shape.settled() == "" && e.typed > 0 && schema.SameName(path, p.options.Order) {
+		return nil, errs.Hint(errs.Validation("column %s would be a string, and Load.NewestBy would compare its values as text, in which 10 comes before 9", errs.Quote(path)),
+			"Give it a type, as in Load.Types %s. If text is meant, use Load.Types %s.", setting(path, "long"), setting(path, "string"))
+	}
 	p.note(n, path, v)
 	rule := &cell.Rule{Declared: declared, Strict: p.options.Strict && !declared, Truncate: p.options.TruncateTimestamps, Table: p.options.Table,
 		Mark: v.mark, Dates: p.spelling.Dates, Null: p.spelling.Null}

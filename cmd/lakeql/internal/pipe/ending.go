@@ -76,13 +76,21 @@ func (l *loader) finish(ctx context.Context, ended error) error {
 	case len(rest) == 0, l.framing == nil && endsLine(l.pending) && !l.inQuotes(): // no more than a header
 		return nil
 	case stopped:
-		return errs.Hint(errs.Validation("the stream was stopped inside a record, and this was read and not loaded: %s", errs.Quote(string(rest))),
+		return errs.Hint(errs.Validation("the stream was stopped inside a record, and this was read and not loaded: %s", l.cite(rest)),
 			"Send the lines after that again.")
 	case l.framing != nil && !l.framing.Delimited:
 		return l.commit(ctx, true) // JSON shows by itself whether it is whole
 	}
-	return errs.Hint(errs.Validation("the stream's last line has no line end, so it may be cut off: %s", errs.Quote(string(rest))),
+	return errs.Hint(errs.Validation("the stream's last line has no line end, so it may be cut off: %s", l.cite(rest)),
 		"End that line, or let lakeql run the program that writes it, with --exec 'COMMAND'.")
+}
+
+// cite shows text that was not loaded.
+func (l *loader) cite(text []byte) string {
+	if l.omits {
+		return "text that is not shown, as it may have columns that are left out"
+	}
+	return errs.Quote(string(text))
 }
 
 // endsWell reports whether the end of the text is surely the end of its last record.
@@ -114,7 +122,7 @@ func (l *loader) checkQuotes(taken time.Time) error {
 	case l.openSince.IsZero():
 		l.openSince = taken
 	case taken.Sub(l.openSince) >= patience:
-		return errs.Hint(errs.Validation("a quote has not been closed for %s, in the record that starts with %s", patience, errs.Quote(string(l.pending))),
+		return errs.Hint(errs.Validation("a quote has not been closed for %s, in the record that starts with %s", patience, l.cite(l.pending)),
 			"Close the quote, or double it inside a quoted cell, and send the lines from that record on again.")
 	}
 	return nil

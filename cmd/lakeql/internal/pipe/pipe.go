@@ -48,6 +48,8 @@ type loader struct {
 	framing   *files.Framing
 	// pending is the text that has been taken and not committed.
 	pending []byte
+	// omits means that some columns are left out, and must reach no message.
+	omits bool
 	// committed is the last line that is in the table, or 0.
 	committed int64
 	// openSince is when the first pending record was found to have an open quote.
@@ -70,7 +72,7 @@ func loadInBatchesOf(ctx context.Context, limit int, source stream.Source, load 
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l := &loader{Config: config, committer: committer, intake: startIntake(ctx, files.Settings(config.Input), text, limit)}
+	l := &loader{Config: config, committer: committer, omits: len(load.Select)+len(load.Exclude) > 0, intake: startIntake(ctx, files.Settings(config.Input), text, limit)}
 	l.total = lakeql.Result{Status: lakeql.NothingToDo, Strategy: cmp.Or(load.Strategy, lakeql.Append), Tables: []lakeql.TableResult{}}
 	if err := l.run(ctx); err != nil {
 		return l.total, l.failure(err)
@@ -141,7 +143,7 @@ func (l *loader) commit(ctx context.Context, last bool) (err error) {
 	case l.framing == nil:
 		settings := files.Settings(l.Input)
 		settings.Encoding = "" // the intake has undone it
-		piece = files.Piece(settings, bytes.Clone(l.pending), 0)
+		piece = files.Bytes(settings, bytes.Clone(l.pending))
 	default:
 		piece = l.framing.Piece(l.pending[:end])
 	}

@@ -196,6 +196,26 @@ func TestAStrayQuoteFailsTheStreamSoon(t *testing.T) {
 	}
 }
 
+func TestTheEndOfABatchIsNoFooter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := start(t, input.Options{})
+		s.send("text,n\nEsso,1\n")
+		s.send("Shell,2\nAral,3\nTotal sales,5\n")
+		s.send("Shell,2\nTotal,2\n")
+		s.end()
+		require.ErrorContains(t, s.err, `stdin:7: : "Total" looks like totals`)
+		require.Len(t, slices.Concat(s.batches...), 4)
+	})
+}
+
+func TestWhatIsLeftOutReachesNoMessage(t *testing.T) {
+	load := lakeql.Load{Table: "t", Exclude: []string{"text"}}
+	text := strings.NewReader("n,text\n" + strings.Repeat("1,a\n", oneWrite) + "2,SECRET")
+	_, err := Load(t.Context(), &table{}, load, text, Config{Every: time.Hour})
+	require.ErrorContains(t, err, "no line end")
+	require.NotContains(t, err.Error(), "SECRET")
+}
+
 func TestAStreamThatBreaksOffKeepsWholeRecordsAndFails(t *testing.T) {
 	for _, parts := range [][2]string{
 		{"n,text\n1,a\n", "2,hal"}, {"n,text\n1,a\n", rows.BrokenOff}, {"", "n,text\n1,a\n" + rows.BrokenOff}, {want[0] + "\n", rows.BrokenOff},
