@@ -88,10 +88,10 @@ func TestConditionsMeanTheSameOnEveryPath(t *testing.T) {
 	}
 	for _, path := range paths {
 		conditions := meeting
-		if slices.Contains([]string{"lake", "bucket", "trino-storage"}, path.name) || path.name == "hive" && !testenv.Soak() {
+		if slices.Contains([]string{"lake", "bucket", "trino-storage"}, path.name) {
 			continue
 		}
-		if path.name == "trino-insert" && !testenv.Soak() {
+		if (path.name == "trino-insert" || path.name == "hive") && !testenv.Soak() {
 			conditions = meeting[:4]
 		}
 		t.Run(path.name, func(t *testing.T) { check(t, path.open(t), "", conditions) })

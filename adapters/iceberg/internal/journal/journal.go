@@ -108,9 +108,22 @@ func (j *Journal) lostHead(ctx context.Context) (bool, error) {
 	if slices.ContainsFunc(j.metadata.Snapshots(), func(s table.Snapshot) bool { return isLoad(&s) }) {
 		return slices.ContainsFunc(Ancestors(j.metadata), isLoad), nil
 	}
+	if j.replaced() {
+		return false, nil
+	}
 	// Its snapshots may have expired too. A store that takes only Iceberg's own files has no witness.
 	seen, err := ReadWitness(ctx, j.store, j.metadata)
 	return seen != nil && seen.Compare(j.metadata) < 0, object.Except(err, lakeql.ErrAuth)
+}
+
+// replaced reports whether the table's line began anew while it had snapshots, as after CREATE OR REPLACE.
+func (j *Journal) replaced() bool {
+	line := Ancestors(j.metadata)
+	if len(line) == 0 {
+		return false
+	}
+	first := line[len(line)-1]
+	return first.ParentSnapshotID == nil && slices.ContainsFunc(j.metadata.Snapshots(), func(s table.Snapshot) bool { return s.SequenceNumber < first.SequenceNumber })
 }
 
 func isLoad(s *table.Snapshot) bool {

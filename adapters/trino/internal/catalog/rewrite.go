@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -53,7 +54,7 @@ func (c Catalog) Select(ctx context.Context, table, from driver.Name, definition
 		return nil, err
 	}
 	aside := table
-	aside.Table += time.Now().UTC().Format("_before_20060102150405")
+	aside.Table += strings.ReplaceAll(time.Now().UTC().Format("_before_20060102150405.000"), ".", "_")
 	return &Selection{Table: table, Rows: count, Aside: aside}, nil
 }
 

@@ -19,8 +19,12 @@ func (d Trino) Member(column string, path []string, _ schema.Type) (string, erro
 	return column, nil
 }
 
-// Ordered implements sqlload.Comparer. In Trino no comparison with NaN is true but <>.
-func (Trino) Ordered(expression string, t schema.Type) []string {
+// Ordered implements sqlload.Comparer. In Trino no comparison with NaN is true but <>, and a Hive table
+// stores times of day and UUIDs as text.
+func (d Trino) Ordered(expression string, t schema.Type) []string {
+	if t.Kind == schema.Time || t.Kind == schema.UUID {
+		return []string{"CAST(" + expression + " AS " + d.Type(t) + ")"}
+	}
 	if t.Kind == schema.Float || t.Kind == schema.Double {
 		return []string{"is_nan(" + expression + ")", "IF(is_nan(" + expression + "), 0, " + expression + ")"}
 	}

@@ -3,6 +3,7 @@ package insert
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/catalog"
 	"github.com/lakeqlgo/lakeql-go/adapters/trino/internal/dialect"
@@ -28,7 +29,11 @@ func (t *Table) Delete(ctx context.Context, deletion driver.Deletion) (driver.Up
 	if err != nil {
 		return nil, err
 	}
-	action := &driver.Action{On: t, Effect: driver.Effect{SQL: []string{"DELETE FROM " + from}, RowsDeleted: count}}
+	statement, err := t.deleting(ctx, from, deletion.Where.Columns()...)
+	if err != nil {
+		return nil, err
+	}
+	action := &driver.Action{On: t, Effect: driver.Effect{SQL: []string{statement}, RowsDeleted: count}}
 	if count == 0 { // Trino would make a snapshot all the same
 		return action, nil
 	}
@@ -40,6 +45,25 @@ func (t *Table) Delete(ctx context.Context, deletion driver.Deletion) (driver.Up
 		return catalog.Unknown(t.state.Name, err)
 	}
 	return action, nil
+}
+
+// deleting returns the statement that removes the rows of a FROM clause, whose condition names these columns.
+// Where whole partitions meet a condition, Trino leaves the delete to Iceberg, for which null is less than
+// any value: `day < X` then removes the rows with no day. A term that it cannot hand on makes it look at each row.
+func (t *Table) deleting(ctx context.Context, from string, columns ...string) (string, error) {
+	const eachRow = " AND random() >= 0"
+	nulls := []string{"false"}
+	for _, column := range catalog.Whole(t.state).Columns.Pick(columns...) {
+		if column.Type.Nested() {
+			return "DELETE FROM " + from + eachRow, nil
+		}
+		nulls = append(nulls, dialect.SQL.Quote(column.Name)+" IS NULL")
+	}
+	count, err := t.dest.Server().Count(ctx, dialect.SQL.Name(t.state.Name)+" WHERE "+strings.Join(nulls, " OR "))
+	if count > 0 {
+		from += eachRow
+	}
+	return "DELETE FROM " + from, err
 }
 
 // RecordVerdicts notes what only the table's snapshots show of its loads, so that those may go.

@@ -108,7 +108,8 @@ func (t *Table) deleteOld(ctx context.Context, upkeep driver.Upkeep) (driver.Upd
 	if count == 0 {
 		return &driver.Action{}, err
 	}
-	action := t.dest.Server().Action(t, "DELETE FROM "+old)
+	statement, err := t.deleting(ctx, old, upkeep.TimeColumn)
+	action := t.dest.Server().Action(t, statement)
 	action.Effect.RowsDeleted = count
 	return action, err
 }
