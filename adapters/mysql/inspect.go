@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
@@ -67,11 +68,13 @@ func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Nam
 	} else {
 		err = in.table(ctx)
 	}
-	const noSuchTable = 1146
-	if server, ok := errors.AsType[*mysql.MySQLError](err); ok && server.Number == noSuchTable {
+	const denied, noSuchTable = 1142, 1146
+	switch server, ok := errors.AsType[*mysql.MySQLError](err); {
+	case ok && server.Number == noSuchTable:
 		return missing, nil // it was dropped just now
-	}
-	if err != nil {
+	case ok && server.Number == denied && in.shape.Definition == "": // rights on some columns are enough to read those
+		in.shape.ID, in.shape.Unsafe = "unread", errs.Hint(err, "To change the table, the user needs rights on all of it.")
+	case err != nil:
 		return in.shape, err
 	}
 	err = in.columns(ctx)
@@ -92,7 +95,8 @@ func (in *inspection) table(ctx context.Context) error {
 		return err
 	}
 	if !transactions {
-		shape.NoRollback = "its engine is " + engine
+		shape.Unsafe = errs.Hint(errs.Unsupported("a change to %s that fails could not be undone: its engine is %s", in.name, engine),
+			"Give the table a storage engine that has transactions.")
 	}
 	referred, err := in.referrers(ctx)
 	if err != nil {

@@ -38,6 +38,7 @@ func (t columnType) integer(c *txload.Column) {
 		c.Write = c.Read
 		limitUnsigned(c, t.precision)
 	case t.name == "year":
+		c.Read = sqlload.Around("CAST(? AS SIGNED)") // beside a YEAR, 99 means 1999
 		c.Limit(outOfRange, func(values arrow.Array, row int) bool {
 			year := values.(*array.Int32).Value(row)
 			return year == 0 || 1901 <= year && year <= 2155

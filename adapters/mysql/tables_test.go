@@ -268,3 +268,22 @@ func FuzzDefinitions(f *testing.F) {
 		jsonLimits.Keep(text)
 	})
 }
+
+func TestConditionsAreNotRoundedToTheColumn(t *testing.T) {
+	f := newFixture(t)
+	for i, c := range []struct{ kind, below, stored, above string }{
+		{"time", "'09:59:59.6'", "'10:00:00'", "'10:00:00.4'"},
+		{"datetime", "'2020-01-01 09:59:59.6'", "'2020-01-01 10:00:00'", "'2020-01-01 10:00:00.4'"},
+		{"year", "99", "1999", "2000"},
+	} {
+		table := fmt.Sprint("t", i)
+		f.exec("CREATE TABLE "+table+" (v "+c.kind+", KEY (v))", "INSERT INTO "+table+" VALUES ("+c.stored+")")
+		for operator, want := range map[string]string{"=": "010", "<>": "101", "<": "001", "<=": "011", ">": "100", ">=": "110"} {
+			got := ""
+			for _, value := range []string{c.below, c.stored, c.above} {
+				got += fmt.Sprint(len(f.read(f.Scan(t.Context(), table, lakeql.Scan{Where: "v " + operator + " " + value}))))
+			}
+			require.Equal(t, want, got, "%s %s", c.kind, operator)
+		}
+	}
+}

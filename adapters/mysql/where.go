@@ -64,6 +64,10 @@ func (dialect) Ordered(expression string, t schema.Type) []string {
 	switch {
 	case t.Kind == schema.String || t.Kind == schema.UUID:
 		return []string{"CAST(CONVERT(" + expression + " USING utf8mb4) AS BINARY)"}
+	case t.Kind == schema.Time: // or the other side would be rounded to the column's digits
+		return []string{"CAST(" + expression + " AS time(6))"}
+	case t.Kind == schema.Timestamp || t.Kind == schema.Timestamptz: // as it is for a look-up in an index
+		return []string{expression, "MICROSECOND(" + expression + ")"}
 	case isFloat(t):
 		rank := fmt.Sprintf("CASE CAST(%[1]s AS CHAR) WHEN %[2]s THEN 2 WHEN %[3]s THEN 1 WHEN %[4]s THEN -1 ELSE IF(%[1]s IS NULL, NULL, 0) END",
 			expression, notANumber, infinity, minusInfinity)

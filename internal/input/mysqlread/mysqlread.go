@@ -23,10 +23,10 @@ type Server struct {
 	Classify func(error) error
 }
 
-// session makes a connection unable to write, patient while a load is busy, and unlimited in its rows.
+// session makes a connection unable to write, patient while a load is busy, and unlimited in its rows and lists.
 var session = []string{
 	"SET SESSION TRANSACTION READ ONLY",
-	"SET SESSION time_zone = '+00:00', net_write_timeout = 86400, sql_select_limit = 18446744073709551615",
+	"SET SESSION time_zone = '+00:00', net_write_timeout = 86400, sql_select_limit = 18446744073709551615, group_concat_max_len = 1073741824",
 }
 
 func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
@@ -184,8 +184,32 @@ func (s Server) send(ctx context.Context, query string, fetch database.Fetch, qu
 		if err := result.Err(); err != nil {
 			return err
 		}
+		if err := refuseCuts(ctx, conn); err != nil {
+			return err
+		}
 		return queue.Put(ctx, chunk)
 	})
+}
+
+// refuseCuts fails if the last statement cut a value, or gave null for one that was too long.
+func refuseCuts(ctx context.Context, conn *sql.Conn) error {
+	limits := map[int]string{1260: "group_concat_max_len", 1301: "max_allowed_packet"}
+	result, err := conn.QueryContext(ctx, "SHOW WARNINGS")
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	for result.Next() {
+		var level, message string
+		var code int
+		if err := result.Scan(&level, &code, &message); err != nil {
+			return err
+		}
+		if limit := limits[code]; limit != "" {
+			return errs.Hint(errs.Validation("MySQL did not give a value whole: %s", message), "Raise the server's %s, or select less.", limit)
+		}
+	}
+	return result.Err()
 }
 
 // cell is a value as text, which is nil for null.

@@ -115,8 +115,8 @@ type Shape struct {
 	BeforeRemoval []string
 	// Published means that a pending table which is kept would be sent to replicas under its own name.
 	Published bool
-	// NoRollback, if not empty, says why a failed change to the table could not be undone.
-	NoRollback string
+	// Unsafe, unless nil, is why the table's rows must not be changed.
+	Unsafe error
 	// LostInRebuild, such as "its triggers", is what would go if the table were made anew.
 	LostInRebuild string
 	// Overriding goes before the SELECT of an INSERT.

@@ -10,11 +10,8 @@ import (
 
 // mayRemove refuses to remove or rewrite rows, unless this user sees them all and a failure can be undone.
 func (t *table) mayRemove() error {
-	if t.shape.NoRollback != "" {
-		return t.noRollback()
-	}
-	if !t.shape.HidesRows {
-		return nil
+	if t.shape.Unsafe != nil || !t.shape.HidesRows {
+		return t.shape.Unsafe
 	}
 	return errs.Hint(errs.Unsupported("row-level security may hide rows of %s from this user, and they would be missed", t.name),
 		"Run it as a user to whom the table's policies do not apply.")
@@ -48,9 +45,4 @@ func (t *table) mayRebuild() error {
 	}
 	return errs.Hint(errs.Unsupported("%s would have to be made anew, and would lose %s", t.name, t.shape.LostInRebuild),
 		"Change the table with the server's own SQL, or load into a new table.")
-}
-
-func (t *table) noRollback() error {
-	return errs.Hint(errs.Unsupported("a change to %s that fails could not be undone: %s", t.name, t.shape.NoRollback),
-		"Give the table a storage engine that has transactions.")
 }

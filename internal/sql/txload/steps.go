@@ -117,8 +117,8 @@ func allowed(t *table, change driver.Change) error {
 	switch {
 	case t.shape.View:
 		return errs.Config("%s is a view, and a load needs a table", t.name)
-	case t.shape.NoRollback != "":
-		return t.noRollback()
+	case t.shape.Unsafe != nil:
+		return t.shape.Unsafe
 	case t.shape.Cascades && (change.Remove == driver.RemoveAll || change.Remove == driver.RemovePartitions):
 		return errs.Hint(errs.Unsupported("replacing rows of %s would change other tables, whose foreign keys act on delete", t.name),
 			"Load by key, with Load.Strategy and Load.Key: that updates rows in place.")
