@@ -128,7 +128,7 @@ func TestMaintain(t *testing.T) {
 func TestQuery(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	require.Equal(t, []string{`{"n":1,"d":1.50,"free":"1.5","i":"1 day","j":"{}","t":"2025-01-01T00:00:00Z","none":null}`},
-		f.read(f.Query(ctx, `SELECT 1::smallint n, 1.5::numeric(5,2) d, 1.5 free, interval '1 day' i, '{}'::jsonb j, timestamptz '2025-01-01' t, NULL::int AS none`)))
+		f.read(f.Query(ctx, `SELECT 1::smallint n, 1.5::numeric(5,2) d, 1.5 free, interval '1 day' i, '{}'::jsonb j, timestamptz '2025-01-01 00:00Z' t, NULL::int AS none`)))
 	require.Len(t, f.read(f.Query(ctx, "SELECT generate_series(1, 10000)")), 10000)
 
 	require.Empty(t, f.read(f.Query(ctx, "SET default_transaction_read_only = on")))

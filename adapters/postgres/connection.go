@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -75,6 +76,8 @@ type result struct {
 	// money lists the columns of that type, which has moneyScale digits after the point.
 	money      []int
 	moneyScale int
+	// zoned lists the columns whose text has times in the session's zone.
+	zoned []int
 }
 
 func newResult(ctx context.Context, server *pgconn.PgConn, rows *stdlib.Rows, moneyScale int, commit bool) *result {
@@ -88,6 +91,9 @@ func newResult(ctx context.Context, server *pgconn.PgConn, rows *stdlib.Rows, mo
 	for i := range rows.Columns() {
 		if rows.ColumnTypeDatabaseTypeName(i) == moneyType {
 			r.money = append(r.money, i)
+		}
+		if slices.Contains(zonedTypes, rows.ColumnTypeDatabaseTypeName(i)) {
+			r.zoned = append(r.zoned, i)
 		}
 	}
 	return r
@@ -103,6 +109,11 @@ func (r *result) Next(dest []driver.Value) error {
 	for _, i := range r.money {
 		if text, ok := dest[i].(string); ok && err == nil {
 			dest[i] = plainMoney(text, r.moneyScale)
+		}
+	}
+	for _, i := range r.zoned {
+		if text, ok := dest[i].(string); ok && err == nil {
+			dest[i] = zonedTime.ReplaceAllStringFunc(text, inUTC)
 		}
 	}
 	return err

@@ -180,12 +180,19 @@ func (dialect) Freeze(table driver.Name) []string {
 	return []string{"LOCK TABLE " + sqlOf.Name(table) + " IN EXCLUSIVE MODE"}
 }
 
-// Cast goes through text, since a double becomes a numeric with only 15 of its digits.
+// Cast goes through text, since a double becomes a numeric with only 15 of its digits. A time with no
+// zone is in UTC, whatever the session's is.
 func (d dialect) Cast(value string, from, to schema.Type) string {
 	numbers := []schema.Kind{schema.Int, schema.Long, schema.Float, schema.Double, schema.Decimal}
+	if from.Kind == schema.Timestamptz {
+		value = "regexp_replace(CAST(" + value + " AT TIME ZONE 'UTC' AS text), '(?<=[0-9])(?=( BC)?$)', '+00')"
+	}
 	value = "CAST(" + value + " AS text)"
-	if slices.Contains(numbers, from.Kind) && (to.Kind == schema.Int || to.Kind == schema.Long) {
+	switch {
+	case slices.Contains(numbers, from.Kind) && (to.Kind == schema.Int || to.Kind == schema.Long):
 		value = "CAST(" + value + " AS numeric)"
+	case to.Kind == schema.Timestamptz && (from.Kind == schema.Date || from.Kind == schema.Timestamp):
+		value = "CAST(" + value + " AS timestamp) AT TIME ZONE 'UTC'"
 	}
 	return "CAST(" + value + " AS " + d.Type(to) + ")"
 }

@@ -34,7 +34,7 @@ const inspectQuery = `WITH RECURSIVE
     ` + publishedQuery + ` AS published, ` + unidentifiedQuery + ` AS unidentified
     FROM found AS c)
 SELECT
-  ` + readOnly + `, c.log IS NOT NULL, coalesce(has_table_privilege(c.log, 'SELECT'), false),
+  ` + readOnly + `, current_setting('timezone'), c.log IS NOT NULL, coalesce(has_table_privilege(c.log, 'SELECT'), false),
   coalesce(c.oid::text, ''), coalesce(c.relkind::text, ''), c.triggers OR c.inherited, c.spares, c.cascades, c.watched, c.hides, c.published, c.unidentified,
   coalesce(a.attname::text, ''), coalesce(format_type(a.atttypid, a.atttypmod), ''),
   coalesce(b.typname::text, ''), coalesce(CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE a.atttypmod END, -1),
@@ -76,10 +76,10 @@ const unidentifiedQuery = `CASE WHEN c.relkind = 'r' AND c.relreplident = 'd' AN
 
 func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Name) (shape txload.Shape, err error) {
 	var (
-		row                                          txload.Column
-		kind, typeName, watched, category, collation string
-		modifier                                     int
-		unidentified                                 bool
+		row                                                txload.Column
+		kind, typeName, watched, category, collation, zone string
+		modifier                                           int
+		unidentified                                       bool
 	)
 	canCompare, filled := true, false
 	err = sqlload.Each(ctx, conn, fmt.Sprintf(inspectQuery, d.Literal(name.Schema), d.Literal(name.Table)), func() error {
@@ -89,6 +89,7 @@ func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Nam
 		}
 		mapColumn(&c, typeName, modifier)
 		mapComparison(&c, category, collation)
+		mapZone(&c, typeName, category, zone)
 		if c.Numbered {
 			shape.Overriding = "OVERRIDING SYSTEM VALUE "
 		}
@@ -99,7 +100,7 @@ func (d dialect) Inspect(ctx context.Context, conn sqlload.Conn, name driver.Nam
 		canCompare = canCompare && (plain || typeName == "numeric" || typeName == "jsonb")
 		shape.Columns = append(shape.Columns, c)
 		return nil
-	}, &shape.ReadOnly, &shape.HasLog, &shape.ReadsLog, &shape.ID, &kind,
+	}, &shape.ReadOnly, &zone, &shape.HasLog, &shape.ReadsLog, &shape.ID, &kind,
 		&shape.InPlace, &shape.Spares, &shape.Cascades, &watched, &shape.HidesRows, &shape.Published, &unidentified,
 		&row.Name, &row.Native, &typeName, &modifier, &row.Required, &row.Computed, &row.Numbered, &row.Fixed, &row.Default, &category, &collation)
 	// Foreign keys are triggers too. A row that was deleted and inserted would be filled anew, or would

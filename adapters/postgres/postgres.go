@@ -62,7 +62,7 @@ func (c Config) settings() (settings, error) {
 	conn.BuildContextWatcherHandler = pgread.Canceller
 	parameters := conn.RuntimeParams
 	parameters["application_name"] = cmp.Or(parameters["application_name"], "lakeql")
-	parameters["client_encoding"], parameters["timezone"], parameters["datestyle"] = "UTF8", "UTC", "ISO, YMD"
+	parameters["client_encoding"], parameters["datestyle"] = "UTF8", "ISO, YMD"
 	database := cmp.Or(conn.Database, conn.User)
 	return settings{address: conn, Settings: txload.Settings{
 		DB: &sqlload.Pool{

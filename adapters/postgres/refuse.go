@@ -3,6 +3,8 @@ package postgres
 import (
 	"bytes"
 	"math"
+	"math/big"
+	"regexp"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -95,4 +97,34 @@ func negativeZero(value float64) string {
 		return "PostgreSQL's jsonb would store -0 as 0"
 	}
 	return ""
+}
+
+var amount = regexp.MustCompile(`((?:\d*\.\d+|\d+)(?:e[-+]?\d{1,3})?)\s*([a-z]*)`)
+
+// intervalUnits has the start of each unit's names, and how many of the parts that the server keeps are in
+// it: microseconds, or in a year and more, months. The first that fits counts.
+var intervalUnits = []struct {
+	start string
+	parts int64
+}{
+	{"us", 1}, {"mic", 1}, {"ms", 1e3}, {"millis", 1e3}, {"mil", 12000}, {"mon", 30 * 864e8}, {"m", 6e7},
+	{"h", 36e8}, {"dec", 120}, {"d", 864e8}, {"w", 7 * 864e8}, {"y", 12}, {"c", 1200},
+}
+
+// wholeMicros reports whether the server keeps every fraction in the text of an interval, or of a time.
+func wholeMicros(text string, hasUnits bool) bool {
+	const longest = 1024 // more than the server parses
+	for _, found := range amount.FindAllStringSubmatch(strings.ToLower(text[:min(len(text), longest)]), -1) {
+		parts := int64(1e6)
+		for _, unit := range intervalUnits {
+			if hasUnits && strings.HasPrefix(found[2], unit.start) {
+				parts = unit.parts
+				break
+			}
+		}
+		if number, ok := new(big.Rat).SetString(found[1]); ok && !number.Mul(number, big.NewRat(parts, 1)).IsInt() {
+			return false
+		}
+	}
+	return true
 }

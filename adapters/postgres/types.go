@@ -8,6 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/lakeqlgo/lakeql-go/internal/sql/sqlload"
 	"github.com/lakeqlgo/lakeql-go/internal/sql/txload"
 	"github.com/lakeqlgo/lakeql-go/schema"
@@ -31,7 +34,7 @@ var kindsByName = map[string]schema.Kind{
 	"text": schema.String, "varchar": schema.String, "bpchar": schema.String, "bytea": schema.Binary, "uuid": schema.UUID,
 }
 
-// parsedWhole are types that may spell a value in their own way, but drop nothing of it.
+// parsedWhole are types that may spell a value in their own way, but drop nothing of one that Refuse has passed.
 var parsedWhole = []string{"json", "jsonb", "xml", "inet", "cidr", "macaddr", "interval", "timetz", "tsvector", "hstore"}
 
 func (dialect) Type(t schema.Type) string {
@@ -85,6 +88,11 @@ func mapColumn(c *txload.Column, name string, modifier int) {
 		c.Type, c.Read, c.Write = schema.Type{Kind: schema.String}, sqlload.Around("CAST(? AS text)"), cast("", "")
 		if name == "jsonb" {
 			c.LimitJSON(txload.JSONLimits{Depth: math.MaxInt})
+		}
+		if name == "interval" || name == "timetz" {
+			c.Limit("would be rounded", func(values arrow.Array, row int) bool {
+				return wholeMicros(values.(*array.String).Value(row), name == "interval")
+			})
 		}
 		if modifier >= 0 || !slices.Contains(parsedWhole, name) {
 			c.Lossy = append(cast("CAST(", " AS text) <> "), "")

@@ -44,7 +44,7 @@ func (s Server) connectSender(ctx context.Context) (*pgconn.PgConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := conn.Exec(ctx, pgread.Spelling(false)).Close(); err != nil {
+	if err := conn.Exec(ctx, pgread.Spelling(false)+"; SET timezone = 'UTC'").Close(); err != nil {
 		pgread.Close(conn)
 		return nil, err
 	}

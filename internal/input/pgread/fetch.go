@@ -34,6 +34,12 @@ func (s Server) fetchTable(ctx context.Context, table Table, types Types, fetch 
 		if err != nil {
 			return err
 		}
+		if sender.zoned && table.Bytes >= 0 { // stored rows are not computed, and so need not wait
+			sender.zoned = false
+			if _, err := conn.Exec(ctx, "SET LOCAL timezone = 'UTC'"); err != nil {
+				return err
+			}
+		}
 		for where := range work {
 			if err := sender.send(where); err != nil {
 				return err

@@ -26,6 +26,8 @@ type sender struct {
 	formats []int16
 	queue   *database.Queue
 	chunk   database.Chunk
+	// zoned means that the server would print a column in a time zone other than UTC.
+	zoned bool
 }
 
 // newSender checks that the columns still have their types. That locks the tables, so they keep them.
@@ -33,6 +35,7 @@ func newSender(ctx context.Context, conn *pgx.Conn, from string, attributes []At
 	var names []string
 	var formats []int16
 	var expected []uint32
+	zoned := false
 	for _, column := range fetch.Columns {
 		format := int16(pgx.BinaryFormatCode)
 		if column.Binary == nil {
@@ -42,6 +45,7 @@ func newSender(ctx context.Context, conn *pgx.Conn, from string, attributes []At
 		for types.byOID[oid].Base != 0 {
 			oid = types.byOID[oid].Base
 		}
+		zoned = zoned || column.Binary == nil && types.zoned(oid)
 		names, formats, expected = append(names, Quote(column.Name)), append(formats, format), append(expected, oid)
 	}
 	query := "SELECT " + strings.Join(names, ", ") + " FROM " + from
@@ -52,11 +56,17 @@ func newSender(ctx context.Context, conn *pgx.Conn, from string, attributes []At
 	if !slices.EqualFunc(now.Fields, expected, func(field pgconn.FieldDescription, oid uint32) bool { return field.DataTypeOID == oid }) {
 		return nil, ErrChanged
 	}
-	return &sender{ctx: ctx, conn: conn.PgConn(), query: query, formats: formats, queue: queue}, nil
+	zoned = zoned && !IsUTC(conn.PgConn().ParameterStatus("TimeZone"))
+	return &sender{ctx: ctx, conn: conn.PgConn(), query: query, formats: formats, queue: queue, zoned: zoned}, nil
 }
 
 func (s *sender) send(where string) (err error) {
-	result := s.conn.ExecParams(s.ctx, s.query+" WHERE "+where, nil, nil, nil, s.formats)
+	query := s.query + " WHERE " + where
+	if s.zoned { // the count has all rows computed in the database's zone, before the first is printed in UTC
+		query = "WITH lakeql_rows AS MATERIALIZED (" + query + `) SELECT * FROM lakeql_rows
+			WHERE (SELECT pg_catalog.set_config('timezone', 'UTC', count(*) >= 0) FROM lakeql_rows) IS NOT NULL`
+	}
+	result := s.conn.ExecParams(s.ctx, query, nil, nil, nil, s.formats)
 	for err == nil && result.NextRow() {
 		s.chunk.AppendCells(result.Values())
 		err = s.queue.EndRow(s.ctx, &s.chunk)

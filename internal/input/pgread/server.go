@@ -22,16 +22,19 @@ type Server struct {
 }
 
 // Spelling returns the statement that makes the server print values as the parsers read them, for a
-// transaction or else the session.
+// transaction or else the session. It leaves the time zone, by which views and queries compute.
 func Spelling(local bool) string {
 	scope := "false"
 	if local {
 		scope = "true"
 	}
 	return `SELECT pg_catalog.set_config(name, setting, ` + scope + `) FROM (VALUES ('client_encoding', 'UTF8'), ('datestyle', 'ISO, YMD'),
-		('timezone', 'UTC'), ('intervalstyle', 'postgres'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
+		('intervalstyle', 'postgres'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
 		('idle_in_transaction_session_timeout', '0')) AS wanted (name, setting)`
 }
+
+// IsUTC reports whether a session's time zone is known to be that.
+func IsUTC(zone string) bool { return zone == "UTC" || zone == "Etc/UTC" }
 
 // Reading calls do in a transaction that cannot write.
 func (s Server) Reading(ctx context.Context, do func(*pgx.Conn) error) error {

@@ -3,8 +3,8 @@ package pgread
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -40,7 +40,12 @@ var dialect = database.Dialect{
 	Constant: func(text string, t schema.Type) string {
 		switch t.Kind {
 		case schema.String:
-			return "pg_catalog.convert_from(pg_catalog.decode('" + hex.EncodeToString([]byte(text)) + "', 'hex'), 'UTF8')"
+			// Unlike a function's result, a literal has no collation that could clash with the column's.
+			escaped := []byte("E'")
+			for _, c := range []byte(text) {
+				escaped = fmt.Appendf(escaped, `\x%02x`, c)
+			}
+			return string(escaped) + "'"
 		case schema.Boolean, schema.Int, schema.Long, schema.Decimal:
 			return "(" + text + ")"
 		}

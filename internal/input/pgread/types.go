@@ -106,6 +106,15 @@ func (t Types) Makeup(oid uint32) []string {
 	return makeup
 }
 
+// zoned reports whether the text of a type's values may depend on the session's time zone.
+func (t Types) zoned(oid uint32) bool {
+	row := t.byOID[oid]
+	if inner := max(row.Base, row.Element); inner != 0 {
+		return t.zoned(inner)
+	}
+	return oid == pgtype.TimestamptzOID || oid == pgtype.RecordOID || slices.ContainsFunc(row.Inner, t.zoned)
+}
+
 // Column returns the column that holds an attribute's values exactly, which is text if nothing else does.
 func (t Types) Column(a Attribute) database.Column {
 	row := t.byOID[a.Type]
@@ -127,6 +136,8 @@ func (t Types) Column(a Attribute) database.Column {
 		// After four bytes of header, the precision has the high half, and the scale eleven bits with a sign.
 		size := a.Modifier - 4
 		return database.DecimalColumn(a.Name, int(size>>16), int(size<<21>>21))
+	case a.Type == pgtype.BPCharOID:
+		return database.Column{Name: a.Name, Type: schema.Type{Kind: schema.String}, Text: textUnpadded}
 	case a.Type == moneyOID:
 		return database.Column{Name: a.Name, Type: schema.Type{Kind: schema.Decimal, Precision: 19, Scale: t.moneyScale}, Text: textMoney}
 	}

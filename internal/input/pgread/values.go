@@ -71,6 +71,11 @@ func textBytea(dst, raw []byte) ([]byte, error) {
 	return dst, nil
 }
 
+// textUnpadded leaves out the spaces that fill a char(n), which are no part of its value.
+func textUnpadded(dst, raw []byte) ([]byte, error) {
+	return append(dst, bytes.TrimRight(raw, " ")...), nil
+}
+
 // textMoney goes by the digits alone, since every locale prints all those of the fraction.
 func textMoney(dst, raw []byte) ([]byte, error) {
 	var digits uint64

@@ -55,6 +55,12 @@ type Lister interface {
 	ListJSON(column *sql.ColumnType) func(text string) (string, error)
 }
 
+// Zoner is a Dialect whose sessions keep the database's time zone.
+type Zoner interface {
+	// UTC follows the text of a time in that zone.
+	UTC() string
+}
+
 // ANSI is the part of a Dialect that the SQL standard, or common use, settles.
 type ANSI struct{}
 

@@ -163,11 +163,14 @@ func (s SQL) Newest(table Relation, key []string) (string, error) {
 }
 
 // OlderThan is the FROM clause of the rows whose column is before cutoff. The session's time zone must
-// be UTC.
+// be UTC, unless the Dialect is a Zoner.
 func (s SQL) OlderThan(table Relation, column string, cutoff time.Time) string {
 	c, layout := table.Columns.Pick(column)[0], "2006-01-02 15:04:05.000000"
 	if c.Type.Kind == schema.Date {
 		layout = time.DateOnly
+	}
+	if zoner, ok := s.Dialect.(Zoner); ok && c.Type.Kind == schema.Timestamptz {
+		layout += zoner.UTC()
 	}
 	return s.Name(table.Name) + " WHERE " + s.Quote(c.Name) + " < CAST(" + s.Literal(cutoff.UTC().Format(layout)) + " AS " + s.Type(c.Type) + ")"
 }
