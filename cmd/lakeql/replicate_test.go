@@ -145,6 +145,26 @@ func TestReplicateHarmsNeitherSide(t *testing.T) {
 	s.sql("UPDATE t SET id = 3") // which fails while it is published
 }
 
+func TestReplicateRefusesBeforeItPublishes(t *testing.T) {
+	t.Parallel()
+	s, slot := newShop(t, "CREATE TABLE t (id int PRIMARY KEY, n int)"), testenv.Name(t)
+	s.sql("SELECT pg_create_logical_replication_slot('" + slot + "', 'pgoutput')")
+	require.Contains(t, s.fails(exitUsage, s.mirror("replicate", "--slot", slot)...), "not lakeql's")
+	require.Contains(t, s.fails(exitUsage, "replicate", "--from", s.url, "--slot", slot, "--remove"), "not lakeql's")
+	require.Contains(t, s.fails(exitUsage, s.mirror("replicate", "--exclude", "t.id")...), "part of its key")
+	require.Equal(t, "0", s.value("SELECT count(*) FROM pg_publication"))
+	require.Equal(t, slot, s.value("SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"))
+}
+
+func TestReplicateGetsPastARefusedRowThatIsGone(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "CREATE TABLE t (id int PRIMARY KEY, day date)")
+	s.replicate()
+	s.sql("INSERT INTO t VALUES (1, 'infinity'), (2, NULL)")
+	s.fails(exitRefused, s.mirror("replicate")...)
+	s.after("DELETE FROM t WHERE id = 1", "t")
+}
+
 // everyType has a type, a value, the type of ours, and the value in JSON.
 var everyType = [][4]string{
 	{"bool", "t", "boolean", "true"}, {"int2", "-32768", "int", "-32768"}, {"int4", "2147483647", "int", "2147483647"},
@@ -154,7 +174,7 @@ var everyType = [][4]string{
 	{"numeric(38,9)", "-12345678901234567890123456789.5", "decimal(38,9)", "-12345678901234567890123456789.500000000"},
 	{"numeric(3,-2)", "12300", "decimal(5,0)", "12300"}, {"numeric(2,4)", "0.0012", "decimal(4,4)", "0.0012"},
 	{"numeric", "1.10", "string", `"1.10"`}, {"numeric(50,1)", "1", "string", `"1.0"`}, {"money", "-92233720368547758.08", "decimal(19,2)", "-92233720368547758.08"},
-	{"text", "é\t😀", "string", `"é\t😀"`}, {"varchar(3)", "", "string", `""`}, {"char(3)", "a", "string", `"a  "`}, {`"char"`, "x", "string", `"x"`}, {"name", "n", "string", `"n"`},
+	{"text", "é\t😀", "string", `"é\t😀"`}, {"varchar(3)", "", "string", `""`}, {"char(3)", "a", "string", `"a"`}, {`"char"`, "x", "string", `"x"`}, {"name", "n", "string", `"n"`},
 	{"bytea", `\x00ff`, "binary", `"00ff"`}, {"uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "uuid", `"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"`},
 	{"date", "1582-10-10", "date", `"1582-10-10"`}, {"date", "0044-03-15 BC", "date", `"-0043-03-15"`}, {"time", "23:59:59.999999", "time", `"23:59:59.999999"`},
 	{"timestamp", "10000-01-01 00:00:00.000001", "timestamp", `"10000-01-01T00:00:00.000001"`},

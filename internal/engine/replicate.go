@@ -124,6 +124,15 @@ func (r *replica) Position(ctx context.Context, table database.Name) (position s
 	return mark.Log, mark.String() != wanted.String(), nil
 }
 
+func (r *replica) CheckKey(ctx context.Context, table database.Name, key []string) error {
+	shaped, err := shapedKey(ctx, shapedLoad(driver.Name{}, r.marks[table].Shape, 0), &database.Relation{Key: key})
+	if err != nil || len(shaped) == len(key) {
+		return err
+	}
+	return errs.Hint(errs.Config("the shape of %s leaves out a part of its key, without which no update or delete can be followed", table),
+		"Keep %s.", errs.Columns(key))
+}
+
 func (r *replica) Copy(ctx context.Context, table database.Name, source rows.Source, position string) error {
 	load, err := r.load(ctx, table, lakeql.FullLoad)
 	if err != nil {
@@ -151,9 +160,6 @@ func (r *replica) Apply(ctx context.Context, table database.Name, changes *datab
 	}
 	if err != nil {
 		return err
-	}
-	if changes.Deletes && len(load.Key) == 0 {
-		return errs.Config("the shape of %s leaves out a part of its key", table)
 	}
 	last, next := r.marks[table], r.marks[table]
 	last.Log, next.Log = from, to

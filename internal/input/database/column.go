@@ -105,6 +105,17 @@ func (b *builder) add(raw []byte) error {
 	return err
 }
 
+// bytes returns the size of a range of the values.
+func (b *builder) bytes(from, to int) int {
+	switch {
+	case b.elements != nil:
+		return b.elements.bytes(int(b.offsets[from]), int(b.offsets[to]))
+	case b.width == 0:
+		return int(b.offsets[to] - b.offsets[from])
+	}
+	return (to - from) * b.width
+}
+
 // array returns the values, which last until the next reset.
 func (b *builder) array() arrow.Array {
 	buffers := []*memory.Buffer{b.validity()}

@@ -111,6 +111,8 @@ type Mirror interface {
 	// Position returns "" for a table that has no mirror yet, and fails if another table is in the way.
 	// Reshaped means that the mirror is to have other columns than it has.
 	Position(ctx context.Context, table Name) (position string, reshaped bool, err error)
+	// CheckKey fails if a table's mirror is to lack a part of its key. It follows Position.
+	CheckKey(ctx context.Context, table Name, key []string) error
 	// Copy replaces a table's rows and columns.
 	Copy(ctx context.Context, table Name, source rows.Source, position string) error
 	// Apply takes a table from one position to the next.

@@ -87,8 +87,8 @@ func (d *decoder) Decode(_ context.Context, emit func(rows.Batch) error) error {
 			d.addOperation(operation)
 		}
 		data = d.addRow(data)
-		if rowStart-len(data) > rows.MaxRowBytes {
-			return convert.TooLarge(d.relation.Name, d.before+int64(d.n))
+		if rowStart-len(data) > rows.MaxRowBytes && d.lastRowBytes() > rows.MaxRowBytes {
+			return errs.Hint(convert.TooLarge(d.relation.Name, d.before+int64(d.n)), "Shorten or delete it in the source, or leave its largest column out with Load.Exclude.")
 		}
 		full := d.n >= convert.BatchRows || batchStart-len(data) >= convert.BatchBytes
 		if left > 0 && (!full || operation == Leave) {
@@ -140,6 +140,16 @@ func (d *decoder) addRow(data []byte) []byte {
 	}
 	d.n++
 	return data
+}
+
+// lastRowBytes counts the values that are loaded. Their text may be longer, as that of a bytea is in the log.
+func (d *decoder) lastRowBytes() (size int) {
+	for _, builder := range d.builders {
+		if builder != nil {
+			size += builder.bytes(d.n-1, d.n)
+		}
+	}
+	return size
 }
 
 func (d *decoder) reject(column Column, value string) {

@@ -7,7 +7,9 @@ import (
 
 	"github.com/jackc/pglogrepl"
 
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/input/database"
+	"github.com/lakeqlgo/lakeql-go/lakeql"
 )
 
 const (
@@ -99,7 +101,8 @@ func (s *session) commit(ctx context.Context, b *batch, log *stream, recheck boo
 	return nil
 }
 
-// apply reports false if the mirror's table is not where the session left it.
+// apply reports false if the mirror's table is not where the session left it, or refuses a row. The log
+// has such a row for good, but a copy only for as long as the source does.
 func (s *session) apply(ctx context.Context, t *table, c *changes, end pglogrepl.LSN, recheck bool) (bool, error) {
 	if c.rows == 0 && !recheck {
 		return true, nil
@@ -111,6 +114,10 @@ func (s *session) apply(ctx context.Context, t *table, c *changes, end pglogrepl
 	position := s.positionOf(t, end)
 	err := s.Mirror.Apply(ctx, t.Name, c.relation(), t.position, position)
 	if errors.Is(err, database.ErrMoved) {
+		return false, nil
+	}
+	if errors.Is(err, lakeql.ErrValidation) {
+		s.Mirror.Notice("the log has a row that the mirror cannot take: " + errs.Typed(err).Message)
 		return false, nil
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,9 @@ const (
 	// generatedVersion is the first that logs stored generated columns.
 	generatedVersion = 18_0000
 )
+
+// derivedName matches the name that a slot has if none is given.
+var derivedName = regexp.MustCompile(`^lakeql_[0-9a-f]{16}$`)
 
 // publication is what lakeql keeps on the server: a publication and a slot, of one name.
 type publication struct {
@@ -120,7 +124,7 @@ func (p *publication) load(ctx context.Context) error {
 		return err
 	}
 	if !p.exists {
-		return nil
+		return p.checkNoSlot(ctx)
 	}
 	if json.Unmarshal([]byte(comment), &p.state) != nil || p.state.Version == 0 {
 		return errs.Hint(errs.Config("the publication %s is not lakeql's, or its comment was changed", p.name), "Drop it, or give another name with Replicate.Slot.")
@@ -129,6 +133,19 @@ func (p *publication) load(ctx context.Context) error {
 		return errs.Unsupported("the publication %s was made by a newer lakeql", p.name)
 	}
 	return nil
+}
+
+// checkNoSlot refuses another program's. One of ours comes after its publication, and goes before it.
+func (p *publication) checkNoSlot(ctx context.Context) error {
+	_, err := p.slot(ctx)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil
+	case err != nil || derivedName.MatchString(p.name):
+		return err
+	}
+	return errs.Hint(errs.Config("the slot %s is not lakeql's, or its publication was dropped", p.name),
+		"Give another name with Replicate.Slot, or if nothing needs the slot, drop it with pg_drop_replication_slot.")
 }
 
 func (p *publication) comment() string {

@@ -169,7 +169,7 @@ func (s *session) readPositions(ctx context.Context) (err error) {
 	for _, t := range s.tables {
 		t.position, t.reshaped, err = s.Mirror.Position(ctx, t.Name)
 		if err == nil {
-			err = s.checkOrigin(t)
+			err = cmp.Or(s.checkOrigin(t), s.Mirror.CheckKey(ctx, t.Name, t.Key))
 		}
 		if err != nil {
 			return err

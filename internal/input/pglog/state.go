@@ -64,7 +64,7 @@ func (p *publication) whyCopy(t *table) string {
 	case at.Structure != t.structure:
 		return "it was altered, emptied, rewritten or published anew"
 	case !followed:
-		return "it had a change that the log does not describe in full"
+		return "it had a change that could not be taken from the log"
 	case at.LSN < recorded:
 		return "the mirror was rolled back"
 	case at.LSN > p.logEnd:
