@@ -298,3 +298,107 @@ func TestFromMySQLWithACursor(t *testing.T) {
 	s.fails(exitFailed, "load", "--from", s.url, "--query", "DROP TABLE t", "--table", "never")
 	s.sql("SELECT 1 FROM t")
 }
+
+// into returns a load from one shop's table s into another's table d.
+func (s *shop) into(other *shop, kind string, flags ...string) []string {
+	write(s.T, s.dir, "other.yaml", "sources:\n  default: {type: "+kind+", url: '"+other.url+"'}\n")
+	return append([]string{"load", "--config", "other.yaml", "--from", s.url, "--from-table", "s", "--table", "d"}, flags...)
+}
+
+func TestCursorAppendsNoRowAgainForANewColumn(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "CREATE TABLE t (id int, day date); INSERT INTO t VALUES (1, '2025-01-01'), (2, NULL)")
+	written := func(statement string, flags ...string) int64 {
+		s.sql(statement)
+		return s.load("t", append(flags, "--cursor", "day", "--evolve", "--look-back", "9d")...).RowsWritten
+	}
+	require.EqualValues(t, 2, written("SELECT"))
+	require.EqualValues(t, 1, written("ALTER TABLE t ADD a int DEFAULT 0; INSERT INTO t VALUES (3, '2025-01-01')"))
+	require.EqualValues(t, 1, written("ALTER TABLE t ADD b int DEFAULT 0; INSERT INTO t VALUES (4, '2025-01-02', NULL, NULL)"))
+	require.Zero(t, written("SELECT"))
+	require.Zero(t, written("SELECT", "--where", "id > 0"), "by another cursor")
+	require.EqualValues(t, 1, written("UPDATE t SET b = 7 WHERE id = 4"), "a row that was loaded with the column")
+}
+
+func TestCursorAppendsNoRowAgainForAnotherType(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "CREATE TABLE t (day date, at timestamptz); INSERT INTO t VALUES ('2025-01-01', now()), ('2025-01-02', now())")
+	flags := []string{"--cursor", "day", "--look-back", "1h", "--type", "day=timestamp"}
+	s.load("t", flags...)
+	s.run("alter", "t", "--type", "at=string")
+	s.sql("INSERT INTO t VALUES ('2025-01-03', 'infinity')")
+	require.EqualValues(t, 1, s.load("t", flags...).RowsWritten)
+	require.Zero(t, s.load("t", flags...).RowsWritten)
+}
+
+func TestCursorUpsertsAChangeInANewColumn(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)")
+	flags := []string{"--cursor", "n", "--evolve", "--strategy", "upsert"}
+	s.load("t", flags...)
+	s.sql("ALTER TABLE t ADD c text; UPDATE t SET c = 'new'")
+	s.load("t", flags...)
+	require.Equal(t, []string{"1,1,new"}, s.rows("t"))
+}
+
+func TestCursorAppendsOnlyWhatItWouldRecognise(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, `CREATE TABLE s (id int PRIMARY KEY, j json, c text); INSERT INTO s VALUES (1, '{"a": 1}', 'a');
+		CREATE TABLE d (id int, j jsonb, c text NOT NULL DEFAULT 'x', n serial)`)
+	load := s.into(s, "postgres", "--cursor", "id", "--evolve")
+	s.run(load...)
+	s.run(load...)
+	for _, row := range []string{`(2, '{"a":1}', 'a')`, "(2, '1', NULL)"} {
+		s.sql("DELETE FROM s WHERE id = 2; INSERT INTO s VALUES " + row)
+		require.Contains(t, s.fails(exitRefused, load...), "--strategy upsert")
+	}
+	require.Equal(t, "1", s.value("SELECT count(*) FROM d"))
+	s.run(append(load, "--strategy", "upsert", "--partial")...)
+	require.Equal(t, "2", s.value("SELECT count(*) FROM d"))
+}
+
+func TestFromPostgresComparesTextAsScanDoes(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, `CREATE TABLE s (c char(3), list char(3)[], b text COLLATE "POSIX"); CREATE TABLE d (LIKE s);
+		INSERT INTO s VALUES ('US', '{a}', 'é''\'), ('USA', '{}', 'b'), ('D', NULL, 'b')`)
+	require.EqualValues(t, 2, s.load("s", "--where", "c IN ('US', 'USA')").RowsWritten)
+	require.EqualValues(t, 1, s.load("s", "--where", `b = 'é''\'`).RowsWritten)
+	s.run(s.into(s, "postgres")...)
+	require.Equal(t, "3", s.value("SELECT count(*) FROM (TABLE s INTERSECT TABLE d) AS same"))
+}
+
+func TestFromPostgresComputesInTheDatabasesZone(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, `CREATE TABLE t AS SELECT at, ARRAY[at] AS list FROM (VALUES (timestamptz '2020-01-01 23:00Z')) AS one (at);
+		CREATE VIEW v AS SELECT at::date AS day, tstzrange(date_trunc('day', at), NULL) AS since, list FROM t, generate_series(1, 2)`)
+	s.sql("ALTER DATABASE " + s.conn.Config().Database + " SET timezone = 'Asia/Tokyo'")
+	s.load("t", "--type", "at=string")
+	require.Equal(t, []string{`2020-01-01 23:00:00+00,"[""2020-01-01T23:00:00Z""]"`}, s.rows("t"))
+	s.load("v")
+	s.run("load", "--from", s.url, "--query", "SELECT * FROM v", "--table", "v")
+	require.Equal(t, []string{`2020-01-02,"[""2020-01-01 15:00:00+00"",)","[""2020-01-01T23:00:00Z""]"`}, slices.Compact(s.rows("v")))
+}
+
+func TestFromMySQLCutsNoValue(t *testing.T) {
+	t.Parallel()
+	s := newMySQLShop(t, "CREATE TABLE t (v text); INSERT INTO t VALUES (repeat('x', 900)), (repeat('x', 900))")
+	s.run("load", "--from", s.url, "--query", "SELECT group_concat(v) AS g FROM t", "--table", "t")
+	require.Equal(t, 1800, strings.Count(s.rows("t")[0], "x"))
+	for _, query := range []string{"/*+ SET_VAR(group_concat_max_len = 9) */ group_concat(v)", "repeat(v, 9e6)"} {
+		require.Contains(t, s.fails(exitRefused, "load", "--from", s.url, "--query", "SELECT "+query+" AS g FROM t", "--table", "t"), "Raise")
+	}
+}
+
+func TestFromMySQLNeedsOnlySomeColumns(t *testing.T) {
+	t.Parallel()
+	user := testenv.Name(t)
+	user = user[max(len(user)-32, 0):]
+	s := newMySQLShop(t, "CREATE TABLE t (id int PRIMARY KEY, n int, secret int); INSERT INTO t VALUES (1, 2, 3);"+
+		"CREATE USER `"+user+"` IDENTIFIED BY 'reader-secret'; GRANT SELECT (id, n) ON t TO `"+user+"`")
+	address, _ := url.Parse(s.url)
+	address.User = url.UserPassword(user, "reader-secret")
+	s.url = address.String()
+	s.load("t", "--select", "id,n", "--strategy", "upsert")
+	require.Equal(t, []string{"1,2"}, s.rows("t"))
+	s.sql("DROP USER `" + user + "`")
+}

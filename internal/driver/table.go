@@ -147,6 +147,12 @@ type Recoverer interface {
 	Recover(ctx context.Context, stop bool) error
 }
 
+// Respeller is a Table that may give a row back otherwise than it got it. In a Tx, it shows what Apply has done.
+type Respeller interface {
+	// Respells reports whether it has a default, a trigger, or a type that spells values in its own way.
+	Respells() bool
+}
+
 // Refuser is a Table that cannot hold every value of every type.
 type Refuser interface {
 	// Refuse reports each row of column with a value that the destination would have to alter. The

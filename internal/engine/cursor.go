@@ -49,6 +49,18 @@ type cursor struct {
 	// Set is a hash of Load.Set, and SetVaries means that it has not always been the same.
 	Set       string `json:"set,omitempty"`
 	SetVaries bool   `json:"set_varies,omitempty"`
+	// Columns are those that an append loaded, and Late those that its first rows lack, in the order of their coming.
+	Columns map[string]schema.Kind `json:"columns,omitempty"`
+	Late    []lateColumn           `json:"late,omitempty"`
+}
+
+// lateColumn is null in the rows that were loaded before it, whatever the source has for them now. Their
+// values of the cursor are null, or go up to Through.
+type lateColumn struct {
+	Name    string   `json:"name"`
+	Through *big.Int `json:"through"`
+	// Respelled means that they have it, but from before it became a string, and so not as the source prints it.
+	Respelled bool `json:"respelled,omitempty"`
 }
 
 func (c cursor) String() string {
@@ -220,6 +232,9 @@ func (o *origin) holdBack(ctx context.Context, column schema.Field, last cursor,
 	if next.From != nil && last.From != nil && next.From.Cmp(last.From) < 0 && o.from.LookBack == nil && o.from.LookBackBy == nil {
 		next.From = last.From
 	}
+	if next.From != nil && column.Type.Kind == schema.Date { // the table may have it as the day's first moment
+		next.From = big.NewInt(time.UnixMicro(next.From.Int64()).Truncate(24 * time.Hour).UnixMicro())
+	}
 	return nil
 }
 
@@ -241,21 +256,21 @@ func (o *origin) lookBack(column schema.Field, watched bool) (int64, error) {
 }
 
 func narrow(reader rows.Reader, column schema.Field, from *big.Int, nulls bool) error {
-	where, err := fromOn(column, from, nulls)
+	where, err := beside(column, ">=", from, nulls)
 	if where == nil {
 		return err
 	}
 	return reader.(database.Narrower).Only(where)
 }
 
-// fromOn returns the condition for the rows from a value on, or nil for all rows. A date is from it on if
-// any moment of its day is.
-func fromOn(column schema.Field, from *big.Int, nulls bool) (*condition.Condition, error) {
-	if from == nil {
+// beside returns the condition for the rows from a value on, or up to it, or nil for all rows. A date is
+// among them if any moment of its day is.
+func beside(column schema.Field, operator string, bound *big.Int, nulls bool) (*condition.Condition, error) {
+	if bound == nil {
 		return nil, nil
 	}
-	value := from.String()
-	switch at := time.UnixMicro(from.Int64()).UTC(); {
+	value := bound.String()
+	switch at := time.UnixMicro(bound.Int64()).UTC(); {
 	case isTime(column.Type) && at.Year() < 1:
 		return nil, nil
 	case column.Type.Kind == schema.Date:
@@ -264,7 +279,7 @@ func fromOn(column schema.Field, from *big.Int, nulls bool) (*condition.Conditio
 		value = at.Format("'2006-01-02 15:04:05.999999'")
 	}
 	name := `"` + strings.ReplaceAll(column.Name, `"`, `""`) + `"`
-	text := fmt.Sprintf("%s >= %s", name, value)
+	text := fmt.Sprintf("%s %s %s", name, operator, value)
 	if nulls {
 		text += " OR " + name + " IS NULL"
 	}

@@ -72,7 +72,7 @@ func (l *loader) land(ctx context.Context, a *attempt, s *writeStage, commitReco
 		l.result.Status, l.result.RowsWritten = lakeql.Staged, commitRecord.Rows
 		return stage(ctx, s.write.(driver.Stager), commitRecord)
 	}
-	ended, err := commitLoad(ctx, s.write, l.validation(a, s, commitRecord), &l.result)
+	ended, err := commitLoad(ctx, s.readBack.around(s.write), l.validation(a, s, commitRecord), &l.result)
 	l.made = append(l.made, committersOf(s.write, ended)...)
 	l.halfDone = err != nil && (l.halfDone || len(ended) > 0)
 	if l.result.Status == lakeql.AlreadyLoaded {
@@ -121,8 +121,11 @@ func (l *loader) validation(a *attempt, s *writeStage, commitRecord driver.Commi
 	return v
 }
 
+// committers is a write or a publication.
+type committers interface{ Committer(int) driver.Committer }
+
 // commitLoad commits the changes of a write or a publication, and puts their outcomes into result.
-func commitLoad(ctx context.Context, write interface{ Committer(int) driver.Committer }, v *loadValidation, result *lakeql.Result) ([]outcome, error) {
+func commitLoad(ctx context.Context, write committers, v *loadValidation, result *lakeql.Result) ([]outcome, error) {
 	changes := make([]driver.Committer, len(v.changes))
 	for i := range changes {
 		changes[i] = write.Committer(i)

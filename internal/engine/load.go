@@ -31,6 +31,8 @@ type loader struct {
 	halfDone bool
 	// delivered is how many rejects an earlier attempt wrote, which cannot be taken back.
 	delivered int64
+	// atCursor is the input's last reader, if that has a cursor.
+	atCursor *newRowsReader
 	// made are the committers of the changes that have landed.
 	made []driver.Committer
 }

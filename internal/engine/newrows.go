@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"sort"
 	"strings"
@@ -33,12 +34,12 @@ func (l *loader) onlyNew(source rows.Source, table driver.Table) rows.Source {
 	if o, ok := l.input.(*origin); !ok || o.from.Cursor == "" {
 		return source
 	}
-	return &newRows{Source: source, request: l.request, table: table}
+	return &newRows{Source: source, loader: l, table: table}
 }
 
 type newRows struct {
 	rows.Source
-	request
+	*loader
 	table driver.Table
 	stat  rows.Stat
 }
@@ -66,10 +67,20 @@ func (s *newRows) Open(ctx context.Context, options rows.Options) (rows.Reader, 
 	if err != nil {
 		return nil, err
 	}
-	r := &newRowsReader{forwarding: forwarding{inner}, source: s, stored: options.Position, memory: options.Memory}
+	r := &newRowsReader{forwarding: forwarding{inner}, source: s, stored: options.Position, last: last, memory: options.Memory}
+	if options.Position == "" { // the table's rows are from its other cursors
+		positions := s.table.State().Checkpoint.Positions
+		for _, writer := range slices.Sorted(maps.Keys(positions)) {
+			other, _ := parseCursor(positions[writer]) // a stream's position has no columns
+			if len(other.Columns) > len(r.last.Columns) {
+				r.last = other
+			}
+		}
+	}
 	err = json.Unmarshal([]byte(inner.(rows.PositionReader).Position()), &r.step)
 	r.step.Next.Set = digestOf(fmt.Sprintf("%q", s.Set))
 	r.step.Next.SetVaries = last.SetVaries || options.Position != "" && last.Set != r.step.Next.Set
+	s.atCursor = r
 	return r, err
 }
 
@@ -77,8 +88,12 @@ type newRowsReader struct {
 	forwarding
 	source *newRows
 	stored string
+	last   cursor
 	step   cursorStep
 	memory int64
+	// columns are those by which a row is recognised. They end with one for each of late.
+	columns schema.Schema
+	late    []lateColumn
 
 	mu sync.Mutex
 	// passed counts the rows that went on, and chunks those of the passes so far.
@@ -94,7 +109,7 @@ func (r *newRowsReader) Position() string {
 }
 
 // compared returns the columns by which a row is recognised, or none if reading it again does no harm
-// and leaving it out might: as where a key has several rows.
+// and leaving it out might: as where a key has several rows, or the table lacks a column.
 func (r *newRowsReader) compared(target schema.Schema) (columns schema.Schema) {
 	s, state := r.source, r.source.table.State()
 	key := s.Key
@@ -111,8 +126,12 @@ func (r *newRowsReader) compared(target schema.Schema) (columns schema.Schema) {
 	constants := slices.Collect(maps.Keys(s.Set))
 	for _, column := range target {
 		varies := r.step.Next.SetVaries && slices.ContainsFunc(constants, func(name string) bool { return schema.SameName(name, column.Name) })
-		if r.Columns().Index(column.Name) >= 0 && state.Schema.Index(column.Name) >= 0 && !varies {
+		switch {
+		case r.Columns().Index(column.Name) < 0 || varies:
+		case state.Schema.Index(column.Name) >= 0:
 			columns = append(columns, column)
+		case s.Strategy != lakeql.Append:
+			return nil
 		}
 	}
 	return columns
@@ -120,17 +139,21 @@ func (r *newRowsReader) compared(target schema.Schema) (columns schema.Schema) {
 
 // Read goes through the input once for each share of the hashes that fits in memory.
 func (r *newRowsReader) Read(ctx context.Context, target schema.Schema, sink rows.Sink) error {
-	r.passed, r.chunks = 0, 0
-	columns := r.compared(target)
+	r.passed, r.chunks, r.columns = 0, 0, r.compared(target)
+	if state, name := r.source.table.State(), r.source.stat.Cursor; len(r.columns) > 0 && (state.Schema.Index(name) < 0 || target.Index(name) < 0) {
+		return errs.Config("%s has rows, but no column %s for the cursor", state.Name, errs.Quote(name))
+	}
+	if r.source.Strategy == lakeql.Append {
+		if err := r.noteColumns(ctx, target); err != nil {
+			return err
+		}
+	}
 	for share := (share{0, 1}); share.index < share.of; share.index++ {
-		known, err := r.known(ctx, columns, &share)
+		known, err := r.known(ctx, &share)
 		if err != nil {
 			return err
 		}
 		pass := &newRowsPass{reader: r, sink: sink, share: share, known: known, taken: make([]bool, len(known)), first: r.chunks}
-		for _, column := range columns {
-			pass.places = append(pass.places, target.Index(column.Name))
-		}
 		if err := r.Reader.Read(ctx, target, pass); err != nil {
 			return err
 		}
@@ -148,37 +171,21 @@ func compareHashes(a, b xxh3.Uint128) int {
 }
 
 // known returns the sorted hashes of the table's rows from the cursor on. The first share settles how many there are.
-func (r *newRowsReader) known(ctx context.Context, columns schema.Schema, share *share) (hashes []xxh3.Uint128, err error) {
-	state := r.source.table.State()
-	if len(columns) == 0 {
+func (r *newRowsReader) known(ctx context.Context, share *share) (hashes []xxh3.Uint128, err error) {
+	if len(r.columns) == 0 {
 		return nil, nil
 	}
-	at := state.Schema.Index(r.source.stat.Cursor)
-	if at < 0 {
-		return nil, errs.Config("%s has rows, but no column %s for the cursor", state.Name, errs.Quote(r.source.stat.Cursor))
-	}
-	where, err := fromOn(state.Schema[at], r.step.From, true)
-	if err != nil {
-		return nil, err
-	}
-	result, err := r.source.table.Read(ctx, driver.Read{Columns: columns.Names(), Where: where, Memory: r.memory / 2})
-	if err != nil {
-		return nil, err
-	}
-	defer result.Release()
 	room := int(r.memory / 2 / hashBytes)
-	var hasher rowHasher
-	for result.Next() {
-		hasher.columns = hasher.columns[:0]
-		for i, column := range result.RecordBatch().Columns() {
-			column, err := convert.Column(column, columns[i].Type, convert.Options{}, func(rows.Bad) {})
-			if err != nil {
-				return nil, err
+	err = r.readTable(ctx, r.source.table, r.columns, r.step.From, func(hasher *rowHasher, count int) error {
+		older, err := r.older(hasher.columns)
+		for row := range count {
+			without := 0
+			for i := range older {
+				if older[i][row] && r.late[len(older)-1-i].Respelled {
+					without = i + 1
+				}
 			}
-			hasher.columns = append(hasher.columns, column)
-		}
-		for row := range int(result.RecordBatch().NumRows()) {
-			if hash := hasher.hash(row); share.has(hash) {
+			if hash := hasher.hashWithout(row, without); share.has(hash) {
 				hashes = append(hashes, hash)
 			}
 		}
@@ -187,30 +194,84 @@ func (r *newRowsReader) known(ctx context.Context, columns schema.Schema, share 
 			hashes = slices.DeleteFunc(hashes, func(hash xxh3.Uint128) bool { return !share.has(hash) })
 			room = max(room, 2*len(hashes)) // rows that are all the same cannot be split
 		}
-	}
+		return err
+	})
 	slices.SortFunc(hashes, compareHashes)
-	return hashes, result.Err()
+	return hashes, err
+}
+
+// readTable calls each for every batch of a table's rows from a value of the cursor on.
+func (r *newRowsReader) readTable(ctx context.Context, table driver.Table, columns schema.Schema, from *big.Int, each func(hasher *rowHasher, count int) error) error {
+	own := table.State().Schema
+	where, err := beside(own[own.Index(r.source.stat.Cursor)], ">=", from, true)
+	if err != nil {
+		return err
+	}
+	result, err := table.Read(ctx, driver.Read{Columns: columns.Names(), Where: where, Memory: r.memory / 2})
+	if err != nil {
+		return err
+	}
+	defer result.Release()
+	hasher := rowHasher{late: len(r.late)}
+	for result.Next() {
+		hasher.columns = hasher.columns[:0]
+		for i, column := range result.RecordBatch().Columns() {
+			column, err := convert.Column(column, columns[i].Type, convert.Options{}, func(rows.Bad) {})
+			if err != nil {
+				return err
+			}
+			hasher.columns = append(hasher.columns, column)
+		}
+		if err := each(&hasher, int(result.RecordBatch().NumRows())); err != nil {
+			return err
+		}
+	}
+	return result.Err()
+}
+
+// hasher returns the one for a batch of the input.
+func (r *newRowsReader) hasher(record arrow.RecordBatch) rowHasher {
+	hasher := rowHasher{late: len(r.late)}
+	for _, column := range r.columns {
+		hasher.columns = append(hasher.columns, record.Column(record.Schema().FieldIndices(column.Name)[0]))
+	}
+	return hasher
 }
 
 // rowHasher tells rows apart by every value.
 type rowHasher struct {
 	columns []arrow.Array
-	text    []byte
+	// late counts the last columns, which have no say in a row's share.
+	late int
+	text []byte
 }
 
-func (h *rowHasher) hash(row int) xxh3.Uint128 {
+func (h *rowHasher) hash(row int) xxh3.Uint128 { return h.hashWithout(row, 0) }
+
+// hashWithout takes so many of the last columns for null.
+func (h *rowHasher) hashWithout(row, last int) xxh3.Uint128 {
 	h.text = h.text[:0]
-	for _, column := range h.columns {
+	early := 0
+	for i, column := range h.columns[:len(h.columns)-last] {
 		h.text = append(render.JSON(h.text, column, row), ',')
+		if i < len(h.columns)-h.late {
+			early = len(h.text)
+		}
 	}
-	return xxh3.Hash128(h.text)
+	for range last {
+		h.text = append(h.text, "null,"...)
+	}
+	hash := xxh3.Hash128(h.text)
+	if h.late > 0 {
+		hash.Hi = xxh3.Hash(h.text[:early])
+	}
+	return hash
 }
 
 // newRowsPass is the sink of one share's pass.
 type newRowsPass struct {
 	reader *newRowsReader
 	sink   rows.Sink
-	places []int
 	share  share
 	known  []xxh3.Uint128
 	// taken marks the known rows that the input has shown. In a run of equal hashes the marks come first.
@@ -240,7 +301,11 @@ type newRowsWorker struct {
 func (w newRowsWorker) Write(ctx context.Context, batch rows.Batch) error {
 	batch.Chunk += w.first
 	if len(w.known) > 0 || w.share.of > 1 {
-		if _, err := shaping.Keep(&batch, w.fresh(batch)); err != nil {
+		stays, err := w.fresh(batch)
+		if err != nil {
+			return err
+		}
+		if _, err := shaping.Keep(&batch, stays); err != nil {
 			return err
 		}
 	}
@@ -254,10 +319,11 @@ func (w newRowsWorker) Write(ctx context.Context, batch rows.Batch) error {
 }
 
 // fresh marks the rows that go on in this pass. Bad ones do in the first.
-func (w newRowsWorker) fresh(batch rows.Batch) []bool {
-	var hasher rowHasher
-	for _, place := range w.places {
-		hasher.columns = append(hasher.columns, batch.Record.Column(place))
+func (w newRowsWorker) fresh(batch rows.Batch) (stays []bool, err error) {
+	hasher := w.reader.hasher(batch.Record)
+	older, err := w.reader.older(hasher.columns)
+	if err != nil {
+		return nil, err
 	}
 	hashes, bad := make([]xxh3.Uint128, batch.Record.NumRows()), make([]bool, batch.Record.NumRows())
 	for _, b := range batch.Bad {
@@ -268,13 +334,18 @@ func (w newRowsWorker) fresh(batch rows.Batch) []bool {
 			hashes[row] = hasher.hash(row)
 		}
 	}
-	stays := make([]bool, len(hashes))
+	stays = make([]bool, len(hashes))
 	w.reader.mu.Lock()
 	defer w.reader.mu.Unlock()
 	for row, hash := range hashes {
 		stays[row] = w.share.has(hash) && (bad[row] || !w.take(hash))
+		for i := range older {
+			if stays[row] && !bad[row] && older[i][row] {
+				stays[row] = !w.take(hasher.hashWithout(row, i+1))
+			}
+		}
 	}
-	return stays
+	return stays, nil
 }
 
 func (w newRowsWorker) EndChunk(ctx context.Context, chunk int) error {

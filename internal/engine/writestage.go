@@ -35,6 +35,7 @@ type writeStage struct {
 	superseded bool
 	// partitions has those that a dry run would replace.
 	partitions *partitionSet
+	readBack   *readBack
 }
 
 func (l *loader) closeStage(ctx context.Context, s *writeStage) {
@@ -100,7 +101,8 @@ func (l *loader) read(ctx context.Context, a *attempt, s *writeStage) error {
 	} else if sink, err = l.sink(ctx, s); err != nil {
 		return err
 	}
-	err = a.reader.Read(ctx, in.target, l.withDefaults(s.layout, a.reader, in.columns, in.into(sink)))
+	s.readBack = l.newReadBack(a, in.checked)
+	err = a.reader.Read(ctx, in.target, l.withDefaults(s.layout, a.reader, in.columns, in.into(s.readBack.into(sink))))
 	s.count, l.result.RowsRejected = in.checker.Counts()
 	if err == nil && s.count > 0 && len(a.reader.Columns()) == 0 {
 		err = errs.Validation("the input has %s, but no columns", errs.Rows(s.count))

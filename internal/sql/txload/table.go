@@ -221,6 +221,13 @@ func (t *table) Refuse(name string, values arrow.Array, report func(row int, rea
 	}
 }
 
+// Respells implements driver.Respeller.
+func (t *table) Respells() bool {
+	return t.shape.InPlace || slices.ContainsFunc(t.shape.Columns, func(c Column) bool {
+		return c.Type.Nested() || c.Native != t.driver.Dialect.Type(c.Type)
+	})
+}
+
 // CheckOrder implements driver.Unorderer.
 func (t *table) CheckOrder(column string) error {
 	if c := t.column(column); c != nil {
