@@ -54,24 +54,8 @@ func (c *Compressor) find(data []byte, start, end, width int, w way) {
 	}
 	found := sized(c.sequences, len(marks))
 	c.sequences = found[:lookUp(found, marks, data, c.table, length)]
-	if w.kind == lanes {
-		reachBack(c.sequences, uint32(width))
-	} else {
+	if w.kind != lanes {
 		c.sequences = found[:extend(c.sequences, data, start, end, min(length, leastText))]
-	}
-}
-
-// reachBack makes a run of values that each repeat the one before copy from further back in the run.
-// A reader that copies bytes which it has only just written must wait for them.
-func reachBack(found []sequence, width uint32) {
-	const values = 8
-	for i, run := 0, uint32(0); i < len(found); i++ {
-		s := &found[i]
-		if s.offset != width || run > 0 && s.at != found[i-1].at+width {
-			run = 0
-		} else if run++; run >= values {
-			s.offset = values * width
-		}
 	}
 }
 
