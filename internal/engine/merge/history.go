@@ -109,6 +109,15 @@ func emitSome(record arrow.RecordBatch, rows []int, emit func(arrow.RecordBatch)
 	return emit(batch.Take(record, rows))
 }
 
+// allBegin reports whether a batch is of new versions that the table cannot have yet, so that they replace no row.
+// Such a batch has no others.
+func (r *Round) allBegin(columns []arrow.Array) bool {
+	if r.History == nil || r.sameTime || columns[0].Len() == 0 {
+		return false
+	}
+	return columns[r.Columns.Index(ValidFrom)].(*array.Timestamp).Value(0) == arrow.Timestamp(r.at.UnixMicro())
+}
+
 // beganNow reports whether an old version has the load's own time. It was never valid, so it goes.
 func (b *bucket) beganNow(number int32) bool {
 	if !b.sameTime || number == none {

@@ -224,7 +224,7 @@ func (o output) Write(ctx context.Context, in rows.Batch) error {
 	if o.streams && o.History != nil {
 		o.stamp(columns, length, o.History.Stamped...)
 	}
-	if o.Keys != o.spool.Keys() {
+	if o.Keys != o.spool.Keys() && !o.allBegin(columns) {
 		if err := o.Keys.Add(o.key.Values(columns)); err != nil {
 			return err
 		}

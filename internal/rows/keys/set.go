@@ -5,6 +5,7 @@ package keys
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -30,8 +31,9 @@ type Set struct {
 	sorting sync.Once
 	sorted  []int32 // whole's entries in the order of their keys
 
-	places sync.Map // a Part, to what Found was told of it
-	wider  *Set
+	places     sync.Map // a Part, to what Found was told of it
+	foundBytes atomic.Int64
+	wider      *Set
 }
 
 // NewSet returns an empty set of keys with these columns. The caller closes it.

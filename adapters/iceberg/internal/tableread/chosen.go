@@ -8,8 +8,11 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/lakeqlgo/lakeql-go/internal/input/parquetfile"
+	"github.com/lakeqlgo/lakeql-go/internal/rows/batch"
 	"github.com/lakeqlgo/lakeql-go/internal/rows/keys"
 	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 )
@@ -22,8 +25,32 @@ func (f *dataFile) choosesRows(sieve Sieve, group int) bool {
 // readKeyed emits the live rows of a row group that have one of a sieve's keys. Those are mostly few, so it
 // finds them by the key's columns alone, and passes over the values of the others.
 func (f *dataFile) readKeyed(ctx context.Context, group int, sieve Sieve, deleted *roaring64.Bitmap, emit func(arrow.RecordBatch) error) error {
-	narrow, key := f.only(sieve.Paths)
-	found, live := roaring.New(), roaring.New()
+	found, err := f.findKeyed(ctx, group, sieve)
+	if err != nil {
+		return err
+	}
+	sieve.Keys.Found(keys.Part{File: f.path, Group: group}, found)
+	live, picks := keys.Finding{Rows: roaring.New(), Values: map[int]arrow.Array{}}, []batch.Pick{}
+	for i, position := range found.Rows.ToArray() {
+		if !deleted.Contains(f.starts[group] + uint64(position)) {
+			live.Rows.Add(position)
+			picks = append(picks, batch.Pick{Row: int32(i)})
+		}
+	}
+	for id, values := range found.Values {
+		live.Values[id] = batch.Gather(values.DataType(), []arrow.Array{values}, picks)
+	}
+	return f.readChosen(ctx, group, live, func(record arrow.RecordBatch, _ []uint32) error { return emit(record) })
+}
+
+// findKeyed returns the rows of a row group that have one of a sieve's keys, with the key's columns that are not nested.
+func (f *dataFile) findKeyed(ctx context.Context, group int, sieve Sieve) (keys.Finding, error) {
+	key, places := slices.Clone(sieve.Paths), make([]int, len(sieve.Paths))
+	for i, path := range key {
+		places[i], key[i].Places = path.Places[0], append([]int{i}, path.Places[1:]...)
+	}
+	narrow, found := f.only(places), keys.Finding{Rows: roaring.New(), Values: map[int]arrow.Array{}}
+	pieces := make([][]arrow.Array, len(key))
 	var encoded keys.Encoded
 	var held []int
 	err := narrow.readGroup(ctx, group, func(record arrow.RecordBatch, first uint64) error {
@@ -31,25 +58,29 @@ func (f *dataFile) readKeyed(ctx context.Context, group int, sieve Sieve, delete
 			return err
 		}
 		held = sieve.Keys.Holding(held[:0], &encoded)
-		for _, row := range held {
-			position := first + uint64(row)
-			found.Add(uint32(position - f.starts[group]))
-			if !deleted.Contains(position) {
-				live.Add(uint32(position - f.starts[group]))
+		picks := make([]batch.Pick, len(held))
+		for i, row := range held {
+			found.Rows.Add(uint32(first-f.starts[group]) + uint32(row))
+			picks[i].Row = int32(row)
+		}
+		for i, column := range record.Columns() {
+			if len(held) > 0 && len(key[i].Places) == 1 {
+				pieces[i] = append(pieces[i], batch.Gather(column.DataType(), []arrow.Array{column}, picks))
 			}
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	for i := 0; i < len(pieces) && err == nil; i++ {
+		if len(pieces[i]) > 0 {
+			found.Values[narrow.columns[i].field.ID], err = array.Concatenate(pieces[i], memory.DefaultAllocator)
+		}
 	}
-	sieve.Keys.Found(keys.Part{File: f.path, Group: group}, found)
-	return f.readChosen(ctx, group, live, func(record arrow.RecordBatch, _ []uint32) error { return emit(record) })
+	return found, err
 }
 
-// only returns the file with just the columns that hold a key, and the key's paths in those.
-func (f *dataFile) only(key keys.Paths) (*dataFile, keys.Paths) {
-	narrow, key := &dataFile{path: f.path, parquet: f.parquet, starts: f.starts, leaves: map[int]bool{}}, slices.Clone(key)
+// only returns the file with just the columns in some places.
+func (f *dataFile) only(places []int) *dataFile {
+	narrow := &dataFile{path: f.path, parquet: f.parquet, starts: f.starts, leaves: map[int]bool{}}
 	var note func(node *parquetfile.Node)
 	note = func(node *parquetfile.Node) {
 		if f.leaves[node.Leaf] {
@@ -60,20 +91,44 @@ func (f *dataFile) only(key keys.Paths) (*dataFile, keys.Paths) {
 		}
 	}
 	var fields []arrow.Field
-	for i, path := range key {
-		column := f.columns[path.Places[0]]
+	for _, place := range places {
+		column := f.columns[place]
 		if column.source >= 0 {
 			note(f.parquet.Nodes()[column.source])
 		}
-		narrow.columns, fields = append(narrow.columns, column), append(fields, f.layout.Field(path.Places[0]))
-		key[i].Places = append([]int{i}, path.Places[1:]...)
+		narrow.columns, fields = append(narrow.columns, column), append(fields, f.layout.Field(place))
 	}
 	narrow.layout = arrow.NewSchema(fields, nil)
-	return narrow, key
+	return narrow
 }
 
-// readChosen emits some rows of a row group, each batch with its rows' positions in the group.
-func (f *dataFile) readChosen(ctx context.Context, group int, chosen *roaring.Bitmap, emit func(arrow.RecordBatch, []uint32) error) error {
+// readChosen emits some rows of a row group, each batch with its rows' positions in the group. It decodes
+// only the columns that do not come with them.
+func (f *dataFile) readChosen(ctx context.Context, group int, chosen keys.Finding, emit func(arrow.RecordBatch, []uint32) error) error {
+	var others []int
+	for i, column := range f.columns {
+		if values := chosen.Values[column.field.ID]; values == nil || !arrow.TypeEqual(values.DataType(), column.dataType) {
+			others = append(others, i)
+		}
+	}
+	var done int64
+	return f.only(others).pick(ctx, group, chosen.Rows, func(record arrow.RecordBatch, positions []uint32) error {
+		columns, end := make([]arrow.Array, len(f.columns)), done+int64(len(positions))
+		for i, place := range others {
+			columns[place] = record.Column(i)
+		}
+		for i, column := range f.columns {
+			if columns[i] == nil {
+				columns[i] = array.NewSlice(chosen.Values[column.field.ID], done, end)
+			}
+		}
+		done = end
+		return emit(array.NewRecordBatch(f.layout, columns, int64(len(positions))), positions)
+	})
+}
+
+// pick is readChosen with every column decoded.
+func (f *dataFile) pick(ctx context.Context, group int, chosen *roaring.Bitmap, emit func(arrow.RecordBatch, []uint32) error) error {
 	if chosen.IsEmpty() {
 		return nil
 	}
@@ -116,10 +171,10 @@ func (f *dataFile) readChosen(ctx context.Context, group int, chosen *roaring.Bi
 func (f *dataFile) match(ctx context.Context, group int, base uint64, key keyColumns, set *keys.Set, probe *keys.Probe) error {
 	among, exact := set.Among(keys.Part{File: f.path, Group: group})
 	switch {
-	case among == nil:
+	case among.Rows == nil:
 		return f.readGroup(ctx, group, func(record arrow.RecordBatch, first uint64) error { return probe.Add(key.values(record), base|first) })
 	case exact:
-		probe.AddHits(base|f.starts[group], among.ToArray())
+		probe.AddHits(base|f.starts[group], among.Rows.ToArray())
 		return nil
 	}
 	var encoded keys.Encoded
