@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"sort"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -195,8 +196,20 @@ const batchRows = 4096
 // share is one of so many equal parts of a bucket's outcome.
 type share struct{ number, among int }
 
-func (s share) batches(numbers []int32) iter.Seq[[]int32] {
-	return slices.Chunk(numbers[len(numbers)*s.number/s.among:len(numbers)*(s.number+1)/s.among], batchRows)
+// batches cuts a share of some rising numbers into batches. Where it can, it keeps one within a part.
+func (b *bucket) batches(numbers []int32, s share) iter.Seq[[]int32] {
+	return func(yield func([]int32) bool) {
+		for left := numbers[len(numbers)*s.number/s.among : len(numbers)*(s.number+1)/s.among]; len(left) > 0; {
+			end := min(len(left), batchRows)
+			if within := sort.Search(end, func(i int) bool { return b.rows[left[i]].Source != b.rows[left[0]].Source }); within >= batchRows/16 {
+				end = within
+			}
+			if !yield(left[:end]) {
+				return
+			}
+			left = left[end:]
+		}
+	}
 }
 
 // send emits a share of the outcome, in batches of the table's columns and rows.DeleteColumn.
@@ -204,7 +217,7 @@ func (b *bucket) send(s share, emit func(arrow.RecordBatch) error) error {
 	if b.History != nil {
 		return b.sendVersions(s, emit)
 	}
-	for numbers := range s.batches(b.winners) {
+	for numbers := range b.batches(b.winners, s) {
 		columns, err := b.resolve(numbers)
 		if err != nil {
 			return err

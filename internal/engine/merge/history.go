@@ -71,7 +71,7 @@ func (r *Round) stamp(columns []arrow.Array, length int, places ...int) {
 
 // sendVersions emits a new version for each of the winners that changes its key's row, and the versions that end.
 func (b *bucket) sendVersions(s share, emit func(arrow.RecordBatch) error) error {
-	for numbers := range s.batches(b.winners) {
+	for numbers := range b.batches(b.winners, s) {
 		if err := b.begin(numbers, emit); err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func (b *bucket) sendVersions(s share, emit func(arrow.RecordBatch) error) error
 	if !b.History.CloseMissing {
 		return nil
 	}
-	for numbers := range s.batches(b.missing) {
+	for numbers := range b.batches(b.missing, s) {
 		columns, err := b.resolve(numbers)
 		if err == nil {
 			err = emit(b.ended(columns, numbers))

@@ -18,17 +18,22 @@ import (
 // before it. The number none gives a row of nulls.
 func (b *bucket) resolve(numbers []int32) ([]arrow.Array, error) {
 	columns := make([]arrow.Array, len(b.cells))
-	own := make([]batch.Pick, len(numbers))
+	own, run := make([]batch.Pick, len(numbers)), len(numbers) > 0 && numbers[0] != none
 	for i, number := range numbers {
 		own[i] = b.pick(number)
+		run = run && own[i] == batch.Pick{Source: own[0].Source, Row: own[0].Row + int32(i)}
 	}
 	for i, c := range b.cells {
-		if !b.Partial || !c.incomplete() {
-			columns[i] = batch.Gather(c.Field.Type.Arrow(), b.sources[c], own)
-			continue
-		}
 		var err error
-		if columns[i], err = b.gather(c, numbers); err != nil {
+		switch kind := c.Field.Type.Arrow(); {
+		case b.Partial && c.incomplete():
+			columns[i], err = b.gather(c, numbers)
+		case run && arrow.TypeEqual(b.sources[c][own[0].Source].DataType(), kind):
+			columns[i] = array.NewSlice(b.sources[c][own[0].Source], int64(own[0].Row), int64(own[0].Row)+int64(len(own)))
+		default:
+			columns[i] = batch.Gather(kind, b.sources[c], own)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
