@@ -33,7 +33,7 @@ func TestSFTPConformance(t *testing.T) {
 	require.Equal(t, []string{url + "/~/random access/digits"}, listed(t, store, url+"/~/random access"))
 }
 
-func TestSFTPListsEachFileOnceWhateverTheLinks(t *testing.T) {
+func TestSFTPTellsWhichNamesAreOneFile(t *testing.T) {
 	config, url, folder := testenv.OpenSSH(t)
 	store, in := open(t, config), url+folder+"/in"
 	for _, name := range []string{"/in/z/a.csv", "/out/b.csv"} {
@@ -42,7 +42,12 @@ func TestSFTPListsEachFileOnceWhateverTheLinks(t *testing.T) {
 	for name, target := range map[string]string{"latest": "z", "a.csv": "z/a.csv", "more": "../out", "z/loop": "..", "broken": "none"} {
 		require.NoError(t, os.Symlink(target, folder+"/in/"+name))
 	}
-	require.Equal(t, []string{in + "/more/b.csv", in + "/z/a.csv"}, listed(t, store, in))
+	sameAs := map[string]string{}
+	for file, err := range store.List(t.Context(), in) {
+		require.NoError(t, err)
+		sameAs[strings.TrimPrefix(file.Location, in)] = strings.TrimPrefix(file.SameAs, in)
+	}
+	require.Equal(t, map[string]string{"/more/b.csv": "", "/z/a.csv": "", "/a.csv": "/z/a.csv", "/latest/a.csv": "/z/a.csv"}, sameAs)
 
 	require.NoError(t, os.Mkdir(folder+"/in/closed", 0))
 	var last error

@@ -69,6 +69,8 @@ type Info struct {
 	Modified time.Time
 	// Version changes when the object is written again.
 	Version string
+	// SameAs is, in a listing that reaches one object under several names, the first of those. It is empty there.
+	SameAs string
 }
 
 // Upload is an unfinished object.

@@ -65,6 +65,18 @@ print(rows["country"].to_pylist(), *(set(rows[c].to_pylist()) for c in ("most", 
 	require.Contains(t, string(stored), `"write-default":1.0`)
 }
 
+func TestAWidenedFloatKeepsItsDefaults(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.pyiceberg(pyTypes + `t = catalog.create_table("default.t", pa.schema([("id", pa.int64())]))
+t.append(pa.table({"id": [1]}))
+t.update_schema().add_column("f", FloatType(), default_value=0.1).commit()`)
+	r.append("id 2")
+	require.NoError(t, r.alter("f=double"))
+	r.append("id 3")
+	require.Equal(t, "{0.10000000149011612}", r.pyiceberg(`print(set(t.scan().to_arrow()["f"].to_pylist()))`))
+}
+
 func TestIdentifiersNamesAndTheNameMappingAreKept(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -197,6 +209,10 @@ for snapshot in (first, t.current_snapshot().snapshot_id):
 	require.ElementsMatch(t, []string{"1", "2", "3", "10", "11", "22"}, kept())
 	require.Equal(t, "['audit', 'main', 'work'] [2, 3, 3, 4, 4, 7]",
 		r.pyiceberg(`print(sorted(t.refs()), sorted(len(t.scan(snapshot_id=s.snapshot_id).to_arrow()) for s in t.snapshots()))`))
+
+	r.append("id 4")
+	_, err := r.lake.Rollback(t.Context(), "t", lakeql.Rollback{Snapshot: r.handle().meta.SnapshotByName("work").SnapshotID})
+	require.ErrorContains(t, err, "nothing tells which loads it has")
 }
 
 func TestOnlyTrueEnablesCollection(t *testing.T) {

@@ -194,7 +194,7 @@ func (p *part) replace(ctx context.Context, base *table, e *edit) error {
 	for _, f := range live {
 		if p.change.Remove == driver.RemovePartitions && f.IsData() && int(f.SpecID()) != p.layout.spec.ID() {
 			return errs.Hint(errs.Unsupported("table %s has files from before its partitioning changed, which may hold rows of any partition", base.name),
-				"Rewrite them first, in Trino with ALTER TABLE %s EXECUTE optimize.", base.name)
+				"Rewrite them first, with `Source.Alter %s with Alter.PartitionBy '%s' Alter.Rewrite`.", base.name, base.state.Partitioning)
 		}
 		goes := p.change.Remove == driver.RemoveAll || partitions[f.PartitionKey()]
 		if goes {

@@ -48,7 +48,11 @@ func checkProperties(properties map[string]string) error {
 		if (key == mergeModeKey || key == deleteModeKey) && value != "" && !strings.EqualFold(value, copyOnWrite) && !strings.EqualFold(value, "merge-on-read") {
 			return errs.Config("the table property %s must be copy-on-write or merge-on-read, not %s", key, errs.Quote(value))
 		}
-		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") && key != journal.PathProperty && key != upkeepKey {
+		if most, err := strconv.Atoi(value); key == maxSnapshotsKey && (err != nil || most < 1) {
+			return errs.Config("the table property %s must be a number above 0, not %s", key, errs.Quote(value))
+		}
+		settings := []string{journal.PathProperty, upkeepKey, maxSnapshotsKey}
+		if slices.Contains(itable.ReservedProperties[:], key) || strings.HasPrefix(key, "lakeql.") && !slices.Contains(settings, key) {
 			return errs.Config("the table property %s cannot be set", errs.Quote(key))
 		}
 	}

@@ -97,6 +97,21 @@ func TestAMovedLakeSaysSoAndCanBeDropped(t *testing.T) {
 	require.Equal(t, "id 3 4", r.of("u").rows())
 }
 
+func TestACopiedLakeLeavesAnotherEnginesTableAlone(t *testing.T) {
+	t.Parallel()
+	original := newRig(t)
+	original.pyiceberg(pyTypes + `catalog.create_table("default.t", pa.schema([("id", pa.int64())])).append(pa.table({"id": [1]}))`)
+	require.NoError(t, original.lake.Close())
+	folder := filepath.Join(t.TempDir(), "copy")
+	require.NoError(t, os.CopyFS(folder, os.DirFS(original.config.Location)))
+
+	r := openRig(t, Config{Location: folder}, "t")
+	_, err := r.tryLoad(lakeql.Load{}, "id 2")
+	require.ErrorContains(t, err, "copied or moved")
+	r.drop()
+	require.Equal(t, "id 1", openRig(t, original.config, "t").rows())
+}
+
 func TestAUsersCopiesOfTheTablesFilesSurvive(t *testing.T) {
 	r := newRig(t)
 	r.append("id 1")

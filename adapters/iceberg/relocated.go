@@ -112,8 +112,13 @@ func (t *table) origin() (lake string, own bool) {
 	case !objstore.IsLocal(here) || !objstore.IsLocal(t.pointer):
 		return "", false
 	}
-	if twin, origin := twinOf(t.pointer, here); twin != "" && !exists(objstore.Canonical(t.pointer)) && exists(twin) {
-		return origin, true
+	pointer := objstore.Canonical(t.pointer)
+	if twin, origin := twinOf(pointer, here); twin != "" && exists(twin) {
+		// A catalog on a server is not copied with a lake, so it means the original.
+		copied := strings.HasPrefix(t.lake.address, "sqlite:") && !sameFile(twin, pointer) && !t.adopted()
+		if moved := !exists(pointer); moved || copied {
+			return origin, moved
+		}
 	}
 	there := filepath.ToSlash(filepath.Join(t.state.Location, "..", ".."))
 	if !t.lake.embedded || !t.managed() || sameFile(here, there) || t.adopted() {

@@ -7,6 +7,7 @@ import (
 	ice "github.com/apache/iceberg-go"
 
 	"github.com/lakeqlgo/lakeql-go/adapters/iceberg/internal/icetype"
+	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 )
 
@@ -24,6 +25,10 @@ func (t *table) returnTo(ctx context.Context, id int64) (*edit, error) {
 	target, err := t.snapshot(id)
 	if err != nil {
 		return nil, err
+	}
+	if !t.journal.Follows(id) {
+		return nil, errs.Hint(errs.Config("snapshot %d of table %s is on a branch whose earlier snapshots have expired, so nothing tells which loads it has", id, t.name),
+			"Load its rows with Load.Strategy full_load, from `Source.Scan with Scan.Snapshot %d`.", id)
 	}
 	e := &edit{returnTo: id}
 	then := t.schemaOf(target)

@@ -37,6 +37,7 @@ func TestTrinoQueriesAServedBucket(t *testing.T) {
 
 func TestTheServerOnlyReads(t *testing.T) {
 	r := openRig(t, Config{Location: t.TempDir(), TableProperties: map[string]string{"s3.secret-access-key": "hunter2", "owner": "sales",
+		"header.Authorization": "Bearer hunter2", "db.pwd": "hunter2", "dsn": "host=db password=hunter2",
 		"source": "postgres://me:hunter2@db/shop", "wiki": "https://wiki/sales?page=1"}}, `"a b".t`)
 	r.append("id 1")
 	const table = "/v1/namespaces/a%20b/tables/t"

@@ -54,19 +54,23 @@ func (s *store) Uploads(ctx context.Context, folder string) iter.Seq2[storage.Up
 type walker struct {
 	client *sftp.Client
 	files  []storage.Info
-	// seen has the real paths of the files and folders so far.
-	seen  map[string]bool
+	// seen has the first location of each file so far, by its real path.
+	seen  map[string]string
 	links []link
 }
 
-type link struct{ location, path string }
+// link is one that is still to be followed. Trail has the real paths of the folders that led to it.
+type link struct {
+	location, path string
+	trail          []string
+}
 
 func (s *store) walk(ctx context.Context, folder string) ([]storage.Info, error) {
 	r, err := s.parse(folder)
 	if err != nil {
 		return nil, err
 	}
-	w := &walker{seen: map[string]bool{}, links: []link{{location.Folder(folder), r.path}}}
+	w := &walker{seen: map[string]string{}, links: []link{{location: location.Folder(folder), path: r.path}}}
 	err = r.do(ctx, "list", func(c *sftp.Client) error {
 		w.client = c
 		for i := 0; i < len(w.links); i++ {
@@ -89,24 +93,25 @@ func (w *walker) follow(l link) error {
 	if err != nil {
 		return err
 	}
-	return w.visit(l.location, real, stat)
+	return w.visit(l.location, real, l.trail, stat)
 }
 
-func (w *walker) visit(at, real string, stat fs.FileInfo) error {
-	switch {
-	case stat.Mode()&fs.ModeSymlink != 0:
-		w.links = append(w.links, link{at, real})
-		return nil
-	case w.seen[real]:
+func (w *walker) visit(at, real string, trail []string, stat fs.FileInfo) error {
+	if stat.Mode()&fs.ModeSymlink != 0 {
+		w.links = append(w.links, link{at, real, trail})
 		return nil
 	}
-	w.seen[real] = true
 	if stat.Mode().IsRegular() && !strings.HasSuffix(at, "/") {
-		w.files = append(w.files, infoOf(at, stat))
+		info := infoOf(at, stat)
+		if info.SameAs = w.seen[real]; info.SameAs == "" {
+			w.seen[real] = at
+		}
+		w.files = append(w.files, info)
 	}
-	if !stat.IsDir() {
+	if !stat.IsDir() || slices.ContainsFunc(trail, func(step string) bool { return strings.HasPrefix(step+"/", location.Folder(real)) }) {
 		return nil
 	}
+	trail = append(slices.Clip(trail), real)
 	entries, err := w.client.ReadDir(real)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // It has just been removed.
@@ -119,7 +124,7 @@ func (w *walker) visit(at, real string, stat fs.FileInfo) error {
 	}
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	for _, entry := range entries {
-		if err := w.visit(location.Folder(at)+entry.Name(), path.Join(real, entry.Name()), entry); err != nil {
+		if err := w.visit(location.Folder(at)+entry.Name(), path.Join(real, entry.Name()), trail, entry); err != nil {
 			return err
 		}
 	}

@@ -255,7 +255,11 @@ func (l *lister) below(ctx context.Context, folder, pattern string) (entries []e
 		l.tables.note(objstore.Canonical(info.Location))
 		name := strings.TrimPrefix(info.Location, location.Folder(folder))
 		if name != "" && !strings.HasSuffix(name, "/") {
-			found(entryOf(info), name)
+			e := entryOf(info)
+			if info.SameAs != "" {
+				e.Location, e.linked = objstore.Canonical(info.SameAs), true
+			}
+			found(e, name)
 		}
 	}
 	l.tables.listed = append(l.tables.listed, location.Folder(real))

@@ -138,10 +138,10 @@ func appendAll(builder array.Builder, t ice.Type, values []any) error {
 	return nil
 }
 
-// convertDefault returns a field's write default as that of a field with another type.
-func convertDefault(from ice.NestedField, to ice.Type) (any, error) {
-	if from.WriteDefault == nil || from.Type.Equals(to) {
-		return from.WriteDefault, nil
+// convertDefault returns one of a field's defaults as that of a field with another type.
+func convertDefault(from ice.NestedField, stored any, to ice.Type) (any, error) {
+	if stored == nil || from.Type.Equals(to) {
+		return stored, nil
 	}
 	both, err := columns([]ice.NestedField{from, {Name: from.Name, Type: to}})
 	if err != nil {
@@ -150,7 +150,7 @@ func convertDefault(from ice.NestedField, to ice.Type) (any, error) {
 	if both[0].Type.Nested() || both[1].Type.Nested() {
 		return nil, errs.Unsupported("lakeql cannot convert a nested default")
 	}
-	value, err := Default(from, from.WriteDefault)
+	value, err := Default(from, stored)
 	if err != nil {
 		return nil, err
 	}

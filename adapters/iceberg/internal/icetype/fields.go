@@ -1,6 +1,7 @@
 package icetype
 
 import (
+	"cmp"
 	"slices"
 
 	ice "github.com/apache/iceberg-go"
@@ -98,9 +99,14 @@ func Carry(next, earlier *ice.Schema, origins map[int]ice.NestedField) (*ice.Sch
 		}
 		successors[origin.ID] = *f
 		if origin.ID == f.ID {
+			if f.Type.Equals(ice.PrimitiveTypes.Float64) { // the digits of a float stand for another number as a double
+				initial, err := convertDefault(origin, origin.InitialDefault, f.Type)
+				write, other := convertDefault(origin, origin.WriteDefault, f.Type)
+				f.InitialDefault, f.WriteDefault, failure = initial, write, cmp.Or(failure, err, other)
+			}
 			return
 		}
-		value, err := convertDefault(origin, f.Type)
+		value, err := convertDefault(origin, origin.WriteDefault, f.Type)
 		if err != nil {
 			failure = errs.Hint(errs.Validation("the default of column %s is no %s", errs.Quote(origin.Name), f.Type),
 				"Change the default first, with the engine that set it.")

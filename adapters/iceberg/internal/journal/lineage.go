@@ -16,7 +16,11 @@ func Ancestors(metadata table.Metadata) []*table.Snapshot {
 	if current == nil {
 		return nil
 	}
-	return lineage.Ancestors(metadata.Snapshots(), current.SnapshotID, func(s *table.Snapshot) (id, parent int64) {
+	return ancestorsOf(metadata, current.SnapshotID)
+}
+
+func ancestorsOf(metadata table.Metadata, snapshot int64) []*table.Snapshot {
+	return lineage.Ancestors(metadata.Snapshots(), snapshot, func(s *table.Snapshot) (id, parent int64) {
 		return s.SnapshotID, *cmp.Or(s.ParentSnapshotID, new(int64))
 	})
 }
@@ -58,4 +62,15 @@ func gapsOf(metadata table.Metadata, recorded gaps, sequenceOf func(snapshot int
 		add(r[0], min(r[1], above-1))
 	}
 	return found, nil
+}
+
+// Follows reports whether the journal can tell which loads a snapshot has. It cannot for one on a branch
+// whose way back to the table's own line has expired.
+func (j *Journal) Follows(snapshot int64) bool {
+	line := ancestorsOf(j.metadata, snapshot)
+	if len(line) == 0 {
+		return true
+	}
+	first := line[len(line)-1]
+	return first.ParentSnapshotID == nil || !j.head.Gaps.has(first.SequenceNumber)
 }

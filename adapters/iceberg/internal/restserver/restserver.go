@@ -210,11 +210,15 @@ func (s *server) loadTable(r *http.Request) (any, error) {
 }
 
 // secretProperty matches the properties in which some engines keep a table's credentials.
-var secretProperty = regexp.MustCompile(`(?i)secret|password|credential|(access|account|shared|sse)[-._]?key|connection[-._]?string|(^|[-._])token($|[-._])`)
+var secretProperty = regexp.MustCompile(`(?i)secret|passw(or)?d|passphrase|credential|authorization|(access|account|shared|sse|api|private)[-._]?key|connection[-._]?string|(^|[-._])(token|pwd)($|[-._])`)
+
+// secretSetting matches a value that is a list of settings, with a password among them.
+var secretSetting = regexp.MustCompile(`(?i)(password|pwd|secret|token)\s*=`)
 
 // isSecret also knows a URL with a password or a token.
 func isSecret(key, value string) bool {
-	return secretProperty.MatchString(key) || !strings.HasPrefix(key, "lakeql.") && strings.Contains(value, "://") && len(errs.SecretsIn(value)) > 0
+	return secretProperty.MatchString(key) || !strings.HasPrefix(key, "lakeql.") &&
+		(secretSetting.MatchString(value) || strings.Contains(value, "://") && len(errs.SecretsIn(value)) > 0)
 }
 
 func describe(version catalog.Version) (any, error) {
