@@ -98,6 +98,7 @@ func (m Checkpoint) After(commitRecords ...CommitRecord) Checkpoint {
 		m.LoadedAtColumn = cmp.Or(r.LoadedAtColumn, m.LoadedAtColumn)
 		m.Conventions.DateOrder = cmp.Or(r.Conventions.DateOrder, m.Conventions.DateOrder)
 		m.Conventions.Decimal = cmp.Or(r.Conventions.Decimal, m.Conventions.Decimal)
+		m.Conventions.Twins = cmp.Or(r.Conventions.Twins, m.Conventions.Twins)
 		m.Conventions.Durations = cmp.Or(r.Conventions.Durations, m.Conventions.Durations)
 		if r.Writer != "" && r.Position != "" {
 			positions := map[string]string{}

@@ -39,6 +39,7 @@ func TestEvolveFindsTheNarrowestTypeThatLosesNothing(t *testing.T) {
 		{`1`, `1.5 "x"`, "string", `"1" "1.5" "x"`},
 		{`1`, `"007"`, "string", `"1" "007"`},
 		{`true`, `0`, "string", `"true" "0"`},
+		{`1`, `""`, "long", `1 null`},
 		{`1`, `"N/A"`, "string", `"1" "N/A"`},
 		{`true`, `2`, "string", `"true" "2"`},
 		{`"2025-01-01"`, `"2025-01-02T03:04:05"`, "timestamp", `"2025-01-01T00:00:00" "2025-01-02T03:04:05"`},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 
@@ -90,6 +91,10 @@ func (l *loader) listedOnce(ctx context.Context, a *attempt) ([]rows.File, error
 		return a.listed, nil
 	}
 	files := reader.Files()
+	selection, _ := l.shapeIdentity()
+	for i := range files {
+		files[i].Selection = hashOf(slices.Concat(selection, l.mergeIdentity())...)
+	}
 	if a.table().Exists {
 		if err := l.refuseLoaded(ctx, a, reader, files); err != nil {
 			return nil, err
@@ -111,10 +116,16 @@ func (l *loader) refuseLoaded(ctx context.Context, a *attempt, reader rows.FileR
 		return errs.Hint(errs.Validation("an earlier load has appended %s, and this one would append it again", file.Location),
 			"%s To append all the records again, give this load a Load.ID.", remedy)
 	}
+	// The very same files with another condition or constant are another load.
+	another := !slices.ContainsFunc(files, func(file rows.File) bool {
+		loaded := ledger[file.Location]
+		return loaded.Digest != file.Digest || loaded.Selection == "" || file.Selection == "" || loaded.Selection == file.Selection
+	})
 	for i, file := range files {
 		loaded, listed := ledger[file.Location]
 		files[i].Replaces = loaded.Digest
 		switch {
+		case another:
 		case listed && !loaded.OtherSheet(file):
 			if has, err := reader.StartsWith(ctx, i, loaded); has || err != nil {
 				return cmp.Or(err, again(file, "Use Load.NewFilesOnly to load only what is new."))

@@ -139,6 +139,17 @@ func TestOnceAppendsNoRecordAgainHoweverItsFileIsNamed(t *testing.T) {
 	require.ErrorContains(t, err, "lakeql rollback")
 }
 
+func TestOnceAppendsFilesAgainWhereNoRecordRepeats(t *testing.T) {
+	l, folder, once := newLake(t), t.TempDir(), lakeql.Load{Once: true, Where: "n = 1"}
+	a, b, empty := write(t, folder, "a.csv", "n\n1\n"), write(t, folder, "b.csv", "n\n2\n"), write(t, folder, "c.csv", "n\n")
+	l.loadFrom(once, input.Files(a, b, empty))
+	once.Where = "n > 1"
+	l.loadFrom(once, input.Files(a, b, empty))
+	l.loadFrom(once, input.Files(empty, write(t, folder, "d.csv", "n\n3\n")))
+	l.loadFrom(once, input.Files(write(t, folder, "c.csv", "n\n4\n")))
+	require.Equal(t, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":4}`}, l.rows("t"))
+}
+
 func TestNewFilesRefusesAnotherSheetOfALoadedFile(t *testing.T) {
 	l, folder := newLake(t), t.TempDir()
 	write(t, folder, "a.csv", "n\n1\n")

@@ -26,7 +26,7 @@ func (r request) shape(source rows.Source, table driver.State, keep []string) (r
 	if s.Version > driver.ShapingVersion {
 		return nil, errs.Hint(errs.Unsupported("a newer lakeql has stored how the inputs of %s are shaped", table.Name), "Upgrade lakeql.")
 	}
-	twins := mapping.Twins(r.kept(table))
+	twins := mapping.Twins(r.kept(table), table.Checkpoint.Conventions.Twins)
 	if !s.SnakeCase && len(s.Renames)+len(s.Units)+len(twins)+len(r.Select)+len(r.Exclude)+len(r.Set) == 0 && r.FileColumn == "" && r.Where == "" {
 		return source, nil
 	}

@@ -188,6 +188,13 @@ func TestNamesThatDifferOnlyInCaseNeverSwapTheirValues(t *testing.T) {
 		`{"t":1,"T_2":10,"o":[{"b":1,"B_2":10}]}`, `{"t":2,"T_2":20,"o":[{"b":null,"B_2":20}]}`, `{"t":3,"T_2":30,"o":null}`, `{"t":null,"T_2":40,"o":null}`,
 	}, l.rows("t"))
 
+	l.load(lakeql.Load{Table: "twins"}, "t,T\n1,10\n")
+	l.load(lakeql.Load{Table: "twins"}, "T\n20\n")
+	require.Equal(t, `{"t":null,"T_2":20}`, l.rows("twins")[1])
+	l.load(lakeql.Load{Table: "others"}, "Address,address_2\na,b\n")
+	l.load(lakeql.Load{Table: "others"}, `{"address":"c"}`)
+	require.Equal(t, `{"Address":"c","address_2":null}`, l.rows("others")[1])
+
 	folder := t.TempDir()
 	_, err := l.try(lakeql.Load{Table: "u"}, input.Files(write(t, folder, "1.csv", "t,T\n1,10\n"), write(t, folder, "2.csv", "T,t\n20,2\n")))
 	require.ErrorContains(t, err, "differ only in case")

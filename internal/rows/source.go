@@ -109,6 +109,8 @@ type Conventions struct {
 	Decimal string `json:"decimal,omitempty"`
 	// Durations has the unit of each column that counts a duration, as in "wait=ms&nap=s".
 	Durations string `json:"durations,omitempty"`
+	// Twins names the fields that got a suffix because another differed from them only in case, as in "T_2=&B_2=".
+	Twins string `json:"twins,omitempty"`
 }
 
 // ErrWidened ends a Read that met a value or a field which Columns did not foresee. The reader has
@@ -167,6 +169,8 @@ type File struct {
 	Sheet *string `json:"sheet,omitempty"`
 	// Reading is Stat.Reading of the load that took the file, with the conventions that it relied on. It is nil in older ledgers.
 	Reading *string `json:"reading,omitempty"`
+	// Selection identifies the conditions and constants of a load with Load.Once, if it had any.
+	Selection string `json:"selection,omitempty"`
 	// Replaces is the Digest of the ledger's entry for Location that a load builds on. It is not stored.
 	Replaces string `json:"-"`
 }

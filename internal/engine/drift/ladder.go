@@ -10,6 +10,7 @@ import (
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
 	"github.com/lakeqlgo/lakeql-go/internal/value/convert"
 	"github.com/lakeqlgo/lakeql-go/internal/value/literal"
+	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -50,7 +51,8 @@ func (d *Drift) climb(ctx context.Context, path string, needs []schema.Type) err
 // mayBeText reports whether a field may become a string. Of keys, only whole numbers have one spelling: the
 // table's 2025-01-13 would not meet the 13/01/2025 of the next input.
 func (d *Drift) mayBeText(path string, t schema.Type) bool {
-	if schema.SameName(path, d.Order) {
+	partitions := slices.ContainsFunc(d.table.State().Partitioning, func(f partition.Field) bool { return f.Column == path })
+	if partitions || schema.SameName(path, d.Order) {
 		return false
 	}
 	return !named(d.Key, path) || t.Kind == schema.Int || t.Kind == schema.Long || t.Kind == schema.Decimal && t.Scale == 0

@@ -171,6 +171,11 @@ func (l *layout) table(text *chunk.Text, head *chunk.Chunk, settings Settings) (
 	}
 	cell.UniqueNames(told, notice)
 	t.Names = cell.UniqueNames(names, func(string) {})
+	for i, unique := range t.Names {
+		if cell.IsTwin(names, i, unique) {
+			t.twins = append(t.twins, i)
+		}
+	}
 	if err := cell.CheckRepeats(names, t.Names, settings.Mapping); err != nil {
 		return nil, err
 	}

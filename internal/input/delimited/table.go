@@ -21,6 +21,8 @@ type Table struct {
 	// Header is the record that has the names, as it was written.
 	Header   []byte
 	nameless []bool
+	// twins are the places of the names that differ from an earlier one only in case.
+	twins []int
 	// spare is how many empty cells every row has beyond the header's.
 	spare int
 	// Unproven means that nothing tells the header from a row but its place.
@@ -160,6 +162,9 @@ func (t *Table) Observe(c *chunk.Chunk, shape *infer.Shape) error {
 		if t.Sheet && i < named || i == len(t.Names)-1 && t.endsWithDelimiter() {
 			columns[i].Margin()
 		}
+	}
+	for _, i := range t.twins {
+		columns[i].Twin()
 	}
 	if err := shape.Err(); err != nil {
 		return c.Errorf(0, "%v", err)

@@ -92,23 +92,25 @@ func (t *Table) checkFirstRow(c *chunk.Chunk, first []record) error {
 		below.add(r)
 	}
 	whole := c.Last && first[len(first)-1].next == len(c.Data)
-	if !below.mayBeIn(first[0]) || !labelled && whole && below.meeting(first[0], 0) < sumOfSeveral {
+	switch large := below.largeIn(first[0]); {
+	case large == 0, !labelled && whole && below.meeting(first[0], 0) < sumOfSeveral, !labelled && !whole && large < 2:
 		return nil
 	}
 	return errs.Hint(c.Errorf(first[0].start, "the first row may be one of totals, the sum of the rows below"),
 		"To load it as a row, add Options.SkipFooter 0. To leave it out, add that and a Load.Where that it does not meet.")
 }
 
-// mayBeIn reports whether a record has a number that is large enough to be the sum of these rows and of more.
-func (s *sums) mayBeIn(r record) bool {
+// largeIn counts a record's numbers that are large enough to be the sum of these rows and of more.
+func (s *sums) largeIn(r record) (count int) {
 	for i := r.label() + 1; i < len(s.columns); i++ {
 		for m, x := range s.columns[i] {
-			if value, _, ok := amount(r.cells[i], marks[m]); ok && x.count > 1 && value > x.high && value >= 0.99*x.total {
-				return true
+			if value, _, ok := amount(r.cells[i], marks[m]); ok && x.total > max(x.high, 0) && value > x.high && value >= 0.99*x.total {
+				count++
+				break
 			}
 		}
 	}
-	return false
+	return count
 }
 
 // checkLastRow refuses a last row that only its sums would show to be totals.

@@ -1,6 +1,8 @@
 package files
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -42,11 +44,24 @@ func (r *reader) DigestAlone(i int) string {
 // StartsWith implements [rows.FileReader].
 func (r *reader) StartsWith(ctx context.Context, i int, loaded rows.File) (bool, error) {
 	e := r.entries[i]
-	if e.Digest == loaded.Digest || e.Size <= loaded.Size {
-		return e.Digest == loaded.Digest, nil
+	if e.Digest != loaded.Digest {
+		if e.Size <= loaded.Size {
+			return false, nil
+		}
+		if state, err := r.setup.compare(ctx, &e, loaded); state != grown || err != nil {
+			return false, err
+		}
 	}
-	state, err := r.setup.compare(ctx, &e, loaded)
-	return state == grown && e.skip > 0, err
+	c, err := r.setup.openContent(ctx, r.entries[i])
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = c.Close() }() // nothing was written
+	length := cmp.Or(loaded.Length, loaded.Size)
+	start, _ := c.Peek(int(length)) // it is shorter if it is more than a header can be
+	text := bytes.TrimSpace(start)
+	onlyHeader := int64(len(start)) == length && !r.setup.NoHeader && r.setup.isText(e, c) && !jsonStart.Match(text) && !bytes.ContainsAny(text, "\r\n")
+	return len(text) > 0 && !onlyHeader, nil
 }
 
 // The conventions in [rows.File.Reading]. They stand in place of the settings that may have chosen them.

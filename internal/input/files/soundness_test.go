@@ -2,6 +2,7 @@ package files
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,6 +112,8 @@ func TestTotals(t *testing.T) {
 		"at the top":      {text: "a,n\nTotal,3\nx,1\ny,2\n", err: "the sum of the rows below"},
 		"bare at the top": {text: "a,n\n,7\nx,1\ny,2\nz,4\n", err: "the sum of the rows below"},
 		"a null first":    {text: "a,n\n,9\nx,1\ny,2\nz,4\n", rows: list("null,9", `"x",1`, `"y",2`, `"z",4`)},
+		"a root first":    {text: "parent,id,admin\n,1,1\n" + strings.Repeat("1,2,0\n", 300), rows: append(list("null,1,1"), slices.Repeat(list("1,2,0"), 300)...)},
+		"bare above many": {text: "a,n,m\n,300,600\n" + strings.Repeat("x,1,2\n", 300), err: "the sum of the rows below"},
 		"dashes":          {text: "a,n\nx,1\ny,2\nz,4\n--,7\n", err: "Options.SkipFooter 1"},
 		"its label last":  {text: "n,a\n1,x\n2,y\n4,z\n7,Total\n", err: "Options.SkipFooter 1"},
 		"a pivot table":   {text: "a,n\nx,1\ny,2\nGesamtergebnis,3\n", rows: list(`"x",1`, `"y",2`), notice: "totals"},

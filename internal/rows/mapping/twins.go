@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"net/url"
 	"regexp"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/fold"
@@ -17,22 +18,24 @@ func Stem(name string) string {
 	return ""
 }
 
-// Twins returns Rules.Twins for a table's columns. One that has t and T_2 was made from an input with t and T.
-func Twins(columns schema.Schema) map[string]string {
+// Twins returns Rules.Twins for a table's columns, given its [rows.Conventions.Twins].
+func Twins(columns schema.Schema, remembered string) map[string]string {
+	made, _ := url.ParseQuery(remembered) // what does not parse counts as not set
+	if len(made) == 0 {
+		return nil
+	}
 	twins := map[string]string{}
 	var walk func(t schema.Type, prefix string)
 	walk = func(t schema.Type, prefix string) {
-		first := make(map[string]string, len(t.Fields))
-		for _, f := range t.Fields {
-			first[fold.Name(f.Name)] = f.Name
-		}
 		for _, f := range t.Fields {
 			if t.Kind == schema.List {
 				walk(f.Type, prefix)
 				continue
 			}
-			if stem := Stem(f.Name); stem != "" && first[fold.Name(stem)] != "" && first[fold.Name(stem)] != stem {
-				twins[prefix+stem] = f.Name
+			for name := range made {
+				if fold.Same(name, f.Name) && t.Fields.Index(Stem(name)) >= 0 {
+					twins[prefix+Stem(name)] = f.Name
+				}
 			}
 			if f.Type.Nested() {
 				walk(f.Type, prefix+fold.Name(f.Name)+".")

@@ -72,7 +72,11 @@ func (c *Column) setJSON(row int, s *jsonscan.Scanner) *Misfit {
 		}
 		return c.setMap(row, s)
 	}
-	return c.SetAs(row, s.Word(), Numeral)
+	word := s.Word()
+	if c.kind == kindBoolean && c.rule.Strict && !IsMarker(c.rule.Null, word) {
+		return c.notA(row, word)
+	}
+	return c.SetAs(row, word, Numeral)
 }
 
 func (c *Column) setEscaped(row int, raw []byte) *Misfit {

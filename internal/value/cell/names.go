@@ -2,6 +2,7 @@ package cell
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lakeqlgo/lakeql-go/internal/base/errs"
@@ -40,6 +41,15 @@ func UniqueNames(names []string, notice func(string)) []string {
 		notice(fmt.Sprintf("column %d %s, and is called %s", i+1, why, errs.Quote(unique[i])))
 	}
 	return unique
+}
+
+// IsTwin reports whether the ith of some names became unique because an earlier one differs from it only in case.
+func IsTwin(names []string, i int, unique string) bool {
+	own := strings.TrimSpace(names[i])
+	if own == "" || own == unique {
+		return false
+	}
+	return !slices.ContainsFunc(names[:i], func(earlier string) bool { return strings.TrimSpace(earlier) == own })
 }
 
 // CheckRepeats refuses a column that repeats an excluded name, as it would load under its unique one.

@@ -121,7 +121,7 @@ func (c *Column) setSlowly(row int, text []byte, form Form) *Misfit {
 	if c.rule.Guess != nil && (!null || form == String) && !c.rule.Guess.Holds(text, form) {
 		return c.wrongGuess(row, text)
 	}
-	if c.rule.Strict && (null && form == String && c.unit == "" || c.kind == kindBoolean && form == Numeral) {
+	if c.rule.Strict && null && form == String && len(trimmed) > 0 && c.unit == "" {
 		return c.notA(row, text)
 	}
 	if null {

@@ -14,6 +14,8 @@ import (
 
 // Plan is the columns that a shape gives, and how to read them.
 type Plan struct {
+	// twins are the names for [rows.Conventions.Twins].
+	twins   []string
 	Columns schema.Schema
 	// Whole tells that the shape is that of the whole input.
 	Whole bool
@@ -143,6 +145,11 @@ func (p *Plan) resolveFields(n *node, known schema.Schema) {
 		}
 	}
 	for i, name := range cell.UniqueNames(names, p.options.Notice) {
+		if shapes[i].twin {
+			p.twins = append(p.twins, shapes[i].name)
+		} else if cell.IsTwin(names, i, name) {
+			p.twins = append(p.twins, name)
+		}
 		at, isKnown := knownAt[fold.Name(name)]
 		var t schema.Type
 		if isKnown {

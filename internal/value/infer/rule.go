@@ -3,6 +3,7 @@ package infer
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -29,6 +30,13 @@ func (p *Plan) Conventions() (c rows.Conventions) {
 	}
 	if used.order != literal.YearFirst {
 		c.DateOrder = string(used.order)
+	}
+	if len(p.twins) > 0 {
+		all, _ := url.ParseQuery(p.options.Conventions.Twins) // what does not parse counts as not set
+		for _, name := range p.twins {
+			all.Set(name, "")
+		}
+		c.Twins = all.Encode()
 	}
 	return c
 }

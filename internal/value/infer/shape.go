@@ -21,6 +21,8 @@ type Shape struct {
 	name string
 	// known is the type that the table or the user gave, and stated the one that typed files did.
 	known, stated schema.Type
+	// twin marks a column whose name got a suffix, as it differs from an earlier one only in case.
+	twin bool
 	// nameless marks a column whose header cell is blank.
 	nameless bool
 	// deaf means that no scalar can teach anything more.
@@ -129,6 +131,9 @@ func (s *Shape) Among(delimiter byte) {
 		s.traits |= amongOthers
 	}
 }
+
+// Twin tells that the column's name got its suffix because it differs from an earlier one only in case.
+func (s *Shape) Twin() { s.twin = true }
 
 // Margin tells that the column is left of a sheet's table or after a line's last delimiter, and so is none unless it has values.
 func (s *Shape) Margin() { s.traits |= isMargin }
@@ -254,6 +259,7 @@ func (s *Shape) Merge(later *Shape) {
 	for _, field := range later.fields {
 		own := s.column(field.name, field.label, field.nameless)
 		own.family.split = own.family.split || field.family.split
+		own.twin = own.twin || field.twin
 		own.Merge(field)
 	}
 	if later.element != nil {
