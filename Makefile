@@ -21,7 +21,7 @@ test: ## Run every test, with the services if they can be had
 
 # The tests that LAKEQL_SOAK makes longer, in parts that can be run one by one.
 SOAK_formats     = -run 'TestArrowReadsBackRandomFiles|TestSamples|TestAnyTableComesBack|TestPyArrowsFiles' ./internal/datafile/... ./internal/input/...
-SOAK_lake        = -run 'TestSweepOfLoadsInAFolder|TestSweepOfLoadsOnMinIO|TestSweepOfOther|TestKilled|TestManySmall|TestSixteenWritersRaceFromNothing|TestLoadsGetThrough' ./adapters/iceberg
+SOAK_lake        = -run 'TestSweepOfLoadsInAFolder|TestSweepOfLoadsOnMinIO|TestSweepOfOther|TestDeletesSurviveFaults|TestKilled|TestManySmall|TestSixteenWritersRaceFromNothing|TestLoadsGetThrough' ./adapters/iceberg
 SOAK_bucket      = -run 'InABucket|TestALakeOnAzure' ./adapters/iceberg
 SOAK_postgres    = -run TestSweep ./adapters/postgres
 SOAK_insert      = -run TestSweepInsert ./adapters/trino

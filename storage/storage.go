@@ -69,7 +69,7 @@ type Info struct {
 	Modified time.Time
 	// Version changes when the object is written again.
 	Version string
-	// SameAs is, in a listing that reaches one object under several names, the first of those. It is empty there.
+	// SameAs is set if a listing also has this object under another location, which is the main one.
 	SameAs string
 }
 
