@@ -28,7 +28,7 @@ func (t *table) returnTo(ctx context.Context, id int64) (*edit, error) {
 	}
 	if !t.journal.Follows(id) {
 		return nil, errs.Hint(errs.Config("snapshot %d of table %s is on a branch whose earlier snapshots have expired, so nothing tells which loads it has", id, t.name),
-			"Load its rows with Load.Strategy full_load, from `Source.Scan with Scan.Snapshot %d`.", id)
+			"Load its rows again, in place of the table's. `Source.Scan %s with Scan.AsOf %d` gives them.", t.name, id)
 	}
 	e := &edit{returnTo: id}
 	then := t.schemaOf(target)
