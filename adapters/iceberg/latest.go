@@ -129,7 +129,7 @@ func (t *table) checkLastWins(ctx context.Context, reader *tableread.Reader, fil
 }
 
 // findShuffled returns errDoubt if sorting or compaction has hidden the last row of any key, among those that
-// meet where, which may be nil. Both keep equal rows in order, and a time of the load tells loads apart, so
+// the sieve lets through. Both keep equal rows in order, and a time of the load tells loads apart, so
 // this is rare, and only in tables that are sorted or partitioned by other columns than the key's.
 func (t *table) findShuffled(ctx context.Context, reader *tableread.Reader, files []manifest.File, columns schema.Schema, key []string, loadedAt string, sieve tableread.Sieve) error {
 	where := sieve.Where

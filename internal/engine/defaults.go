@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -37,7 +36,7 @@ func (r request) withDefaults(l layout, reader rows.Reader, target schema.Schema
 	}
 	shaping := r.remembered(table.State()).With(r.ownShaping())
 	names := mapping.New(mapping.Rules{Renames: shaping.Renames, SnakeCase: shaping.SnakeCase})
-	sink := defaulting{sink: next}
+	var columns columnDefaults
 	for i, column := range target {
 		made := func(name string) bool { return schema.SameName(name, column.Name) }
 		if defaults[column.Name] == nil || slices.Contains(l.key, column.Name) || made(r.FileColumn) || slices.ContainsFunc(slices.Collect(maps.Keys(r.Set)), made) {
@@ -48,9 +47,9 @@ func (r request) withDefaults(l layout, reader rows.Reader, target schema.Schema
 		for _, absence := range reader.Absent(target[i : i+1]) {
 			d.files = append(d.files, absence.File)
 		}
-		sink.columns = append(sink.columns, d)
+		columns = append(columns, d)
 	}
-	return sink
+	return rows.Before(next, columns.fill)
 }
 
 // columnDefault is the default of the column at a place in the batches.
@@ -65,25 +64,11 @@ type columnDefault struct {
 	leftOut bool
 }
 
-// defaulting is a sink, and its worker.
-type defaulting struct {
-	sink    rows.Sink
-	worker  rows.Worker
-	columns []columnDefault
-}
+type columnDefaults []columnDefault
 
-func (d defaulting) Worker() rows.Worker {
-	d.worker = d.sink.Worker()
-	return d
-}
-
-func (d defaulting) EndChunk(ctx context.Context, chunk int) error {
-	return d.worker.EndChunk(ctx, chunk)
-}
-
-func (d defaulting) Write(ctx context.Context, b rows.Batch) (err error) {
+func (d columnDefaults) fill(b *rows.Batch) (err error) {
 	columns := slices.Clone(b.Record.Columns())
-	for _, c := range d.columns {
+	for _, c := range d {
 		if columns[c.place].NullN() == 0 {
 			continue
 		}
@@ -93,7 +78,7 @@ func (d defaulting) Write(ctx context.Context, b rows.Batch) (err error) {
 		}
 	}
 	b.Record = array.NewRecordBatch(b.Record.Schema(), columns, b.Record.NumRows())
-	return d.worker.Write(ctx, b)
+	return nil
 }
 
 func (c columnDefault) fill(own arrow.Array, origin rows.Origin) (_ arrow.Array, err error) {

@@ -91,9 +91,10 @@ func (l *loader) listedOnce(ctx context.Context, a *attempt) ([]rows.File, error
 		return a.listed, nil
 	}
 	files := reader.Files()
-	selection, _ := l.shapeIdentity()
+	shaped, _ := l.shapeIdentity()
+	selection := hashOf(slices.Concat(shaped, l.mergeIdentity())...)
 	for i := range files {
-		files[i].Selection = hashOf(slices.Concat(selection, l.mergeIdentity())...)
+		files[i].Selection = selection
 	}
 	if a.table().Exists {
 		if err := l.refuseLoaded(ctx, a, reader, files); err != nil {

@@ -33,31 +33,13 @@ func (b *readBack) into(next rows.Sink) rows.Sink {
 	if b == nil {
 		return next
 	}
-	return readBackSink{readBack: b, sink: next}
-}
-
-// readBackSink is a sink, and its worker.
-type readBackSink struct {
-	*readBack
-	sink rows.Sink
-	next rows.Worker
-}
-
-func (s readBackSink) Worker() rows.Worker {
-	s.next = s.sink.Worker()
-	return s
-}
-
-func (s readBackSink) EndChunk(ctx context.Context, chunk int) error {
-	return s.next.EndChunk(ctx, chunk)
-}
-
-func (s readBackSink) Write(ctx context.Context, batch rows.Batch) error {
-	hasher := s.reader.hasher(batch.Record)
-	for row := range int(batch.Record.NumRows()) {
-		s.sent.Add(hasher.hash(row).Lo)
-	}
-	return s.next.Write(ctx, batch)
+	return rows.Before(next, func(batch *rows.Batch) error {
+		hasher := b.reader.hasher(batch.Record)
+		for row := range int(batch.Record.NumRows()) {
+			b.sent.Add(hasher.hash(row).Lo)
+		}
+		return nil
+	})
 }
 
 // around returns a write whose commit reads the rows back.

@@ -66,6 +66,35 @@ type Bad struct {
 	Wider *schema.Field
 }
 
+// Before returns a sink that passes each batch on to next once step has seen it, and perhaps changed it. All
+// workers call step.
+func Before(next Sink, step func(*Batch) error) Sink {
+	return stepSink{next: next, step: step}
+}
+
+// stepSink is a sink, and its worker.
+type stepSink struct {
+	next   Sink
+	worker Worker
+	step   func(*Batch) error
+}
+
+func (s stepSink) Worker() Worker {
+	s.worker = s.next.Worker()
+	return s
+}
+
+func (s stepSink) EndChunk(ctx context.Context, chunk int) error {
+	return s.worker.EndChunk(ctx, chunk)
+}
+
+func (s stepSink) Write(ctx context.Context, batch Batch) error {
+	if err := s.step(&batch); err != nil {
+		return err
+	}
+	return s.worker.Write(ctx, batch)
+}
+
 // Discard is a Sink that drops all rows.
 type Discard struct{}
 

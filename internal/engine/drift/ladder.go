@@ -51,11 +51,14 @@ func (d *Drift) climb(ctx context.Context, path string, needs []schema.Type) err
 // mayBeText reports whether a field may become a string. Of keys, only whole numbers have one spelling: the
 // table's 2025-01-13 would not meet the 13/01/2025 of the next input.
 func (d *Drift) mayBeText(path string, t schema.Type) bool {
-	partitions := slices.ContainsFunc(d.table.State().Partitioning, func(f partition.Field) bool { return f.Column == path })
-	if partitions || schema.SameName(path, d.Order) {
+	if d.partitionedBy(path) || schema.SameName(path, d.Order) {
 		return false
 	}
 	return !named(d.Key, path) || t.Kind == schema.Int || t.Kind == schema.Long || t.Kind == schema.Decimal && t.Scale == 0
+}
+
+func (d *Drift) partitionedBy(path string) bool {
+	return slices.ContainsFunc(d.table.State().Partitioning, func(f partition.Field) bool { return f.Column == path })
 }
 
 var numbers = []schema.Kind{schema.Int, schema.Long, schema.Float, schema.Double, schema.Decimal}

@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/lakeqlgo/lakeql-go/internal/driver"
-	"github.com/lakeqlgo/lakeql-go/partition"
 	"github.com/lakeqlgo/lakeql-go/schema"
 )
 
@@ -31,8 +30,7 @@ func (d *Drift) findBlanks(ctx context.Context) error {
 	var open []leaf
 	var columns []string
 	for _, l := range leaves(table.Schema) {
-		partitions := slices.ContainsFunc(table.Partitioning, func(f partition.Field) bool { return f.Column == l.path() })
-		if l.Kind == schema.String && !partitions && !named(d.Declared, l.way[0]) && !named(d.Strings, l.path()) && !isMapKey(table.Schema, l) {
+		if l.Kind == schema.String && !d.partitionedBy(l.path()) && !named(d.Declared, l.way[0]) && !named(d.Strings, l.path()) && !isMapKey(table.Schema, l) {
 			open, columns = append(open, l), append(columns, l.way[0])
 		}
 	}

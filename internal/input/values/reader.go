@@ -228,7 +228,7 @@ func (r *reader) Read(ctx context.Context, target schema.Schema, sink rows.Sink)
 	}}
 	defer chunks.Close()
 	if slices.ContainsFunc(r.columns, func(f schema.Field) bool { return target.Index(f.Name) < 0 }) {
-		sink = strangerSink{sink: sink, strangers: &p.strangers}
+		sink = rows.Before(sink, p.strangers.mark)
 	}
 	if err := rows.Pump(ctx, r.options.Workers, sink, chunks.Decoder); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package values
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -47,26 +46,11 @@ func (s *strangers) take(first, end int64) []int64 {
 	return taken
 }
 
-// strangerSink is a sink, and its worker, that marks the strangers as bad.
-type strangerSink struct {
-	sink      rows.Sink
-	worker    rows.Worker
-	strangers *strangers
-}
-
-func (s strangerSink) Worker() rows.Worker {
-	s.worker = s.sink.Worker()
-	return s
-}
-
-func (s strangerSink) EndChunk(ctx context.Context, chunk int) error {
-	return s.worker.EndChunk(ctx, chunk)
-}
-
-func (s strangerSink) Write(ctx context.Context, batch rows.Batch) error {
+// mark makes the strangers in a batch bad rows.
+func (s *strangers) mark(batch *rows.Batch) error {
 	_, first := batch.Origin.Place(0)
-	for _, number := range s.strangers.take(first, first+batch.Record.NumRows()) {
+	for _, number := range s.take(first, first+batch.Record.NumRows()) {
 		batch.Bad = append(batch.Bad, rows.Bad{Row: int(number - first), Reason: "the record shares no column with the table"})
 	}
-	return s.worker.Write(ctx, batch)
+	return nil
 }
